@@ -1,0 +1,1 @@
+"""DICOM in and out. Takes callbacks and holds no database code."""

@@ -1,0 +1,1 @@
+"""Frames in, findings out. Knows neither Django nor DICOM."""

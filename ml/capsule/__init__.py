@@ -1,0 +1,1 @@
+"""From content masks to the visibility curve and CC-Clear."""

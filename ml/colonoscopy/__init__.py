@@ -1,0 +1,1 @@
+"""From frame scores to landmarks and the Boston Bowel Preparation Scale."""

@@ -1,0 +1,17 @@
+"""Failures that the user can mend. Each message is one line that names the cause."""
+
+
+class InputError(Exception):
+    """Trying again with the same input cannot help."""
+
+
+class RecordingError(InputError):
+    """A video or image is damaged, empty or past a limit."""
+
+
+class BundleError(InputError):
+    """A model bundle is missing, altered or of an unknown kind."""
+
+
+class LabelError(InputError):
+    """A label file or data set cannot be read whole."""

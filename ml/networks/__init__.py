@@ -1,0 +1,1 @@
+"""Each torch architecture, defined once."""

@@ -1,0 +1,1 @@
+"""Run a model bundle on the CPU or on CUDA."""

@@ -1,0 +1,50 @@
+"""Per-frame outputs of one study: all that scoring needs, so a rescore runs no network."""
+
+from dataclasses import dataclass, fields
+from typing import BinaryIO, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Track:
+    """One row per analysed frame, in time order."""
+
+    time_s: NDArray[np.float64]  # from the start of the study
+    span_s: NDArray[np.float32]  # how long the frame stands for
+    recording: NDArray[np.int32]
+    frame_number: NDArray[np.int32]  # 1-based within its recording
+    usable: NDArray[np.bool_]
+    visibility: NDArray[np.float32]
+    # Probabilities. A capsule study has none, so these have no columns there.
+    bbps: NDArray[np.float32]  # scores 0 to 3
+    site: NDArray[np.float32]  # in the order of ml.anatomy.Site
+    region: NDArray[np.float32]  # in the order of ml.anatomy.Region
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    @property
+    def duration_s(self) -> float:
+        return float((self.time_s + self.span_s).max())
+
+    @property
+    def scores(self) -> NDArray[np.int64]:
+        return frame_scores(self.bbps)
+
+    def arrays(self) -> dict[str, NDArray]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def save(self, file: BinaryIO) -> None:
+        np.savez_compressed(file, allow_pickle=False, **self.arrays())
+
+    @classmethod
+    def load(cls, file: BinaryIO) -> Self:
+        with np.load(file, allow_pickle=False) as arrays:
+            return cls(**arrays)
+
+
+def frame_scores(bbps: NDArray[np.float32]) -> NDArray[np.int64]:
+    """The median of each distribution: below 2 exactly when 0 or 1 is the likelier half."""
+    return (np.cumsum(bbps, axis=-1)[..., :-1] < 0.5).sum(axis=-1)

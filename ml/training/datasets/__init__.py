@@ -1,0 +1,1 @@
+"""Read labelled frames from label sheets and public data sets."""

@@ -1,0 +1,1 @@
+"""Decode recordings, sample them and find the endoscope picture."""

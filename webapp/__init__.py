@@ -1,0 +1,1 @@
+"""The portal, the workers and the commands."""

@@ -1,0 +1,40 @@
+"""Find the command that the user named. Its libraries load only then, so help is quick."""
+
+from importlib import import_module
+
+import click
+
+SUMMARIES = {
+    "demo": "Run everything in a throwaway home, with a stand-in PACS.",
+    "serve": "Run the DICOM node, the workers and the portal.",
+    "peer": "Manage the archives that may send studies.",
+    "study": "List the studies received.",
+    "user": "Manage portal accounts.",
+    "analyze": "Score a DICOM or plain video file.",
+    "score-frames": "Score single images.",
+    "train": "Train a model bundle.",
+    "evaluate": "Compare a model bundle with raters.",
+    "django": "Run a Django management command.",
+}
+
+
+class LazyCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(SUMMARIES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in SUMMARIES:
+            return None
+        module = import_module(f"webapp.commands.{cmd_name.replace('-', '_')}")
+        command: click.Command = module.command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(SUMMARIES.items()))
+
+
+@click.group(cls=LazyCommands)
+@click.version_option(package_name="clearlumen")
+def main() -> None:
+    """Score bowel preparation in colonoscopy and colon-capsule video."""

@@ -1,0 +1,1 @@
+"""One module per `clearlumen` command, imported only when it runs."""
