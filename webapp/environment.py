@@ -1,0 +1,67 @@
+"""The CLEARLUMEN_* variables, checked. No Django here: `analyze` reads them too."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ml.errors import InputError
+
+PREFIX = "CLEARLUMEN_"
+
+
+class SettingError(InputError):
+    """A variable holds something that it cannot mean."""
+
+
+def check_ae_title(text: str) -> str:
+    title = text.strip(" ")
+    if not (0 < len(title) <= 16 and title.isascii() and title.isprintable()) or "\\" in title:
+        raise ValueError("an AE title is 1 to 16 ASCII characters, with no backslash")
+    return title
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111  (pathlib's raises on ~nobody)
+
+
+def _comma_separated(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _default_home() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "clearlumen"
+
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+Folder = Annotated[Path, AfterValidator(_absolute)]
+
+
+class Environment(BaseModel):
+    """Each field is the variable of the same name, in capitals, after the prefix."""
+
+    model_config = ConfigDict(frozen=True)
+
+    home: Folder = Field(default_factory=_default_home)
+    bind: str = "127.0.0.1"
+    http_port: Port = 8000
+    dicom_port: Port = 11112
+    ae_title: Annotated[str, AfterValidator(check_ae_title)] = "CLEARLUMEN"
+    database_url: str | None = None
+    broker_url: str | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    bundle: Folder | None = None
+    allowed_hosts: Annotated[list[str], BeforeValidator(_comma_separated)] = []
+
+
+def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
+    """An empty variable counts as unset. Errors never repeat a value: it may hold a password."""
+    given = {name: variables.get(PREFIX + name.upper()) for name in Environment.model_fields}
+    try:
+        return Environment.model_validate({name: text for name, text in given.items() if text})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise SettingError(f"{PREFIX}{str(problem['loc'][0]).upper()}: {cause}") from None
