@@ -1,0 +1,120 @@
+"""Open a video, and list its packets without decoding them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import dropwhile
+
+import av
+import numpy as np
+from av.video.stream import VideoStream
+from numpy.typing import NDArray
+
+from ml.errors import RecordingError
+from ml.video.limits import LARGEST_SIDE, check_length, check_picture_size
+from ml.video.recording import EncodedVideo
+
+# Playlist formats name other files and addresses, which FFmpeg would open.
+CONTAINERS = "mov,mpegts,mpeg,mpegvideo,h264,hevc,m4v,matroska,avi,asf,flv,mxf,dv"
+OPEN_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
+# By default FFmpeg paints over damage and says nothing.
+DECODE_OPTIONS = {"err_detect": "explode", "max_pixels": str(LARGEST_SIDE**2)}
+PROGRESSIVE_FIELD_ORDERS = (0, 1)  # AV_FIELD_UNKNOWN, AV_FIELD_PROGRESSIVE
+
+
+@dataclass(frozen=True)
+class PacketIndex:
+    count: int
+    key_positions: list[int]
+    # Presentation stamps of the frames in display order. None where packets do not map
+    # one to one to stamped frames, so that frames must be counted as they are decoded.
+    stamps: NDArray[np.int64] | None
+    promised_frames: int
+
+
+@contextmanager
+def open_stream(video: EncodedVideo) -> Iterator[VideoStream]:
+    with video.open() as file:
+        if not file.read(1):
+            raise RecordingError("The video is empty.")
+        file.seek(0)
+        try:
+            container = av.open(file, "r", container_options=OPEN_OPTIONS, metadata_errors="ignore")
+        except (av.FFmpegError, OSError) as error:
+            raise RecordingError(
+                "The video cannot be opened: it is cut short, damaged or not a video."
+            ) from error
+        with container:
+            stream = container.streams.best("video")
+            if not isinstance(stream, VideoStream) or not stream.codec_context:
+                raise RecordingError("The file holds no video stream that can be decoded.")
+            if not stream.width:
+                raise RecordingError("The video is damaged: its stream holds no picture.")
+            check_picture_size(stream.height, stream.width)
+            stream.codec_context.options = dict(DECODE_OPTIONS)
+            try:
+                yield stream
+            except av.FFmpegError as error:
+                raise RecordingError(f"The video is damaged: {error.strerror}.") from error
+
+
+def packets(stream: VideoStream) -> Iterator[av.Packet]:
+    """From the first key frame on: a capture may start in the middle of a group of pictures."""
+    assert isinstance(stream.container, av.container.InputContainer)
+    filled = (packet for packet in stream.container.demux(stream) if packet.size)
+    return dropwhile(lambda packet: not packet.is_keyframe, filled)
+
+
+def frame_rate(stream: VideoStream) -> float:
+    if not (rate := stream.guessed_rate or stream.average_rate):
+        raise RecordingError("The video has neither time stamps nor a frame rate.")
+    return float(rate)
+
+
+def index_packets(video: EncodedVideo) -> PacketIndex:
+    with open_stream(video) as stream:
+        stamps: list[int] = []
+        keys: list[int] = []
+        stamped = stream.codec_context.field_order in PROGRESSIVE_FIELD_ORDERS
+        stamped &= stream.container.format.name != "avi"  # its stamps are in decoding order
+        count = hidden = 0
+        clock = None
+        for count, packet in enumerate(packets(stream), 1):
+            check_length(count)
+            if packet.is_corrupt:
+                raise RecordingError(f"The video is cut short or damaged near frame {count}.")
+            if packet.is_keyframe:
+                keys.append(count - 1)
+            if packet.dts is not None:
+                stamped &= clock is None or packet.dts >= clock
+                clock = packet.dts
+            if packet.pts is None:
+                stamped = False
+            elif packet.is_discard or (stamps and packet.pts < stamps[0] and len(keys) == 1):
+                hidden += 1  # cut by an edit list, or leaning on a picture before the start
+            else:
+                stamps.append(packet.pts)
+        if count == hidden:
+            raise RecordingError("The video has no frames.")
+        ordered = np.unique(stamps)
+        stamped &= len(ordered) == len(stamps)
+        if stamped:
+            _check_duration(stream, float((ordered[-1] - ordered[0]) * (stream.time_base or 0)))
+        promised = max(video.declared_frames or 0, stream.frames - hidden)
+        return PacketIndex(count, keys, ordered if stamped else None, promised)
+
+
+def _check_duration(stream: VideoStream, found_s: float) -> None:
+    """Matroska states a duration and no frame count."""
+    check_length(0, found_s)
+    container = stream.container
+    assert isinstance(container, av.container.InputContainer)
+    stated_s = (container.duration or 0) / av.time_base
+    if "matroska" in container.format.name and found_s < 0.98 * stated_s - 2:
+        raise RecordingError(f"The video is cut short: {found_s:.0f} of {stated_s:.0f} seconds.")
+
+
+def check_frame_count(found: int, promised: int) -> None:
+    # Headers are often worked out from a rounded duration, so a few frames may differ.
+    if found < promised - max(2, promised // 100):
+        raise RecordingError(f"The video is cut short: {found} of {promised} frames.")
