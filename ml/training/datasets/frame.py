@@ -16,6 +16,7 @@ class Patch:
     box: tuple[int, int, int, int]  # left, top, right, bottom, in the file's pixels
     # dirty: content that could hide a lesion covers over half. partial: a tenth to a half.
     label: Literal["clean", "partial", "dirty"]
+    kind: LabelKind | None = None  # None: the frame's content_kind
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,6 @@ class LabelledFrame:
     patches: tuple[Patch, ...] = ()
     mask: Path | None = None  # an outline image, non-zero where content hides the mucosa
     content_kind: LabelKind = "expert"  # who set usable, hidden_share, patches and mask
+    obscured: bool | None = None  # content hides much of the view, but nobody measured how much
+    anatomy_kind: LabelKind | None = None  # who set site and regions; None: as content_kind
+    group_known: bool = True  # False: no patient id, so the group is a set of look-alike pictures
