@@ -1,5 +1,6 @@
 """Per-frame outputs of one study: all that scoring needs, so a rescore runs no network."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import BinaryIO, Self
 
@@ -35,6 +36,12 @@ class Track:
 
     def arrays(self) -> dict[str, NDArray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def merged(cls, tracks: Sequence[Self]) -> Self:
+        order = np.argsort(np.concatenate([track.time_s for track in tracks]), kind="stable")
+        parts = [track.arrays() for track in tracks]
+        return cls(**{name: np.concatenate([p[name] for p in parts])[order] for name in parts[0]})
 
     def save(self, file: BinaryIO) -> None:
         np.savez_compressed(file, allow_pickle=False, **self.arrays())

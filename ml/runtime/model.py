@@ -1,0 +1,65 @@
+"""A bundle's networks, ready to run on the chosen device."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.errors import InputError
+from ml.findings import Procedure
+from ml.runtime.bundle import Bundle
+
+Device = Literal["auto", "cpu", "cuda"]
+Outputs = dict[str, NDArray[np.float32]]  # probabilities, one row per picture
+Runner = Callable[[NDArray[np.uint8]], Outputs]  # takes pictures as N x side x side x RGB
+
+
+class Model:
+    def __init__(self, bundle: Bundle, device: Literal["cpu", "cuda"]) -> None:
+        self.bundle, self.device = bundle, device
+        self._runners: dict[str, Runner] = {}
+
+    def input_size(self, procedure: Procedure) -> int:
+        return self.bundle.network(procedure).input_size
+
+    def run(self, procedure: Procedure, pictures: NDArray[np.uint8]) -> Outputs:
+        network = self.bundle.network(procedure)
+        if network.graph not in self._runners:
+            if self.device == "cuda":
+                from ml.runtime.torch_runner import TorchRunner
+
+                self._runners[network.graph] = TorchRunner(self.bundle, procedure, "cuda")
+            else:
+                from ml.runtime.onnx_runner import OnnxRunner
+
+                self._runners[network.graph] = OnnxRunner(self.bundle.folder / network.graph)
+        return self._runners[network.graph](pictures)
+
+
+def load_model(bundle: Bundle, device: Device = "auto") -> Model:
+    return Model(bundle, choose_device(device))
+
+
+def choose_device(device: Device) -> Literal["cpu", "cuda"]:
+    if device != "cpu" and _has_cuda():
+        return "cuda"
+    if device == "cuda":
+        raise InputError("CUDA was asked for, but it needs an NVIDIA GPU and the `gpu` extra.")
+    return "cpu"
+
+
+def _has_cuda() -> bool:
+    # Importing torch takes seconds and much memory, so first see whether there is a driver.
+    import ctypes
+
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    if not (find_spec("torch") and find_spec("timm")):
+        return False
+    import torch
+
+    return torch.cuda.is_available()

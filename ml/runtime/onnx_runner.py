@@ -1,0 +1,30 @@
+"""Run an exported graph on the CPU."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from ml.runtime.model import Outputs
+
+# Larger batches fall out of the processor's cache and run slower.
+BATCH = 4
+
+
+class OnnxRunner:
+    def __init__(self, graph: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = cv2.getNumberOfCPUs()  # honours affinity and cgroup limits
+        # A spinning thread would take a core from the decoder.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._names = [output.name for output in self._session.get_outputs()]
+
+    def __call__(self, pictures: NDArray[np.uint8]) -> Outputs:
+        parts = [
+            self._session.run(self._names, {"pictures": pictures[start : start + BATCH]})
+            for start in range(0, len(pictures), BATCH)
+        ]
+        return {name: np.concatenate([p[n] for p in parts]) for n, name in enumerate(self._names)}
