@@ -1,16 +1,20 @@
 """Find the file that a row names."""
 
-import hashlib
 import os
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from ml.errors import LabelError
+from ml.runtime.bundle import file_hash
 from ml.training.datasets.sheets import Row
 
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
@@ -20,13 +24,29 @@ def is_picture(path: Path) -> bool:
     return path.suffix.lower() in PICTURE_SUFFIXES
 
 
-def picture_size(path: Path) -> tuple[int, int]:
-    """Width and height, from the header alone."""
+@contextmanager
+def open_picture(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as picture:
-            return picture.size
+            yield picture
     except (OSError, Image.DecompressionBombError):
         raise LabelError(f"{path} is not a readable picture") from None
+
+
+def picture_size(path: Path) -> tuple[int, int]:
+    """Width and height, from the header alone."""
+    with open_picture(path) as picture:
+        return picture.size
+
+
+def read_outline(path: Path) -> NDArray[np.bool_]:
+    """True where an outline image marks content."""
+    with open_picture(path) as picture:
+        if picture.format == "JPEG":  # compression leaves faint ripples around every edge
+            return np.asarray(picture.convert("L")) > 127
+        if len(picture.getbands()) > 1:
+            return np.asarray(np.asarray(picture.convert("RGB")).any(axis=2))
+        return np.asarray(picture) > 0
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -45,11 +65,6 @@ def files_under(folder: Path) -> list[Path]:
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _folded(name: str) -> str:
@@ -86,7 +101,7 @@ class FileFinder:
         path = row.get("file", self.named)
         if path is None:
             return row.require("sha256" if "sha256" in row.cells else "file", self._with_checksum)
-        if (expected := row.get("sha256", str.lower)) and expected != _checksum(path):
+        if (expected := row.get("sha256", str.lower)) and expected != file_hash(path):
             raise row.error(f"{path.name} does not have the sha256 given")
         return path
 
@@ -108,4 +123,4 @@ class FileFinder:
     @cached_property
     def _by_checksum(self) -> dict[str, Path]:
         pictures = filter(is_picture, reversed(files_under(self._root)))
-        return {_checksum(path): path for path in pictures}
+        return {file_hash(path): path for path in pictures}

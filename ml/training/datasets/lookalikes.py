@@ -14,6 +14,7 @@ from PIL import Image
 from scipy.cluster.hierarchy import DisjointSet
 
 from ml.errors import LabelError
+from ml.training.datasets.files import open_picture
 from ml.training.datasets.frame import LabelledFrame
 
 log = logging.getLogger(__name__)
@@ -84,15 +85,12 @@ def _links(frames: list[LabelledFrame], ungrouped: int) -> Iterator[tuple[int, i
 
 
 def _fingerprint(path: Path) -> NDArray[np.float32]:
-    """The middle of the picture, without the borders and vignette that one device's share."""
-    try:
-        with Image.open(path) as picture:
-            picture.draft("L", (4 * _SIDE, 4 * _SIDE))
-            width, height = picture.size
-            middle = (0.25 * width, 0.2 * height, 0.8 * width, 0.7 * height)
-            small = picture.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BOX, middle)
-    except OSError:
-        raise LabelError(f"{path} is not a readable picture") from None
+    """The middle of the picture, without the borders and vignette that all pictures share."""
+    with open_picture(path) as picture:
+        picture.draft("L", (4 * _SIDE, 4 * _SIDE))
+        width, height = picture.size
+        middle = (0.25 * width, 0.2 * height, 0.8 * width, 0.7 * height)
+        small = picture.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BOX, middle)
     grey = np.asarray(small, np.float32)
     detail = (grey - cv2.GaussianBlur(grey, (0, 0), 3)).ravel()
     detail -= detail.mean()

@@ -1,0 +1,144 @@
+"""The sets of statistics and charts that answer one kind of question."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.metrics import roc_curve
+
+from ml.evaluation import statistics
+from ml.evaluation.intervals import Sample
+from ml.evaluation.results import BlandAltman, Chart, Confusion, Curve, Estimate, Measures, Result
+from ml.evaluation.statistics import Array
+
+_CURVE_POINTS = 200
+
+
+def detection(sample: Sample, positive: Array, called: Array) -> Measures:
+    return {
+        "accuracy": sample.share(positive == called),
+        "sensitivity": sample.share(called, among=positive),
+        "specificity": sample.share(~called, among=~positive),
+        "ppv": sample.share(positive, among=called),
+        "npv": sample.share(~positive, among=~called),
+    }
+
+
+def auc(sample: Sample, positive: Array, evidence: Array) -> Estimate:
+    ranks = np.unique(evidence, return_inverse=True)[1]
+    point = sample.point(statistics.auc, positive, evidence)
+    return sample.bootstrap(point, statistics.auc_of_ranks, positive, ranks)
+
+
+def two_classes(
+    sample: Sample, positive: Array, called: Array, evidence: Array, names: tuple[str, str]
+) -> Result:
+    """`names` are those of the negative and the positive class."""
+    measures = {"auc": auc(sample, positive, evidence), **detection(sample, positive, called)}
+    charts: list[Chart] = [confusion_chart(positive, called, names)]
+    if measures["auc"].value is not None:
+        x, y, _ = roc_curve(positive, evidence)
+        kept = np.unique(np.linspace(0, len(x) - 1, _CURVE_POINTS).round().astype(int))
+        charts.append(Curve(kind="roc", x=x[kept].tolist(), y=y[kept].tolist()))
+    return Result(measures=measures, charts=charts)
+
+
+def calibration(sample: Sample, positive: Array, probability: Array) -> Result:
+    _, said, found = statistics.calibration_bins(positive, probability)
+    return Result(
+        measures={
+            "ece": sample.estimate(statistics.calibration_error, positive, probability),
+            "brier": sample.estimate(statistics.brier, positive, probability),
+        },
+        charts=[Curve(kind="calibration", x=said.tolist(), y=found.tolist())],
+    )
+
+
+def errors(sample: Sample, reference: Array, given: Array) -> Result:
+    differences = given - reference
+    measures = {
+        "mae": sample.estimate(statistics.mae, differences),
+        "rmse": sample.estimate(statistics.rmse, differences),
+        "pearson": sample.estimate(statistics.pearson, reference, given),
+        "bias": sample.estimate(statistics.bias, differences),
+        "lower_limit": sample.estimate(statistics.limit_of_agreement(-1), differences),
+        "upper_limit": sample.estimate(statistics.limit_of_agreement(1), differences),
+    }
+    bias, low, high = (measures[key].value for key in ("bias", "lower_limit", "upper_limit"))
+    if bias is None or low is None or high is None:
+        return Result(measures=measures)
+    cases = Counter(zip(((given + reference) / 2).round(2), differences.round(2), strict=True))
+    points = [(float(mean), float(gap), count) for (mean, gap), count in sorted(cases.items())]
+    chart = BlandAltman(points=points, bias=bias, limits=(low, high))
+    return Result(measures=measures, charts=[chart])
+
+
+def agreement(sample: Sample, reference: Array, given: Array) -> Measures:
+    return {
+        "quadratic_kappa": sample.estimate(statistics.quadratic_kappa, reference, given),
+        "kappa": sample.estimate(statistics.kappa, reference, given),
+        "icc": sample.estimate(statistics.icc, reference, given),
+        "same_score": sample.share(reference == given),
+    }
+
+
+def classes(sample: Sample, reference: Array, given: Array, names: Sequence[str]) -> Result:
+    """A confusion matrix, and each class that occurs against all the others."""
+    per_class = {
+        names[index]: detection(sample, reference == index, given == index)
+        for index in np.union1d(reference, given)
+    }
+    chart = confusion_chart(reference, given, names)
+    return Result(measures={}, per_class=per_class, charts=[chart])
+
+
+def scores(sample: Sample, reference: Array, given: Array, highest: int) -> Result:
+    return joined(
+        Result(measures=agreement(sample, reference, given)),
+        classes(sample, reference, given, [str(score) for score in range(highest + 1)]),
+        errors(sample, reference, given),
+    )
+
+
+def comparison(
+    sample: Sample, reference: Array, first: Array, second: Array, adequate_from: int
+) -> Measures:
+    """Whether `first` is closer to the reference than `second` is."""
+
+    def gain(reference: Array, first: Array, second: Array) -> float:
+        kappa = statistics.quadratic_kappa
+        return kappa(reference, first) - kappa(reference, second)
+
+    dirty = reference < adequate_from
+    right = (first < adequate_from) == dirty, (second < adequate_from) == dirty
+
+    def mcnemar(among: Array) -> Estimate:
+        test = sample.where(among).point(statistics.mcnemar, right[0][among], right[1][among])
+        return test.model_copy(update={"method": "exact McNemar"})
+
+    return {
+        "kappa_difference": sample.estimate(gain, reference, first, second),
+        "kappa_p": sample.differs_from_zero(gain, reference, first, second),
+        "bundle_accuracy": sample.share(right[0]),
+        "rater_accuracy": sample.share(right[1]),
+        "accuracy_p": mcnemar(np.ones_like(dirty)),
+        "sensitivity_p": mcnemar(dirty),
+        "specificity_p": mcnemar(~dirty),
+    }
+
+
+def confusion_chart(
+    reference: Array, given: Array, rows: Sequence[str], columns: Sequence[str] | None = None
+) -> Confusion:
+    columns = columns or rows
+    counts = statistics.confusion(reference, given, len(rows), len(columns))
+    return Confusion(rows=list(rows), columns=list(columns), counts=counts.tolist())
+
+
+def joined(*results: Result, name: str = "") -> Result:
+    return Result(
+        name=name,
+        measures={key: value for result in results for key, value in result.measures.items()},
+        per_class={key: value for result in results for key, value in result.per_class.items()},
+        charts=[chart for result in results for chart in result.charts],
+    )

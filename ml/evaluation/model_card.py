@@ -1,0 +1,173 @@
+"""Write a bundle's MODEL_CARD.md from its evaluation and its training data."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import get_args
+
+from ml.evaluation import wording
+from ml.evaluation.results import Estimate, Evaluation, Section
+from ml.findings import Procedure, Value
+from ml.training.datasets.credits import credit_for
+from ml.training.datasets.frame import LabelKind, LabelledFrame, Split
+
+# The report holds every measure; the card, those that say most.
+_SHOWN = {"auc", "accuracy", "sensitivity", "specificity", "f1", "ece", "dirty_dropped"}
+_SHOWN |= {"quadratic_kappa", "same_score", "mae", "bias", "iou", "content_iou"}
+_SHOWN |= {"indeterminate", "called_adequate"}
+_NEEDS_EXPERTS = (
+    (Procedure.COLONOSCOPY, "recordings-adequacy-bundle", "Verdicts on whole colonoscopies"),
+    (Procedure.CAPSULE, "recordings-adequacy-bundle", "Verdicts on whole capsule recordings"),
+    (Procedure.COLONOSCOPY, "bbps-two-grades", "Frame BBPS"),
+    (Procedure.COLONOSCOPY, "usability", "The choice of usable frames"),
+    (Procedure.COLONOSCOPY, "cecum", "Cecum recognition"),
+    (Procedure.COLONOSCOPY, "outlines", "Colonoscopy masks"),
+    (Procedure.CAPSULE, "outlines", "Capsule masks"),
+)
+
+
+class SourceDescription(Value):
+    name: str
+    frames: dict[Split, int]
+    groups: dict[Split, int]
+    patients_known: bool = True
+    labels: dict[LabelKind, dict[str, int]]  # how many of each sort, by who set them
+    credit: str = "not stated"
+    licence: str = "not stated"
+
+
+def describe_data(frames: Sequence[LabelledFrame]) -> list[SourceDescription]:
+    """One description for each source. Frames without a split count as training frames."""
+    by_source = defaultdict(list)
+    for frame in frames:
+        by_source[frame.source].append(frame)
+    return [_describe(name, by_source[name]) for name in sorted(by_source)]
+
+
+def write_model_card(
+    folder: Path,
+    evaluation: Evaluation,
+    data: Sequence[SourceDescription],
+    extra: Mapping[str, str] | None = None,
+) -> Path:
+    """`extra` adds sections: a heading and its Markdown."""
+    bundle = evaluation.bundle
+    blocks = [
+        f"# Model card: {_text(bundle.name)} {_text(bundle.version)}",
+        "Scores bowel cleanliness in colonoscopy and colon-capsule pictures, for a clinician to "
+        "review. It is not a cleared medical device. "
+        f"Architecture `{bundle.architecture}`, digest `{bundle.digest}`.",
+        "## Not validated",
+        "\n".join(f"- {line}" for line in _not_validated(evaluation, data)),
+        *_data(data),
+        "## Results",
+        f"{_text(evaluation.scope)} {wording.METHODS}",
+        *(block for section in evaluation.sections for block in _results(section)),
+        *(f"## {heading}\n\n{body.strip()}" for heading, body in (extra or {}).items()),
+    ]
+    path = folder / "MODEL_CARD.md"
+    path.write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
+    return path
+
+
+def _describe(name: str, frames: list[LabelledFrame]) -> SourceDescription:
+    labels: dict[LabelKind, Counter[str]] = defaultdict(Counter)
+    for frame in frames:
+        for kind, sort in _labels(frame):
+            labels[kind][sort] += 1
+    splits = {
+        split: [frame for frame in frames if (frame.split or "train") == split]
+        for split in get_args(Split)
+    }
+    credit = credit_for(name)
+    return SourceDescription(
+        name=name,
+        frames={split: len({frame.path for frame in part}) for split, part in splits.items()},
+        groups={split: len({frame.group for frame in part}) for split, part in splits.items()},
+        patients_known=all(frame.group_known for frame in frames),
+        labels={kind: dict(counts) for kind, counts in labels.items()},
+        credit=credit.authors if credit else "not stated",
+        licence=credit.licence if credit else "not stated",
+    )
+
+
+def _labels(frame: LabelledFrame) -> Iterator[tuple[LabelKind, str]]:
+    anatomy = frame.anatomy_kind or frame.content_kind
+    sorts: list[tuple[object, LabelKind, str]] = [
+        (frame.bbps, frame.bbps_kind, "BBPS"),
+        (frame.usable, frame.content_kind, "usability"),
+        (frame.site, anatomy, "site"),
+        (frame.regions, anatomy, "region"),
+        (frame.hidden_share, frame.content_kind, "hidden share"),
+        (frame.obscured, frame.content_kind, "clean or reduced view"),
+        (frame.mask, frame.content_kind, "outlines"),
+    ]
+    yield from ((kind, sort) for label, kind, sort in sorts if label is not None)
+    yield from ((patch.kind or frame.content_kind, "patches") for patch in frame.patches)
+
+
+def _not_validated(evaluation: Evaluation, data: Sequence[SourceDescription]) -> Iterator[str]:
+    yield "Any clinical use."
+    yield "The position of the flexures, and so which segment a frame belongs to."
+    measured = {(s.procedure, s.topic) for s in evaluation.sections if s.label_kind == "expert"}
+    for procedure, topic, claim in _NEEDS_EXPERTS:
+        if (procedure, topic) not in measured:
+            yield f"{claim}: not measured against experts here."
+    tested = [source for source in data if source.frames.get("test")]
+    unseen = [_text(s.name) for s in tested if s.frames["test"] == sum(s.frames.values())]
+    if unseen:
+        yield f"Other hospitals and devices, beyond the sources left out: {', '.join(unseen)}."
+    else:
+        yield "Other hospitals and devices: no source was left out of training whole."
+
+
+def _data(data: Sequence[SourceDescription]) -> Iterator[str]:
+    def counts(source: SourceDescription) -> Iterator[str]:
+        yield source.name + ("" if source.patients_known else " †")
+        for split in get_args(Split):
+            frames = source.frames.get(split, 0)
+            yield f"{frames:,} ({source.groups.get(split, 0):,})" if frames else ""
+        for kind in get_args(LabelKind):
+            yield ", ".join(f"{sort} {n:,}" for sort, n in source.labels.get(kind, {}).items())
+
+    yield "## Data"
+    yield "Frames, with groups in brackets. Model-labelled means set by a model, not a clinician."
+    columns = ["Source", "Train", "Validation", "Test", "Expert labels", "Model-labelled"]
+    yield _table(columns, map(counts, data))
+    if not all(source.patients_known for source in data):
+        yield (
+            "† Some frames have no patient id. Look-alike pictures share a split, but one patient "
+            "may still be in two, which flatters the figures."
+        )
+    yield _table(["Source", "Credit", "Licence"], ((s.name, s.credit, s.licence) for s in data))
+    if any(credit_for(source.name) for source in data):
+        yield (
+            "The public sets are for research use. Weights trained on them are not cleared for "
+            "commercial use."
+        )
+
+
+def _results(section: Section) -> Iterator[str]:
+    def row(name: str, key: str, estimate: Estimate) -> list[str]:
+        figures = wording.value(key, estimate), wording.interval(estimate), wording.size(estimate)
+        return [name, wording.MEASURES[key], *figures, str(estimate.groups)]
+
+    if section.overall is None:
+        return
+    shown = [key for key in section.overall.measures if key in _SHOWN]
+    rows = [row(section.overall.name, key, section.overall.measures[key]) for key in shown]
+    rows += [row(part.name, key, part.measures[key]) for part in section.parts for key in shown[:2]]
+    yield f"### {wording.heading(section)}"
+    yield section.note
+    yield _table(["Cases", "Measure", "Value", "95% interval", "n", "Groups"], rows)
+
+
+def _table(columns: list[str], rows: Iterable[Iterable[str]]) -> str:
+    lines = [columns, ["---"] * len(columns), *rows]
+    return "\n".join(f"| {' | '.join(map(_text, line))} |" for line in lines)
+
+
+def _text(text: str) -> str:
+    """Keep a user's words from being read as Markdown or HTML."""
+    return re.sub(r"([\\`*_\[\]<>|])", r"\\\1", " ".join(text.split()))

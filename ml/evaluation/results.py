@@ -1,0 +1,71 @@
+"""What an evaluation found: the content of evaluation.json, the report and the model card."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ml.findings import BundleIdentity, Procedure, Value
+from ml.training.datasets.frame import LabelKind
+
+
+class Estimate(Value):
+    value: float | None
+    interval: tuple[float, float] | None = None  # 95%
+    n: int
+    groups: int  # patients or videos among the n
+    count: int | None = None  # the numerator, where the value is a share of n
+    method: str | None = None  # of the interval or the test
+    reason: str | None = None  # why the value or the interval is missing
+
+
+Measures = dict[str, Estimate]  # the keys are those of ml.evaluation.wording.MEASURES
+
+
+class Confusion(Value):
+    kind: Literal["confusion"] = "confusion"
+    rows: list[str]  # the reference
+    columns: list[str]
+    counts: list[list[int]]
+
+
+class Curve(Value):
+    """A ROC curve, or the share found dirty at each predicted probability."""
+
+    kind: Literal["roc", "calibration"]
+    x: list[float]
+    y: list[float]
+
+
+class BlandAltman(Value):
+    kind: Literal["bland-altman"] = "bland-altman"
+    points: list[tuple[float, float, int]]  # mean, difference, and how many cases
+    bias: float
+    limits: tuple[float, float]
+
+
+Chart = Annotated[Confusion | Curve | BlandAltman, Field(discriminator="kind")]
+
+
+class Result(Value):
+    name: str = ""
+    measures: Measures
+    per_class: dict[str, Measures] = {}
+    charts: list[Chart] = []
+
+
+class Section(Value):
+    topic: str
+    title: str
+    procedure: Procedure
+    label_kind: LabelKind
+    note: str = ""
+    overall: Result | None = None
+    parts: list[Result] = []  # by source or by rater
+    cases: list[str] = []  # those that a reader must know of, such as indeterminate studies
+
+
+class Evaluation(Value):
+    format: Literal[1] = 1
+    bundle: BundleIdentity
+    scope: str  # which cases these are, and whether training saw them
+    sections: list[Section]

@@ -1,0 +1,136 @@
+"""Point statistics. Each raises `Undefined`, with the reason, where it has no value."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+from statsmodels.stats import contingency_tables, inter_rater
+
+Array = NDArray[Any]
+CALIBRATION_BINS = 10
+
+
+class Undefined(Exception):
+    """These cases do not define the statistic."""
+
+
+def confusion(reference: Array, given: Array, rows: int, columns: int | None = None) -> Array:
+    # Not scikit-learn's, which is square and too slow to call for every resample.
+    columns = columns or rows
+    cells = reference.astype(int) * columns + given
+    return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
+
+
+def kappa(first: Array, second: Array, weights: str | None = None) -> float:
+    """Cohen's kappa of whole-number scores. A score that nobody gave keeps its distance."""
+    lowest, highest = min(first.min(), second.min()), max(first.max(), second.max())
+    if lowest == highest:
+        raise Undefined("both gave every case the same score")
+    table = confusion(first, second, int(highest) + 1)
+    return float(inter_rater.cohens_kappa(table, wt=weights, return_results=False))
+
+
+def quadratic_kappa(first: Array, second: Array) -> float:
+    return kappa(first, second, "quadratic")
+
+
+def icc(*raters: Array) -> float:
+    """ICC(2,1) of Shrout and Fleiss: two-way random effects, absolute agreement, one rater."""
+    scores = np.column_stack(raters).astype(float)
+    n, k = scores.shape
+    if n < 2:
+        raise Undefined("needs two cases")
+    cases = k * scores.mean(axis=1).var(ddof=1)
+    judges = n * scores.mean(axis=0).var(ddof=1)
+    error = (scores.var() * n * k - cases * (n - 1) - judges * (k - 1)) / ((n - 1) * (k - 1))
+    spread = cases + (k - 1) * error + k * (judges - error) / n
+    if spread < 1e-12:
+        raise Undefined("the scores do not vary between cases")
+    return float((cases - error) / spread)
+
+
+def pearson(first: Array, second: Array) -> float:
+    if np.ptp(first) == 0 or np.ptp(second) == 0:
+        raise Undefined("one side gave every case the same score")
+    return float(np.corrcoef(first, second)[0, 1])
+
+
+def mae(differences: Array) -> float:
+    return float(np.abs(differences).mean())
+
+
+def rmse(differences: Array) -> float:
+    return float(np.sqrt(np.square(differences).mean()))
+
+
+def bias(differences: Array) -> float:
+    return float(differences.mean())
+
+
+def limit_of_agreement(side: int) -> Callable[[Array], float]:
+    """Bland and Altman's lower (-1) or upper (+1) limit."""
+    z = stats.norm.ppf(0.975)
+
+    def limit(differences: Array) -> float:
+        if len(differences) < 2:
+            raise Undefined("needs two cases")
+        return float(differences.mean() + side * z * differences.std(ddof=1))
+
+    return limit
+
+
+def needs_both_classes(positive: Array) -> None:
+    if positive.all() or not positive.any():
+        raise Undefined("the reference has only one class")
+
+
+def auc(positive: Array, evidence: Array) -> float:
+    needs_both_classes(positive)
+    return float(roc_auc_score(positive, evidence))
+
+
+def auc_of_ranks(positive: Array, ranks: Array) -> float:
+    """`auc` without its sort, for resampling. `ranks` are whole numbers in evidence order."""
+    needs_both_classes(positive)
+    negatives, positives = confusion(positive, ranks, 2, int(ranks.max()) + 1)
+    beaten = negatives.cumsum() - negatives / 2
+    return float(positives @ beaten / (positives.sum() * negatives.sum()))
+
+
+def f1(positive: Array, called: Array) -> float:
+    if not (total := positive.sum() + called.sum()):
+        raise Undefined("no case is positive or called positive")
+    return float(2 * (positive & called).sum() / total)
+
+
+def calibration_bins(positive: Array, probability: Array) -> tuple[Array, Array, Array]:
+    """Size, mean probability and share of positives, of each bin that holds a case."""
+    bins = np.minimum(probability * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    size, said, found = (np.bincount(bins, weights) for weights in (None, probability, positive))
+    used = size > 0
+    return size[used], said[used] / size[used], found[used] / size[used]
+
+
+def calibration_error(positive: Array, probability: Array) -> float:
+    size, said, found = calibration_bins(positive, probability)
+    return float(np.average(np.abs(said - found), weights=size))
+
+
+def brier(positive: Array, probability: Array) -> float:
+    return float(np.square(probability - positive).mean())
+
+
+def pooled_iou(intersections: Array, unions: Array) -> float:
+    """Summed over frames (rows), then averaged over classes (columns)."""
+    if not unions.sum(axis=0).all():
+        raise Undefined("a class is in no outline and no mask")
+    return float(np.mean(intersections.sum(axis=0) / unions.sum(axis=0)))
+
+
+def mcnemar(first_is_right: Array, second_is_right: Array) -> float:
+    """The exact two-sided p-value."""
+    table = confusion(first_is_right, second_is_right, 2)
+    return float(contingency_tables.mcnemar(table, exact=True).pvalue)
