@@ -1,5 +1,7 @@
 """Find the command that the user named. Its libraries load only then, so help is quick."""
 
+import sys
+import warnings
 from importlib import import_module
 
 import click
@@ -8,7 +10,7 @@ SUMMARIES = {
     "demo": "Run everything in a throwaway home, with a stand-in PACS.",
     "serve": "Run the DICOM node, the workers and the portal.",
     "peer": "Manage the archives that may send studies.",
-    "study": "List the studies received.",
+    "study": "List the studies received, or retry a failed one.",
     "user": "Manage portal accounts.",
     "analyze": "Score a DICOM or plain video file.",
     "score-frames": "Score single images.",
@@ -38,3 +40,6 @@ class LazyCommands(click.Group):
 @click.version_option(package_name="clearlumen")
 def main() -> None:
     """Score bowel preparation in colonoscopy and colon-capsule video."""
+    if not sys.warnoptions:
+        # The DICOM libraries' warnings quote header values, which may name a patient.
+        warnings.simplefilter("ignore")

@@ -5,7 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    IPvAnyAddress,
+    ValidationError,
+)
 
 from ml.errors import InputError
 
@@ -54,6 +62,20 @@ class Environment(BaseModel):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     bundle: Folder | None = None
     allowed_hosts: Annotated[list[str], BeforeValidator(_comma_separated)] = []
+    tls_proxy: IPvAnyAddress | None = None
+
+    @property
+    def local_host(self) -> str:
+        """The address at which this machine reaches what listens on `bind`."""
+        return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.bind, self.bind)
+
+    @property
+    def portal_host(self) -> str:
+        return f"[{self.local_host}]" if ":" in self.local_host else self.local_host
+
+    @property
+    def portal_url(self) -> str:
+        return f"http://{self.portal_host}:{self.http_port}/"
 
 
 def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:

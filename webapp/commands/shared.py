@@ -1,6 +1,7 @@
 """What several commands need."""
 
-from collections.abc import Iterator
+import getpass
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,3 +40,39 @@ def plain_errors() -> Iterator[None]:
         raise  # click ends quietly when the reader of our output has gone
     except (InputError, OSError) as error:
         raise click.ClickException(" ".join(str(error).splitlines())) from error
+
+
+@contextmanager
+def database() -> Iterator[None]:
+    """Models can be imported inside this."""
+    from django.db import OperationalError
+
+    from webapp.startup import start_django
+
+    with plain_errors():
+        try:
+            start_django()
+            yield
+        except OperationalError as error:
+            raise InputError(f"cannot use the database: {error}") from error
+
+
+def operator() -> str:
+    """Who runs this command, for the audit trail."""
+    try:
+        return f"{getpass.getuser()} (command line)"
+    except (KeyError, OSError):  # a container's user may have no name
+        return "command line"
+
+
+def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    lines = [heading, *([_printable(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def _printable(cell: object) -> str:
+    """A DICOM header must not be able to steer the terminal."""
+    text = "-" if cell is None else str(cell)
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,32 @@
+"""The Celery application, and the one way to use it: wake the workers of a queue."""
+
+import logging
+from enum import StrEnum
+
+from celery import Celery
+from django.db import transaction
+from kombu.exceptions import OperationalError
+
+logger = logging.getLogger(__name__)
+
+app = Celery("clearlumen")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+
+
+class Queue(StrEnum):
+    """Each queue has one task, of the same name, which does all that the database says is due."""
+
+    ANALYSIS = "analysis"
+    DELIVERY = "delivery"
+
+
+def wake(queue: Queue) -> None:
+    """Sent once the current transaction has committed."""
+
+    def send() -> None:
+        try:
+            app.send_task(queue.value, queue=queue.value, ignore_result=True)
+        except (OperationalError, OSError) as error:
+            logger.warning("The broker is away, so %s waits for the next sweep: %s", queue, error)
+
+    transaction.on_commit(send, robust=True)

@@ -1,0 +1,95 @@
+"""`clearlumen analyze`: no server, database or Django."""
+
+from pathlib import Path
+from uuid import uuid4
+
+import click
+
+from ml.errors import InputError
+from ml.findings import Findings, Procedure
+from webapp.commands.shared import bundle_option, open_model, plain_errors
+from webapp.wording import as_text
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, readable=False))
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option(
+    "--procedure",
+    type=click.Choice([procedure.value for procedure in Procedure]),
+    help="Override the detection.",
+)
+@click.option(
+    "--landmarks",
+    metavar="A,B,C",
+    help="The seconds at which the right, transverse and left segments start. Taken as certain.",
+)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Write the DICOM results there: report, key images and segmentations.",
+)
+@bundle_option
+def command(
+    file: Path,
+    as_json: bool,
+    procedure: str | None,
+    landmarks: str | None,
+    out: Path | None,
+    bundle: Path | None,
+) -> None:
+    """Score a DICOM or plain video file. Any verdict exits with status 0."""
+    with plain_errors():
+        landmarks_s = None if landmarks is None else parse_landmarks(landmarks)
+        chosen = Procedure(procedure) if procedure else None
+        findings = _analyze(file, chosen, landmarks_s, out, bundle)
+    if out and findings.skip_reason:
+        click.echo("There is nothing to score, so no DICOM results were written.", err=True)
+    click.echo(findings.model_dump_json() if as_json else as_text(findings))
+
+
+def parse_landmarks(text: str) -> tuple[float, float, float]:
+    try:
+        right, transverse, left = map(float, text.split(","))
+    except ValueError:
+        raise InputError("--landmarks takes three times in seconds, such as 310,402,530") from None
+    return right, transverse, left
+
+
+def _analyze(
+    file: Path,
+    procedure: Procedure | None,
+    landmarks_s: tuple[float, float, float] | None,
+    out: Path | None,
+    bundle: Path | None,
+) -> Findings:
+    from dicom_node.errors import DicomError
+    from dicom_node.header import is_dicom
+
+    from ml.analysis import analyse
+    from ml.video.recording import video_file
+    from webapp.examination import NothingToScoreError, examine, unscored
+
+    dicom = is_dicom(file)
+    if out:
+        out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the long part
+    model = open_model(bundle)
+    try:
+        examination = examine([file], model, procedure, landmarks_s) if dicom else None
+    except NothingToScoreError as reason:
+        return unscored(str(reason), model)
+    if examination:
+        analysis = examination.analysis
+    else:
+        analysis = analyse([video_file(file)], model, procedure, landmarks_s)
+    if out and not analysis.findings.skip_reason:
+        from dicom_node.results.writer import write_results
+        from dicom_node.wrapping import describe_video_file
+
+        try:
+            sources = examination.sources if examination else [describe_video_file(file)]
+            write_results(sources, analysis.findings, analysis.key_frames, out, seed=uuid4().hex)
+        except DicomError as error:
+            raise InputError(str(error)) from error
+    return analysis.findings

@@ -1,0 +1,87 @@
+"""`clearlumen demo`"""
+
+import os
+import secrets
+import signal
+import sys
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event, Thread
+
+import click
+from dicom_node.errors import DicomError
+from dicom_node.scu import Peer
+from dicom_node.stand_in import StandInPacs
+
+from webapp.commands.serve import announce
+from webapp.commands.shared import database, plain_errors
+from webapp.demo_studies import as_dicom, synthetic_studies
+from webapp.environment import Environment, read_environment
+from webapp.processes.roles import Role
+from webapp.processes.supervisor import STOP_SIGNALS, Supervisor
+
+USERNAME = "demo"
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=click.Path(path_type=Path, readable=False))
+def command(files: tuple[Path, ...]) -> None:
+    """Run everything in a throwaway home, with a stand-in PACS that pushes FILES.
+
+    FILES are DICOM or plain video. With none, it pushes three synthetic studies.
+    """
+    for number in STOP_SIGNALS:  # until the supervisor takes them over
+        signal.signal(number, signal.default_int_handler)
+    stopping = Event()
+    with ExitStack() as cleanup, plain_errors():
+        folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="clearlumen-demo-")))
+        environment = _throwaway_environment(folder / "home")
+        given = [as_dicom(file, folder / f"given-{n}.dcm") for n, file in enumerate(files)]
+        pacs = cleanup.enter_context(StandInPacs(folder / "pacs"))
+        password = _register(pacs.peer, environment)
+        node = Peer(environment.ae_title, environment.local_host, environment.dicom_port)
+        studies = given or synthetic_studies(folder, stopping)
+        pusher = Thread(target=_push, args=[pacs, node, studies, stopping])
+
+        def on_ready() -> None:
+            announce(environment, list(Role))
+            click.echo(f"  User:      {USERNAME}\n  Password:  {password}")
+            click.echo(f"  Home:      {environment.home} (deleted when the demo stops)")
+            pusher.start()
+            cleanup.callback(pusher.join)
+            cleanup.callback(stopping.set)
+
+        status = Supervisor(list(Role), on_ready).run()
+    sys.exit(status)
+
+
+def _throwaway_environment(home: Path) -> Environment:
+    """A site's real database and broker are never touched."""
+    os.environ["CLEARLUMEN_HOME"] = str(home)
+    for name in ("DATABASE_URL", "BROKER_URL", "TLS_PROXY"):
+        os.environ.pop(f"CLEARLUMEN_{name}", None)
+    return read_environment()
+
+
+def _register(pacs: Peer, environment: Environment) -> str:
+    password = secrets.token_hex(8)
+    with database():
+        from webapp.accounts.passwords import add_user
+        from webapp.peers.registry import save_peer
+
+        save_peer(pacs.ae_title, pacs.host, pacs.port, [environment.local_host], actor=USERNAME)
+        password = f"{password[:8]}-{password[8:]}"  # never all digits, which the rules forbid
+        add_user(USERNAME, password, actor=USERNAME)
+    return password
+
+
+def _push(pacs: StandInPacs, node: Peer, studies: Iterable[Path], stopping: Event) -> None:
+    for number, path in enumerate(studies, 1):
+        if stopping.is_set():
+            return
+        try:
+            pacs.push(node, [path])
+        except DicomError as error:
+            click.echo(f"The stand-in PACS could not push file {number}: {error}", err=True)

@@ -1,0 +1,34 @@
+"""Django's description of the database."""
+
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+
+from webapp.environment import SettingError
+
+SQLITE = "django.db.backends.sqlite3"
+POSTGRESQL = "django.db.backends.postgresql"
+DEFAULT_OPTIONS: dict[str, dict[str, Any]] = {
+    SQLITE: {
+        # FULL syncs every commit: we answer Success to a PACS on the strength of one.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # Writers queue at BEGIN. Without this, one that has already read fails instead of waiting.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+    },
+    POSTGRESQL: {"connect_timeout": 10},
+}
+
+
+def describe_database(url: str | None, embedded: Path) -> dict[str, Any]:
+    try:
+        database = dict(dj_database_url.parse(url)) if url else {"ENGINE": SQLITE, "NAME": embedded}
+        defaults = DEFAULT_OPTIONS[str(database["ENGINE"])]
+    except (ValueError, KeyError):
+        raise SettingError(
+            "CLEARLUMEN_DATABASE_URL: expected postgres://USER:PASSWORD@HOST:PORT/NAME, with "
+            "special characters percent-encoded, or sqlite:////PATH"
+        ) from None
+    given: Any = database.get("OPTIONS", {})
+    return database | {"OPTIONS": defaults | given, "CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}

@@ -1,0 +1,124 @@
+"""From files to findings: where the DICOM side meets the models. No Django here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from dicom_node.errors import CorruptFrameError, DicomError
+from dicom_node.frames import FrameStack
+from dicom_node.header import Header, Kind, read_header
+from dicom_node.procedure import ProcedureHint
+from dicom_node.video import EncapsulatedVideo
+from numpy.typing import NDArray
+
+from ml.analysis import Analysis, analyse
+from ml.errors import RecordingError
+from ml.findings import ColonoscopyFindings, Procedure, Segment, SegmentScore, Verdict
+from ml.runtime.model import Model
+from ml.segments import Landmarks
+from ml.video.recording import EncodedVideo, FrameSequence, Recording
+from webapp.recordings import RECORDING_KINDS
+
+PROCEDURES = {
+    ProcedureHint.COLONOSCOPY: Procedure.COLONOSCOPY,
+    ProcedureHint.CAPSULE: Procedure.CAPSULE,
+}
+
+
+class NothingToScoreError(Exception):
+    """The files are sound, but they are no examination of the colon."""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    header: Header
+
+
+@dataclass(frozen=True)
+class Examination:
+    sources: list[Header]  # in the order that key frames and the track count them
+    analysis: Analysis
+
+
+def examine(
+    paths: Sequence[Path],
+    model: Model,
+    procedure: Procedure | None = None,
+    landmarks_s: Landmarks | None = None,
+) -> Examination:
+    """Score the DICOM recordings of one study as a whole."""
+    try:
+        sources = _in_order([Source(path, read_header(path)) for path in paths])
+        if any(source.header.kind not in RECORDING_KINDS for source in sources):
+            raise RecordingError("this DICOM object holds no video")
+        if procedure is None:
+            sources = [each for each in sources if each.header.hint is not ProcedureHint.UPPER_GI]
+            procedure = _stated_procedure([source.header for source in sources])
+        headers = [source.header for source in sources]
+        recordings = list(map(_open, sources, _starts_s(headers)))
+        return Examination(headers, analyse(recordings, model, procedure, landmarks_s))
+    except DicomError as error:
+        raise RecordingError(str(error)) from error
+
+
+def _in_order(sources: list[Source]) -> list[Source]:
+    """The order of recording, never that of arrival."""
+    all_timed = all(source.header.acquired_at for source in sources)
+
+    def position(source: Source) -> tuple[datetime | None, int, int, str]:
+        header = source.header
+        start = header.acquired_at if all_timed else None
+        return start, header.series_number or 0, header.instance_number or 0, header.instance_uid
+
+    return sorted(sources, key=position)
+
+
+def _stated_procedure(headers: list[Header]) -> Procedure | None:
+    if not headers:
+        raise NothingToScoreError("The header says that this examines the upper GI tract.")
+    stated = {PROCEDURES[header.hint] for header in headers if header.hint in PROCEDURES}
+    if len(stated) > 1:
+        raise RecordingError("the study mixes colonoscopy and capsule recordings")
+    return stated.pop() if stated else None
+
+
+def _starts_s(headers: list[Header]) -> list[float]:
+    starts = [header.acquired_at for header in headers if header.acquired_at]
+    if len(starts) < len(headers):
+        return [0.0] * len(headers)
+    return [(start - starts[0]).total_seconds() for start in starts]
+
+
+def _open(source: Source, start_s: float) -> Recording:
+    if source.header.kind is Kind.VIDEO:
+        video = EncapsulatedVideo(source.path)
+        return EncodedVideo(video.open, video.declared_frames, start_s)
+    stack = FrameStack(source.path)
+
+    def read(index: int) -> NDArray[np.uint8]:
+        try:
+            return stack.read(index)
+        except CorruptFrameError as error:
+            raise RecordingError(str(error)) from error
+
+    return FrameSequence(read, stack.times_s, start_s)
+
+
+def unscored(reason: str, model: Model) -> ColonoscopyFindings:
+    """Findings for a recording that its header alone rules out."""
+    nothing = SegmentScore(score=None, range=None, start_s=None, end_s=None, rule=reason)
+    return ColonoscopyFindings(
+        verdict=Verdict.INDETERMINATE,
+        reasons=[reason],
+        skip_reason=reason,
+        total=None,
+        segments=dict.fromkeys(Segment, nothing),
+        cecum="unknown",
+        frames_analysed=0,
+        frames_usable=0,
+        duration_s=0,
+        bundle=model.bundle.identity,
+    )

@@ -1,0 +1,1 @@
+"""The archives that may send studies and that get results back."""

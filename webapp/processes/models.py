@@ -1,0 +1,14 @@
+from django.db import models
+
+
+class Process(models.Model):
+    """A running node, worker or portal."""
+
+    id = models.UUIDField(primary_key=True)
+    role = models.CharField(max_length=16)
+    host = models.TextField()
+    pid = models.PositiveIntegerField()
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.role} {self.pid} on {self.host}"

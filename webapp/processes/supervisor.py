@@ -1,0 +1,108 @@
+"""Run one child process per role, and keep them running. No Django here: it stays small.
+
+A child's standard input is one end of a socket pair. The child writes a byte to it once it is up,
+and stops when the other end closes: at our wish, or because we were killed.
+"""
+
+import selectors
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import click
+
+from webapp.processes.roles import Role
+
+ENTRY_POINT = Path(__file__).parents[2] / "manage.py"
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+STOP_GRACE_S = 10
+LONGEST_PAUSE_S = 20
+
+
+class Child:
+    def __init__(self, role: Role) -> None:
+        self.role = role
+        self.link, theirs = socket.socketpair()
+        with theirs:
+            command = [sys.executable, str(ENTRY_POINT), "serve", "--child", role.value]
+            self.process = subprocess.Popen(command, stdin=theirs.fileno())
+
+    def reap(self) -> int:
+        try:
+            return self.process.wait(STOP_GRACE_S)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            return self.process.wait()
+
+
+class Supervisor:
+    def __init__(self, roles: Sequence[Role], on_ready: Callable[[], None]) -> None:
+        self._roles = roles
+        self._on_ready = on_ready
+        self._selector = selectors.DefaultSelector()
+        self._has_been_up: set[Role] = set()
+        self._pause_s = dict.fromkeys(roles, 0.0)
+        # The first starts alone, so that a fault which all would meet is reported once.
+        self._start_at = {roles[0]: 0.0}
+        self._exit_status: int | None = None
+
+    def run(self) -> int:
+        """Until told to stop (0), or until a role fails before it has ever been up (1)."""
+        for number in STOP_SIGNALS:
+            signal.signal(number, lambda *_: self.stop())
+        try:
+            while self._exit_status is None:
+                self._start_what_is_due()
+                for key, _ in self._selector.select(timeout=0.2):
+                    self._hear_from(key.data)
+            return self._exit_status
+        finally:
+            children = [key.data for key in self._selector.get_map().values()]
+            for child in children:
+                child.link.close()
+            for child in children:
+                child.reap()
+
+    def stop(self, exit_status: int = 0) -> None:
+        if self._exit_status is None:
+            self._exit_status = exit_status
+
+    def _start_what_is_due(self) -> None:
+        for role in [role for role, at in self._start_at.items() if at <= time.monotonic()]:
+            del self._start_at[role]
+            child = Child(role)
+            self._selector.register(child.link, selectors.EVENT_READ, child)
+
+    def _hear_from(self, child: Child) -> None:
+        if child.link.recv(1):
+            self._came_up(child.role)
+            return
+        self._selector.unregister(child.link)
+        child.link.close()
+        status = child.reap()
+        if self._exit_status is None:
+            self._ended(child.role, status)
+
+    def _came_up(self, role: Role) -> None:
+        self._pause_s[role] = 0
+        if role in self._has_been_up:
+            return
+        self._has_been_up.add(role)
+        if role == self._roles[0]:
+            self._start_at |= dict.fromkeys(self._roles[1:], 0.0)
+        if len(self._has_been_up) == len(self._roles):
+            self._on_ready()
+
+    def _ended(self, role: Role, status: int) -> None:
+        if role in self._has_been_up:
+            click.echo(f"The {role} process ended with status {status}; restarting it.", err=True)
+            self._start_at[role] = time.monotonic() + self._pause_s[role]
+            self._pause_s[role] = min(2 * self._pause_s[role] + 1, LONGEST_PAUSE_S)
+            return
+        if status != click.ClickException.exit_code:  # with that one, the child has said why
+            click.echo(f"Error: the {role} process ended with status {status}", err=True)
+        self.stop(1)

@@ -1,0 +1,71 @@
+"""The Celery workers."""
+
+from threading import Event
+from typing import ClassVar
+
+from kombu import Connection
+
+from webapp.celery import Queue, app, wake
+from webapp.environment import SettingError
+from webapp.processes.service import Service
+from webapp.studies import sweep, tasks
+from webapp.studies.models import Delivery, Study
+
+
+class Worker(Service):
+    queue: ClassVar[Queue]
+    work: ClassVar[type[Study] | type[Delivery]]
+    pool: ClassVar[str]
+    concurrency: ClassVar[int]
+    prefetch: ClassVar[int]
+
+    def __init__(self) -> None:
+        try:
+            connection: Connection = app.connection_for_read()
+            connection.create_transport()
+        except (ImportError, AttributeError, KeyError, ValueError):
+            raise SettingError(
+                "CLEARLUMEN_BROKER_URL: expected amqp://HOST, or redis://HOST with Clearlumen's "
+                "`redis` extra installed"
+            ) from None
+
+    def run(self, up: Event) -> None:
+        app.WorkController(
+            queues=[self.queue.value],
+            pool_cls=self.pool,
+            concurrency=self.concurrency,
+            prefetch_multiplier=self.prefetch,
+            ready_callback=lambda _: up.set(),
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        ).start()
+
+    def tend(self) -> None:
+        sweep.recover_abandoned_work()
+        sweep.check_time_limit()
+        # A busy worker finds the rest by itself, so messages do not pile up behind a long video.
+        if self.work.objects.mine().count() < self.concurrency and self.work.objects.due().exists():
+            wake(self.queue)
+
+    def stop(self) -> None:
+        sweep.hand_back_work()
+
+
+class AnalysisWorker(Worker):
+    """One study at a time, in this very process: one copy of the model, and no fork after CUDA."""
+
+    queue, work = Queue.ANALYSIS, Study
+    pool, concurrency, prefetch = "solo", 1, 1
+
+    def __init__(self) -> None:
+        super().__init__()
+        tasks.worker_model()
+
+
+class DeliveryWorker(Worker):
+    """Several at a time, so that a slow archive does not hold up the others."""
+
+    queue, work = Queue.DELIVERY, Delivery
+    # No prefetch limit: a polled transport acknowledges for threads only every two seconds.
+    pool, concurrency, prefetch = "threads", 4, 0

@@ -1,0 +1,151 @@
+"""Step 1: keep a received object, and record what it makes us owe."""
+
+import filecmp
+import logging
+from pathlib import Path
+
+from dicom_node.header import Header
+from dicom_node.scp import ReceivedObject
+from django.db import transaction
+from django.template.defaultfilters import filesizeformat
+
+from webapp.audit.models import Action
+from webapp.audit.trail import SYSTEM, record
+from webapp.celery import Queue, wake
+from webapp.peers.models import Peer
+from webapp.recordings import RECORDING_KINDS
+from webapp.storage import Keeping, local_path
+from webapp.studies.delivery import owe_deliveries, withdraw_result
+from webapp.studies.identity import same_patient, same_pixels
+from webapp.studies.models import Instance, State, Study
+
+logger = logging.getLogger(__name__)
+
+HEADER_FIELDS = [
+    "patient_id",
+    "patient_id_issuer",
+    "patient_name",
+    "patient_birth_date",
+    "patient_sex",
+    "accession_number",
+    "study_date",
+    "description",
+    "physician",
+    "device",
+]
+OTHER_PATIENT = "Its Study Instance UID already belongs to another patient, so it is held apart."
+OTHER_CONTENT = "Another object already has its SOP Instance UID, so it is held apart."
+
+
+def receive(received: ReceivedObject) -> None:
+    """When this returns, the file and its row are durable."""
+    header = received.header
+    if header.is_ours:
+        return  # we hold the original, and analysing it would start a loop
+    with Keeping("received") as keeping:
+        size = received.path.stat().st_size
+        name = keeping.add(received.path, ".dcm")
+        instance = Instance(uid=header.instance_uid, kind=header.kind, file=name, size=size)
+        # Comparing videos is slow, so it is done before the lock; under it only for a new rival.
+        verdicts = {each.pk: _is_copy(each, name) for each in _same_uid(header)}
+        with transaction.atomic(durable=True):
+            Study.objects.get_or_create(uid=header.study_uid, namesake=0, defaults=_details(header))
+            Study.objects.select_for_update().get(uid=header.study_uid, namesake=0)
+            for earlier in _same_uid(header):
+                known = earlier.pk in verdicts
+                if verdicts[earlier.pk] if known else _is_copy(earlier, name):
+                    _note_copy(earlier.study, received)
+                    return
+            _file(instance, received)
+        keeping.confirm()
+
+
+def _same_uid(header: Header) -> list[Instance]:
+    instances = Instance.objects.select_related("study").filter(
+        study__uid=header.study_uid, uid=header.instance_uid, replaced=False
+    )
+    return [instance for instance in instances if same_patient(instance.study, header)]
+
+
+def _is_copy(earlier: Instance, name: str) -> bool:
+    paths: tuple[Path, Path] = local_path(earlier.file.name), local_path(name)
+    if _is_unreadable(earlier.study):
+        return filecmp.cmp(*paths, shallow=False)  # here a mended header makes a difference
+    return same_pixels(*paths)
+
+
+def _is_unreadable(study: Study) -> bool:
+    return study.state == State.FAILED and study.result_id is None and not study.namesake
+
+
+def _note_copy(study: Study, received: ReceivedObject) -> None:
+    _record(Action.RECEIVED_AGAIN, study, received, "A copy of an object that is already here.")
+    _return_results_to_sender(study, received)
+
+
+def _file(instance: Instance, received: ReceivedObject) -> None:
+    study = _choose_study(received.header)
+    instance.study = study
+    if study.instances.filter(uid=instance.uid).update(replaced=True):
+        note = "It replaces the copy that failed, which is kept."
+    else:
+        note = ""
+    instance.save()
+    kind, size = instance.kind.capitalize(), filesizeformat(instance.size)
+    _record(Action.RECEIVED, study, received, f"{kind} object, {size}. {note}".strip())
+    logger.info("Received %s of %s from %s", instance, study, received.caller.ae_title)
+
+    for field, value in _details(received.header).items():
+        setattr(study, field, getattr(study, field) or value)
+    is_first = not study.instances.exclude(pk=instance.pk).exists()
+    if study.namesake and is_first:
+        record(Action.HELD, SYSTEM, study, detail=study.reason)
+    elif instance.kind in RECORDING_KINDS or is_first:
+        withdraw_result(study)
+        if study.namesake:
+            study.state, study.reason = State.FAILED, _conflict(received.header)
+            study.due_at = study.claimed_by = study.claimed_at = None
+        else:
+            study.owe_afresh()
+            study.state, study.reason = State.RECEIVED, ""
+            wake(Queue.ANALYSIS)
+    study.save()
+    _return_results_to_sender(study, received)
+
+
+def _choose_study(header: Header) -> Study:
+    """The first of that UID which the object does not contradict, or else a new one."""
+    namesakes = Study.objects.select_for_update().filter(uid=header.study_uid).order_by("namesake")
+    for study in namesakes:
+        uid_is_free = not study.instances.filter(uid=header.instance_uid).exists()
+        if same_patient(study, header) and (uid_is_free or _is_unreadable(study)):
+            return study
+    return Study.objects.create(
+        uid=header.study_uid,
+        namesake=len(namesakes),
+        state=State.FAILED,
+        reason=_conflict(header),
+        **_details(header),
+    )
+
+
+def _conflict(header: Header) -> str:
+    original = Study.objects.get(uid=header.study_uid, namesake=0)
+    return OTHER_CONTENT if same_patient(original, header) else OTHER_PATIENT
+
+
+def _return_results_to_sender(study: Study, received: ReceivedObject) -> None:
+    # An archive would file a held study's result under the patient or video that it contradicts.
+    if received.header.kind in RECORDING_KINDS and not study.namesake:
+        study.recipients.add(Peer.objects.get(ae_title=received.caller.ae_title))
+        owe_deliveries(study)
+
+
+def _details(header: Header) -> dict[str, object]:
+    values = {field: getattr(header, field) for field in HEADER_FIELDS}
+    # PostgreSQL cannot store NUL.
+    return {k: v.replace("\0", "") if isinstance(v, str) else v for k, v in values.items()}
+
+
+def _record(action: Action, study: Study, received: ReceivedObject, detail: str) -> None:
+    record(action, received.caller.ae_title, study, address=received.caller.address, detail=detail)

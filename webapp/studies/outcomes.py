@@ -1,0 +1,71 @@
+"""How a claimed study ends when it gets no result, and how it starts again."""
+
+import logging
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils.text import capfirst
+
+from ml.errors import InputError
+from webapp.audit.models import Action
+from webapp.audit.trail import SYSTEM, record
+from webapp.celery import Queue, wake
+from webapp.studies.delivery import Outcome, update_state
+from webapp.studies.models import State, Study
+from webapp.studies.work import pause_after
+
+logger = logging.getLogger(__name__)
+
+ATTEMPTS = 3
+
+
+def skip(study: Study, reason: str) -> None:
+    _end(study, State.SKIPPED, Action.SKIPPED, reason)
+
+
+def fail(study: Study, reason: str) -> None:
+    _end(study, State.FAILED, Action.FAILED, reason)
+
+
+def try_again(study: Study, cause: str) -> None:
+    """Bounded, so that a video which crashes the decoder fails alone."""
+    if study.attempts >= ATTEMPTS:
+        fail(study, f"{cause} Gave up after {study.attempts} attempts.")
+    else:
+        _end(study, State.RECEIVED, Action.INTERRUPTED, cause, pause_after(study.attempts))
+
+
+def hand_back(study: Study) -> None:
+    """A planned stop is not the study's fault, so it costs no attempt."""
+    study.release(again_in=timedelta(), state=State.RECEIVED, attempts=study.attempts - 1)
+
+
+@transaction.atomic
+def _end(
+    study: Study, state: State, action: Action, reason: str, again_in: timedelta | None = None
+) -> None:
+    reason = f"{capfirst(reason).removesuffix('.')}."
+    if study.release(again_in=again_in, state=state, reason=reason):
+        record(action, SYSTEM, study, detail=reason)
+        logger.info("%s %s: %s", action.label, study, reason)
+
+
+@transaction.atomic
+def retry(study_id: int, *, actor: str) -> None:
+    """Do again the step that did not succeed: the analysis, or else only the delivery."""
+    study = Study.objects.select_for_update().get(pk=study_id)
+    if study.result is None and study.state in (State.FAILED, State.SKIPPED):
+        study.owe_afresh()
+        study.state, study.reason = State.RECEIVED, ""
+        study.save()
+        wake(Queue.ANALYSIS)
+    elif study.result and (unsent := study.result.deliveries.exclude(outcome=Outcome.DELIVERED)):
+        for delivery in unsent:
+            delivery.owe_afresh()
+            delivery.outcome, delivery.error = Outcome.PENDING, ""
+            delivery.save()
+        update_state(study)
+        wake(Queue.DELIVERY)
+    else:
+        raise InputError(f"nothing to retry: the study is {study.state}")
+    record(Action.RETRIED, actor, study)
