@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,9 +32,12 @@ def frame_sections(seen: Sequence[Observation], resamples: int = RESAMPLES) -> l
 
 def _sections(topic: Topic, seen: Sequence[Observation], resamples: int) -> Iterator[Section]:
     pools: dict[tuple[Procedure, LabelKind], list[Case]] = defaultdict(list)
+    first: dict[tuple[Path, LabelKind], Observation] = {}  # two sources may hold one picture
     for observation in seen:
+        frame = observation.frame
         for kind, values in topic.cases(observation):
-            pools[observation.frame.procedure, kind].append((observation.frame, values))
+            if first.setdefault((frame.path, kind), observation) is observation:
+                pools[frame.procedure, kind].append((frame, values))
 
     def result(name: str, cases: list[Case]) -> Result:
         sample = Sample([frame.group for frame, _ in cases], resamples)

@@ -157,7 +157,11 @@ def _results(section: Section) -> Iterator[str]:
         return
     shown = [key for key in section.overall.measures if key in _SHOWN]
     rows = [row(section.overall.name, key, section.overall.measures[key]) for key in shown]
-    rows += [row(part.name, key, part.measures[key]) for part in section.parts for key in shown[:2]]
+    rows += [
+        row(f"Labelled {name}", "sensitivity", measures["sensitivity"])
+        for name, measures in section.overall.per_class.items()
+    ]
+    rows += [row(part.name, key, part.measures[key]) for part in section.parts for key in shown[:1]]
     yield f"### {wording.heading(section)}"
     yield section.note
     yield _table(["Cases", "Measure", "Value", "95% interval", "n", "Groups"], rows)

@@ -17,12 +17,11 @@ CAPTIONS = {
     "bland-altman": "Bland-Altman plot",
 }
 _INK, _GUIDE = "#14608a", "#8a949c"
-_STYLE = {"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "clearlumen"}
 
 
 def data_uri(chart: Chart) -> str:
     svg = io.BytesIO()
-    with rc_context(_STYLE):
+    with rc_context({"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "clearlumen"}):
         figure = Figure(figsize=(3.3, 3.1), layout="constrained")
         axes = figure.subplots()
         axes.set_title(CAPTIONS[chart.kind], fontweight="bold", fontsize=10)
@@ -46,8 +45,9 @@ def _confusion(axes: Axes, chart: Confusion) -> None:
     for (row, column), count in np.ndenumerate(counts):
         colour = "white" if shares[row, column] > 0.6 else "black"
         axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
-    crowded = len("".join(chart.columns)) > 25
-    axes.set_xticks(across, chart.columns, **({"rotation": 30, "ha": "right"} if crowded else {}))
+    axes.set_xticks(across, chart.columns)
+    if len("".join(chart.columns)) > 25:
+        axes.set_xticks(across, chart.columns, rotation=30, ha="right")
     axes.set_yticks(down, chart.rows)
     axes.invert_yaxis()
     axes.set(xlabel="Bundle", ylabel="Reference")

@@ -111,6 +111,8 @@ class _Scoreboard:
             "the bundle left indeterminate are counted first, and are in no other measure "
             "unless it says so."
         )
+        if any(item.group == str(item.path) for item in self.items):
+            note += " Files without a patient id count as separate patients."
         overall = self._bundle_against(self.reference, "Against the consensus")
         section = self._section("bundle", "the bundle against the raters", note, parts)
         return section.model_copy(update={"overall": overall, "cases": cases})
@@ -155,7 +157,7 @@ class _Scoreboard:
             sample, given = self._complete(*self.raters.values())
             everyone: Measures = {"icc": sample.estimate(statistics.icc, *given)}
             parts.append(Result(name="All raters", measures=everyone))
-        note = "On the cases that both scored. No bundle can be shown to beat this by much."
+        note = "On the cases that both scored."
         return self._section("raters", "the raters against each other", note, parts)
 
     def _bundle_or_rater(self) -> Section:

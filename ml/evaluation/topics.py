@@ -205,7 +205,7 @@ TOPICS = (
     Topic(
         "site",
         "Outside the body, upper or lower GI",
-        "The most probable site of each frame.",
+        "The most probable site of each frame. A site without frames is not tested.",
         _site_cases,
         partial(_places, names=list(Site)),
     ),
@@ -219,7 +219,7 @@ TOPICS = (
     Topic(
         "region",
         "Region of the colon",
-        "The most probable region of each frame, before any smoothing over time.",
+        "The most probable region of each frame, unsmoothed. One without frames is not tested.",
         _region_cases,
         partial(_places, names=list(Region)),
     ),

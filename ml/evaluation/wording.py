@@ -1,6 +1,6 @@
 """How measures are named and written, in the report and the model card alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ml.evaluation.results import Estimate, Measures, Result, Section
 
@@ -68,6 +68,19 @@ def interval(estimate: Estimate) -> str:
 
 def size(estimate: Estimate) -> str:
     return f"{estimate.n:,}" if estimate.count is None else f"{estimate.count:,} of {estimate.n:,}"
+
+
+def headlines(section: Section) -> list[tuple[str, Estimate]]:
+    """Each result lists its most telling measures first."""
+    return list(section.overall.measures.items())[:2] if section.overall else []
+
+
+def summary(sections: Iterable[Section]) -> Iterator[str]:
+    for section in filter(headlines, sections):
+        yield heading(section)
+        for key, found in headlines(section):
+            figure = f"{value(key, found)} ({interval(found)})"
+            yield f"  {MEASURES[key]}: {figure}, n {found.n:,}, groups {found.groups:,}"
 
 
 def rows_of(results: Iterable[Result]) -> list[tuple[str, Measures]]:

@@ -83,6 +83,8 @@ def percent(text: str) -> float:
 
 
 def seconds(text: str) -> float:
+    if re.fullmatch(r"[1-9][.,]\d{3}", text):
+        raise ValueError("expected seconds without a thousands separator, and up to two decimals")
     *larger, last = text.split(":")
     total = 0
     for part in larger:

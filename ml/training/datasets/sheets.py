@@ -10,6 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+import openpyxl
+
 from ml.errors import LabelError
 from ml.training.datasets.cells import is_blank, slug
 
@@ -31,6 +33,10 @@ _OTHER_NAMES = {
     "region": "regions",
     "class": "label",
     "rater": "reader observer",
+    "landmarks": "landmarks-s",
+    "right-start": "right-start-s",
+    "transverse-start": "transverse-start-s",
+    "left-start": "left-start-s",
 }
 ALIASES = {other: name for name, others in _OTHER_NAMES.items() for other in others.split()}
 
@@ -119,8 +125,6 @@ def _lines(path: Path, text: str, delimiter: str) -> list[Line]:
 
 
 def _worksheets(path: Path) -> Iterator[tuple[str, Iterable[Line]]]:
-    import openpyxl
-
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(path, sum(member.file_size for member in archive.infolist()))
