@@ -1,0 +1,88 @@
+"""The frames of a multi-frame or still object, read in place and in any order."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dicom_node.decoding import FrameFormat
+from dicom_node.errors import CorruptFrameError, DicomError
+from dicom_node.pixel_data import PixelData, locate_pixel_data
+from dicom_node.timing import acquisition_times_s
+
+_FRAME_STARTS = (b"\xff\xd8\xff", b"\xff\x4f\xff\x51")  # JPEG and JPEG-LS; JPEG 2000
+
+
+class FrameStack:
+    """Raises DicomError unless the pixel data holds the frames that the header declares."""
+
+    def __init__(self, path: Path) -> None:
+        pixel_data = locate_pixel_data(path)
+        declared = pixel_data.header.frame_count
+        self._path = path
+        self._dataset = pixel_data.header.dataset
+        self._format = FrameFormat.of(pixel_data.header)
+        if pixel_data.is_encapsulated != self._format.syntax.is_encapsulated:
+            raise DicomError("The pixel data does not match its transfer syntax.")
+        self._positions: Sequence[int] = pixel_data.positions
+        self._lengths: Sequence[int] = pixel_data.lengths
+        if pixel_data.is_encapsulated:
+            self._bounds: Sequence[int] = [
+                *_first_fragments(path, pixel_data),
+                len(self._positions),
+            ]
+        else:
+            self._split_uncompressed()
+        if len(self) == 0 or (declared and len(self) != declared):
+            raise DicomError(
+                f"The pixel data holds {len(self)} frames, but the header declares {declared or 1}."
+            )
+
+    def __len__(self) -> int:
+        return len(self._bounds) - 1
+
+    @cached_property
+    def times_s(self) -> list[float]:
+        return acquisition_times_s(self._dataset, len(self))
+
+    def read(self, index: int) -> NDArray[np.uint8]:
+        """The frame as RGB, counting from 0."""
+        if not 0 <= index < len(self):
+            raise IndexError(index)
+        fragments = []
+        with self._path.open("rb") as file:
+            for fragment in range(self._bounds[index], self._bounds[index + 1]):
+                file.seek(self._positions[fragment])
+                fragments.append(file.read(self._lengths[fragment]))
+        try:
+            return self._format.decode(b"".join(fragments))
+        except Exception as error:  # each decoder has error types of its own
+            raise CorruptFrameError(f"Frame {index + 1} is corrupt.") from error
+
+    def _split_uncompressed(self) -> None:
+        start, length = self._positions[0], self._format.uncompressed_length
+        count = self._lengths[0] // length
+        self._positions = range(start, start + count * length, length)
+        self._lengths = [length] * count
+        self._bounds = range(count + 1)
+
+
+def _first_fragments(path: Path, pixel_data: PixelData) -> Sequence[int]:
+    """The fragment at which each frame starts (PS3.5 A.4)."""
+    positions, table = np.asarray(pixel_data.positions), pixel_data.offset_table
+    declared = pixel_data.header.frame_count or 1
+    if len(positions) == declared:
+        return range(declared)
+    if len(table) == 4 * declared:
+        starts = np.flatnonzero(np.isin(positions - positions[0], np.frombuffer(table, "<u4")))
+        if len(starts) == declared:
+            return starts.tolist()
+    found = []
+    with path.open("rb") as file:
+        for fragment, position in enumerate(pixel_data.positions):
+            file.seek(position)
+            if file.read(4).startswith(_FRAME_STARTS):
+                found.append(fragment)
+    return found

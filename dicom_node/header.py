@@ -1,0 +1,147 @@
+"""A typed summary of everything before an object's pixel data."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from enum import StrEnum
+from pathlib import Path
+from typing import BinaryIO
+
+import pydicom
+from pydicom import Dataset
+from pydicom.errors import InvalidDicomError
+from pydicom.misc import is_dicom
+from pydicom.uid import UID, SegmentationStorage
+
+from dicom_node.errors import DicomError
+from dicom_node.identity import MANUFACTURER
+from dicom_node.procedure import ProcedureHint, procedure_hint
+from dicom_node.syntaxes import DOCUMENT_CLASSES, VIDEO_CLASSES, VIDEO_SYNTAXES
+from dicom_node.values import day, integer, moment, text, texts, time_of_day
+
+__all__ = ["Header", "Kind", "is_dicom", "parse_header", "read_header", "summarise"]
+
+# Looser than PS3.5 9.1 in one way: devices do write components with leading zeros.
+_UID = re.compile(r"(?=.{1,64}\Z)[0-9]+(\.[0-9]+)*")
+_LARGEST_ELEMENT_IN_MEMORY = "16 MB"
+
+
+class Kind(StrEnum):
+    VIDEO = "video"
+    MULTI_FRAME = "multi-frame"
+    STILL = "still"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, repr=False)  # a repr would carry patient data into logs
+class Header:
+    """Absent text is empty. Times are the device's local time."""
+
+    study_uid: UID
+    series_uid: UID
+    instance_uid: UID
+    sop_class_uid: UID
+    transfer_syntax_uid: UID
+    patient_name: str
+    patient_id: str
+    patient_id_issuer: str
+    patient_sex: str
+    patient_birth_date: date | None
+    accession_number: str
+    description: str
+    physician: str
+    device: str
+    study_date: date | None
+    study_time: time | None
+    acquired_at: datetime | None
+    series_number: int | None
+    instance_number: int | None
+    frame_count: int | None
+    kind: Kind
+    is_ours: bool
+    hint: ProcedureHint
+    dataset: Dataset = field(compare=False)
+
+
+def read_header(path: Path) -> Header:
+    with path.open("rb") as file:
+        return parse_header(file)
+
+
+def parse_header(file: BinaryIO) -> Header:
+    """Leaves the file at the start of the Pixel Data element."""
+    try:
+        return summarise(
+            pydicom.dcmread(file, defer_size=_LARGEST_ELEMENT_IN_MEMORY, stop_before_pixels=True)
+        )
+    except DicomError:
+        raise
+    except InvalidDicomError as error:
+        raise DicomError("The file is not a DICOM object.") from error
+    except Exception as error:  # pydicom reports damage with a dozen built-in types
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise DicomError("The DICOM header is damaged or cut short.") from error
+
+
+def summarise(dataset: Dataset) -> Header:
+    sop_class = _uid(dataset, "SOPClassUID")
+    transfer_syntax = _uid(dataset.file_meta, "TransferSyntaxUID")
+    frame_count = integer(dataset, "NumberOfFrames")
+    sex = text(dataset, "PatientSex").upper()
+    physicians = texts(dataset, "PerformingPhysicianName") + texts(
+        dataset, "NameOfPhysiciansReadingStudy"
+    )
+    return Header(
+        study_uid=_uid(dataset, "StudyInstanceUID"),
+        series_uid=_uid(dataset, "SeriesInstanceUID"),
+        instance_uid=_uid(dataset, "SOPInstanceUID"),
+        sop_class_uid=sop_class,
+        transfer_syntax_uid=transfer_syntax,
+        patient_name=text(dataset, "PatientName"),
+        patient_id=text(dataset, "PatientID"),
+        patient_id_issuer=text(dataset, "IssuerOfPatientID"),
+        patient_sex=sex if sex in {"M", "F", "O"} else "",
+        patient_birth_date=day(dataset, "PatientBirthDate"),
+        accession_number=text(dataset, "AccessionNumber"),
+        description=text(dataset, "StudyDescription") or text(dataset, "SeriesDescription"),
+        physician=next(filter(None, physicians), ""),
+        device=f"{text(dataset, 'Manufacturer')} {text(dataset, 'ManufacturerModelName')}".strip(),
+        study_date=day(dataset, "StudyDate"),
+        study_time=time_of_day(dataset, "StudyTime"),
+        acquired_at=_acquired_at(dataset),
+        series_number=integer(dataset, "SeriesNumber"),
+        instance_number=integer(dataset, "InstanceNumber"),
+        frame_count=frame_count,
+        kind=_kind(dataset, sop_class, transfer_syntax, frame_count),
+        is_ours=text(dataset, "Manufacturer") == MANUFACTURER,
+        hint=procedure_hint(dataset),
+        dataset=dataset,
+    )
+
+
+def _uid(dataset: Dataset, keyword: str) -> UID:
+    value = text(dataset, keyword)
+    if not _UID.fullmatch(value):
+        raise DicomError(f"{keyword} is {'not a valid UID' if value else 'missing'}.")
+    return UID(value)
+
+
+def _kind(dataset: Dataset, sop_class: UID, transfer_syntax: UID, frames: int | None) -> Kind:
+    if transfer_syntax in VIDEO_SYNTAXES:  # video also comes labelled as secondary capture
+        return Kind.VIDEO
+    if sop_class in VIDEO_CLASSES and frames != 1:
+        return Kind.MULTI_FRAME
+    if sop_class in (SegmentationStorage, *DOCUMENT_CLASSES) or "Rows" not in dataset:
+        return Kind.OTHER
+    return Kind.STILL if frames is None or frames <= 1 else Kind.MULTI_FRAME
+
+
+def _acquired_at(dataset: Dataset) -> datetime | None:
+    if acquired := moment(dataset, "AcquisitionDateTime"):
+        return acquired
+    for event in ("Acquisition", "Content", "Series"):
+        on, at = day(dataset, f"{event}Date"), time_of_day(dataset, f"{event}Time")
+        if on is not None and at is not None:
+            return datetime.combine(on, at)
+    return None

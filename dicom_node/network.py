@@ -1,0 +1,36 @@
+"""Settings that both ends of an association share."""
+
+import socket
+
+from pynetdicom import AE
+from pynetdicom.association import Association
+
+from dicom_node.errors import DicomError
+from dicom_node.identity import IMPLEMENTATION_CLASS_UID, IMPLEMENTATION_VERSION_NAME
+
+# A PDU is held whole in memory, so "unlimited" would let one hold an entire video.
+PDU_SIZE = 1 << 20
+
+
+def application_entity(ae_title: str, timeout_s: float) -> AE:
+    try:
+        entity = AE(ae_title)
+    except ValueError as error:
+        raise DicomError(f"{ae_title!r} is not a valid AE title.") from error
+    entity.implementation_class_uid = IMPLEMENTATION_CLASS_UID
+    entity.implementation_version_name = IMPLEMENTATION_VERSION_NAME
+    entity.maximum_pdu_size = PDU_SIZE
+    entity.connection_timeout = entity.acse_timeout = timeout_s
+    entity.dimse_timeout = entity.network_timeout = timeout_s
+    return entity
+
+
+def connection_of(association: Association) -> socket.socket | None:
+    return association.dul.socket.socket if association.dul.socket else None
+
+
+def tune_connection(association: Association) -> None:
+    if connection := connection_of(association):
+        # pynetdicom's own timeout ends a stall between PDUs, but not one inside a PDU.
+        connection.settimeout(association.network_timeout)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,0 +1,1 @@
+"""Findings as DICOM objects: a structured report, key images and segmentations."""

@@ -1,0 +1,78 @@
+"""The coded concepts of our results. Those with no standard code are in a private scheme."""
+
+from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
+
+from ml.findings import Procedure, Segment, Verdict
+
+PRIVATE_SCHEME = "99CLEARLUMEN"
+
+
+def _private(value: str, meaning: str) -> Code:
+    return Code(value, PRIVATE_SCHEME, meaning)
+
+
+PROCEDURES = {
+    Procedure.COLONOSCOPY: _private("COLONOSCOPY", "Colonoscopy"),
+    Procedure.CAPSULE: _private("CAPSULE", "Colon capsule endoscopy"),
+}
+# The scales' right and left colon each span several of SNOMED's segments.
+SITES = {
+    Segment.RIGHT: _private("RIGHT", "Right colon"),
+    Segment.TRANSVERSE: codes.SCT.TransverseColon,
+    Segment.LEFT: _private("LEFT", "Left colon"),
+}
+
+SEGMENT_SCORE = {
+    Procedure.COLONOSCOPY: _private("BBPS-SEGMENT", "BBPS segment score"),
+    Procedure.CAPSULE: _private("CCCLEAR-SEGMENT", "CC-Clear segment score"),
+}
+TOTAL_SCORE = {
+    Procedure.COLONOSCOPY: _private("BBPS-TOTAL", "BBPS total score"),
+    Procedure.CAPSULE: _private("CCCLEAR-TOTAL", "CC-Clear total score"),
+}
+FRAME_SCORE = {
+    Procedure.COLONOSCOPY: _private("BBPS-FRAME", "BBPS frame score"),
+    Procedure.CAPSULE: _private("CCCLEAR-FRAME", "CC-Clear frame band"),
+}
+OVERALL_SCORE = _private("CCCLEAR-OVERALL", "CC-Clear score of the recording")
+CLIP_SCORE = _private("CCCLEAR-CLIP", "CC-Clear clip score")
+LOWEST_SCORE = _private("SCORE-LOW", "Lowest plausible score")
+HIGHEST_SCORE = _private("SCORE-HIGH", "Highest plausible score")
+SHARES = [_private(f"SHARE-{score}", f"Share of usable frames at {score}") for score in range(4)]
+VISIBILITY = _private("VISIBILITY", "Visible mucosa")
+
+START = _private("START", "Start time in the recording")
+END = _private("END", "End time in the recording")
+EARLIEST_START = _private("START-EARLIEST", "Earliest plausible start time")
+LATEST_START = _private("START-LATEST", "Latest plausible start time")
+FRAME_TIME = _private("TIME", "Time in the recording")
+DURATION = _private("DURATION", "Duration of the recording")
+WITHDRAWAL_TIME = _private("WITHDRAWAL", "Withdrawal time")
+FRAMES_ANALYSED = _private("FRAMES-ANALYSED", "Frames analysed")
+FRAMES_USABLE = _private("FRAMES-USABLE", "Usable frames")
+
+VERDICT = _private("VERDICT", "Adequacy of bowel preparation")
+VERDICTS = {verdict: _private(verdict.upper(), verdict.capitalize()) for verdict in Verdict}
+REASON = _private("REASON", "Reason")
+BORDERLINE = _private("BORDERLINE", "Borderline")
+COLON_LOCATED = _private("COLON-LOCATED", "Colon located")
+CECUM = _private("CECUM", "Identification of the cecum")
+START_SOURCE = _private("START-SOURCE", "Source of the start time")
+LANDMARK_SOURCES = {
+    source: _private(source.upper(), source.capitalize())
+    for source in ("given", "recognised", "estimated", "assumed", "unknown")
+}
+METHOD = _private("METHOD", "Scoring method")
+METHODS = {
+    "thresholds": _private("THRESHOLDS", "CC-Clear thresholds on mean visibility"),
+    "forest": _private("FOREST", "Random forest on band shares"),
+}
+YES_NO = {True: codes.SCT.Yes, False: codes.SCT.No}
+CONTENT = _private("CONTENT", "Content that hides the mucosa")
+
+SECONDS = Code("s", "UCUM", "s")
+PERCENT = Code("%", "UCUM", "%")
+FRAMES = Code("{frames}", "UCUM", "frames")
+ZERO_TO_THREE = Code("{0:3}", "UCUM", "range: 0:3")
+ZERO_TO_NINE = Code("{0:9}", "UCUM", "range: 0:9")

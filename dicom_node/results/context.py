@@ -1,0 +1,110 @@
+"""What all the objects of one result share: patient, study, equipment and the source of UIDs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydicom import Dataset
+from pydicom.sr.codedict import codes
+from pydicom.uid import UID, ExplicitVRLittleEndian
+from pydicom.valuerep import DA, TM
+
+from dicom_node.attributes import code_item, item
+from dicom_node.files import file_meta
+from dicom_node.header import Header
+from dicom_node.identity import MANUFACTURER, SOFTWARE_VERSION, derived_uid
+from dicom_node.results.codes import PRIVATE_SCHEME
+from dicom_node.values import text
+from ml.findings import Findings, KeyFrame
+
+
+@dataclass(frozen=True)
+class Series:
+    modality: str
+    number: int
+    description: str
+
+
+@dataclass(frozen=True)
+class ResultContext:
+    sources: Sequence[Header]
+    findings: Findings
+    seed: str
+    created: datetime
+
+    def uid(self, role: str) -> UID:
+        return derived_uid(self.sources[0].study_uid, self.seed, role)
+
+    @property
+    def algorithm_parameters(self) -> dict[str, str]:
+        bundle = self.findings.bundle
+        return {
+            "bundle": bundle.name,
+            "bundle_version": bundle.version,
+            "architecture": bundle.architecture,
+            "bundle_sha256": bundle.digest,
+        }
+
+    def new_object(
+        self, sop_class: UID, series: Series, number: int, syntax: UID = ExplicitVRLittleEndian
+    ) -> Dataset:
+        dataset = _patient_and_study(self.sources[0])
+        dataset.file_meta = file_meta(syntax)
+        dataset.SOPClassUID = sop_class
+        dataset.SOPInstanceUID = self.uid(f"{sop_class} {number}")
+        dataset.InstanceNumber = number
+        dataset.SeriesInstanceUID = self.uid(f"{sop_class} series")
+        dataset.Modality = series.modality
+        dataset.SeriesNumber = series.number
+        dataset.SeriesDescription = series.description
+        dataset.SeriesDate = dataset.ContentDate = self.created.strftime("%Y%m%d")
+        dataset.SeriesTime = dataset.ContentTime = self.created.strftime("%H%M%S")
+        dataset.Manufacturer = dataset.ManufacturerModelName = MANUFACTURER
+        dataset.SoftwareVersions = SOFTWARE_VERSION
+        dataset.DeviceSerialNumber = self.findings.bundle.digest[:16]
+        dataset.CodingSchemeIdentificationSequence = [
+            item(CodingSchemeDesignator=PRIVATE_SCHEME, CodingSchemeName=f"{MANUFACTURER} codes")
+        ]
+        return dataset
+
+    def frame_numbers(self, key_frame: KeyFrame) -> list[int] | None:
+        """A reference to a single-frame image may carry no frame number."""
+        is_multi_frame = self.sources[key_frame.recording].frame_count is not None
+        return [int(key_frame.frame_number)] if is_multi_frame else None
+
+    def source_image(self, key_frame: KeyFrame) -> Dataset:
+        """An item of a Source Image Sequence, for an image that lies exactly over the frame."""
+        source = reference(self.sources[key_frame.recording])
+        if numbers := self.frame_numbers(key_frame):
+            source.ReferencedFrameNumber = numbers
+        source.SpatialLocationsPreserved = "YES"
+        source.PurposeOfReferenceCodeSequence = [
+            code_item(codes.DCM.SourceImageForImageProcessingOperation)
+        ]
+        return source
+
+
+def reference(header: Header) -> Dataset:
+    return item(
+        ReferencedSOPClassUID=header.sop_class_uid, ReferencedSOPInstanceUID=header.instance_uid
+    )
+
+
+def _patient_and_study(source: Header) -> Dataset:
+    """Identifiers are copied as they are; a malformed date or sex is left empty."""
+    dataset = item(
+        PatientName=source.patient_name,
+        PatientID=source.patient_id,
+        PatientBirthDate=DA(source.patient_birth_date),
+        PatientSex=source.patient_sex,
+        StudyInstanceUID=source.study_uid,
+        StudyDate=DA(source.study_date),
+        StudyTime=TM(source.study_time),
+        StudyID=text(source.dataset, "StudyID"),
+        AccessionNumber=source.accession_number,
+        ReferringPhysicianName=text(source.dataset, "ReferringPhysicianName"),
+    )
+    for keyword in ("IssuerOfPatientID", "StudyDescription"):
+        if value := text(source.dataset, keyword):
+            setattr(dataset, keyword, value)
+    return dataset

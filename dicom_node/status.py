@@ -1,0 +1,26 @@
+"""C-STORE statuses (PS3.4 B.2.3 and PS3.7 C)."""
+
+from pydicom import Dataset
+from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, code_to_category
+
+SUCCESS = 0x0000
+PROCESSING_FAILURE = 0x0110
+RESOURCE_LIMITATION = 0x0213
+OUT_OF_RESOURCES = 0xA700
+DATA_SET_MISMATCH = 0xA900
+CANNOT_UNDERSTAND = 0xC000
+
+
+def failure(code: int, comment: str) -> Dataset:
+    response = Dataset()
+    response.Status = code
+    response.ErrorComment = comment.encode("ascii", "replace").decode().replace("\\", "/")[:64]
+    return response
+
+
+def is_stored(code: int) -> bool:
+    return code_to_category(code) in (STATUS_SUCCESS, STATUS_WARNING)
+
+
+def is_transient(code: int) -> bool:
+    return code & 0xFF00 == OUT_OF_RESOURCES or code in (PROCESSING_FAILURE, RESOURCE_LIMITATION)

@@ -1,0 +1,39 @@
+"""When each frame was acquired. Cine Rate and the recommended display rate are for playback."""
+
+import numpy as np
+from numpy.typing import NDArray
+from pydicom import Dataset
+from pydicom.tag import Tag
+
+from dicom_node.errors import DicomError
+from dicom_node.values import text
+
+
+def acquisition_times_s(dataset: Dataset, frame_count: int) -> list[float]:
+    """Seconds since the first frame (PS3.3 C.7.6.5.1)."""
+    if frame_count == 1:
+        return [0.0]
+    steps_ms = _steps_ms(dataset, frame_count - 1)
+    if not (np.isfinite(steps_ms).all() and (steps_ms >= 0).all() and steps_ms.any()):
+        raise DicomError("The frame times do not increase.")
+    return [0.0, *(np.cumsum(steps_ms) / 1000).tolist()]
+
+
+def _steps_ms(dataset: Dataset, count: int) -> NDArray[np.float64]:
+    # Read as bytes: past 64 kB the vector arrives as UN, and pydicom's DS objects are heavy.
+    element = dataset.get_item("FrameTimeVector")
+    vector = element.value if element is not None else None
+    constant = text(dataset, "FrameTime")
+    points_at_constant = dataset.get("FrameIncrementPointer") == Tag("FrameTime")
+    try:
+        if constant and (points_at_constant or not vector):
+            return np.full(count, float(constant))
+        if not vector:
+            raise DicomError("The object has neither Frame Time nor Frame Time Vector.")
+        values = vector.rstrip(b"\0 ").split(b"\\") if isinstance(vector, bytes) else vector
+        steps = np.array(values, dtype=np.float64, ndmin=1)
+    except ValueError as error:
+        raise DicomError("The frame times are not numbers.") from error
+    if len(steps) not in (count, count + 1):  # the first frame's own 0 is sometimes left out
+        raise DicomError(f"Frame Time Vector has {len(steps)} values for {count + 1} frames.")
+    return steps[-count:]
