@@ -8,10 +8,10 @@ from threading import Event
 
 import av
 import cv2
+
 from dicom_node.errors import DicomError
 from dicom_node.header import is_dicom
 from dicom_node.wrapping import StudyDetails, wrap_jpeg_frames, wrap_video
-
 from ml.errors import RecordingError
 from ml.synthetic.studies import capsule_frames, colonoscopy_frames
 

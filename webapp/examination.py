@@ -1,18 +1,20 @@
 """From files to findings: where the DICOM side meets the models. No Django here."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
+
 from dicom_node.errors import CorruptFrameError, DicomError
 from dicom_node.frames import FrameStack
 from dicom_node.header import Header, Kind, read_header
 from dicom_node.procedure import ProcedureHint
+from dicom_node.timing import acquisition_times_s
 from dicom_node.video import EncapsulatedVideo
-from numpy.typing import NDArray
-
 from ml.analysis import Analysis, analyse
 from ml.errors import RecordingError
 from ml.findings import ColonoscopyFindings, Procedure, Segment, SegmentScore, Verdict
@@ -95,7 +97,12 @@ def _starts_s(headers: list[Header]) -> list[float]:
 def _open(source: Source, start_s: float) -> Recording:
     if source.header.kind is Kind.VIDEO:
         video = EncapsulatedVideo(source.path)
-        return EncodedVideo(video.open, video.declared_frames, start_s)
+        dataset, taken_s = source.header.dataset, None
+        # Frame Time alone only repeats the stream's rate; a vector says when frames were taken.
+        if video.declared_frames and "FrameTimeVector" in dataset:
+            with suppress(DicomError):  # where a header and its stream disagree, the stream governs
+                taken_s = acquisition_times_s(dataset, video.declared_frames)
+        return EncodedVideo(video.open, video.declared_frames, start_s, taken_s)
     stack = FrameStack(source.path)
 
     def read(index: int) -> NDArray[np.uint8]:

@@ -86,6 +86,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 # A message only wakes a worker, so a lost one costs seconds and no result needs a backend.
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object]
 if ENVIRONMENT.broker_url:
     CELERY_BROKER_URL = ENVIRONMENT.broker_url
     CELERY_BROKER_TRANSPORT_OPTIONS = {

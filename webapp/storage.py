@@ -10,6 +10,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import OperationalError
 
+from dicom_node.files import move_durably
+
 
 class SpooledFile(File):
     """A temporary file. A storage on the same disk moves it, so a video is written once."""
@@ -22,18 +24,11 @@ class DurableStorage(FileSystemStorage):
     """What is saved survives a power cut."""
 
     def _save(self, name: str, content: File) -> str:
-        name = super()._save(name, content)  # type: ignore[misc]
-        for made in (Path(name), *Path(name).parents):
-            _sync(Path(self.location, made))
+        draft = Path(self.path(super()._save(f"{uuid4().hex}.draft", content)))  # type: ignore[misc]
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        move_durably(draft, Path(self.path(name)))
         return name
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 class Keeping:

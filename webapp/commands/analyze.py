@@ -66,7 +66,6 @@ def _analyze(
 ) -> Findings:
     from dicom_node.errors import DicomError
     from dicom_node.header import is_dicom
-
     from ml.analysis import analyse
     from ml.video.recording import video_file
     from webapp.examination import NothingToScoreError, examine, unscored

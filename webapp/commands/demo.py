@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
 import click
+
 from dicom_node.errors import DicomError
 from dicom_node.scu import Peer
 from dicom_node.stand_in import StandInPacs
-
 from webapp.commands.serve import announce
 from webapp.commands.shared import database, plain_errors
 from webapp.demo_studies import as_dicom, synthetic_studies

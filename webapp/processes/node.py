@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
 
-from dicom_node.errors import DicomError, RetriableDicomError
-from dicom_node.scp import Caller, ReceivedObject, StorageServer
 from django import db
 from django.conf import settings
 
+from dicom_node.errors import DicomError, RetriableDicomError
+from dicom_node.scp import Caller, ReceivedObject, StorageServer
 from webapp.environment import SettingError
 from webapp.peers.registry import admit
 from webapp.processes.service import Service

@@ -6,12 +6,12 @@ Whatever changes a delivery first locks its study, whose state follows from its 
 import logging
 from datetime import timedelta
 
-from dicom_node.errors import DicomError, RetriableDicomError
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from dicom_node import scu
+from dicom_node.errors import DicomError, RetriableDicomError
 from webapp.audit.models import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.celery import Queue, wake

@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dicom_node.header import Header
 from pydicom import dcmread
+
+from dicom_node.header import Header
 
 if TYPE_CHECKING:
     from webapp.studies.models import Study

@@ -4,11 +4,11 @@ import filecmp
 import logging
 from pathlib import Path
 
-from dicom_node.header import Header
-from dicom_node.scp import ReceivedObject
 from django.db import transaction
 from django.template.defaultfilters import filesizeformat
 
+from dicom_node.header import Header
+from dicom_node.scp import ReceivedObject
 from webapp.audit.models import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.celery import Queue, wake
@@ -40,7 +40,7 @@ OTHER_CONTENT = "Another object already has its SOP Instance UID, so it is held 
 def receive(received: ReceivedObject) -> None:
     """When this returns, the file and its row are durable."""
     header = received.header
-    if header.is_ours:
+    if header.is_ours and header.kind not in RECORDING_KINDS:
         return  # we hold the original, and analysing it would start a loop
     with Keeping("received") as keeping:
         size = received.path.stat().st_size

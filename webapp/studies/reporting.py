@@ -5,9 +5,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
-from dicom_node.results.writer import write_results
 from django.db import transaction
 
+from dicom_node.results.writer import write_results
 from ml.findings import KeyFrame
 from webapp.audit.models import Action
 from webapp.audit.trail import SYSTEM, record

@@ -1,0 +1,27 @@
+import re
+import signal
+
+from playwright.sync_api import expect
+
+from tests.system.installation import PATIENCE_S
+from tests.system.portal import sign_in
+
+
+def test_the_demo_scores_three_synthetic_studies_and_leaves_nothing(site, page):
+    site.environment["CLEARLUMEN_DATABASE_URL"] = f"sqlite:///{site.folder}/real.sqlite3"
+    with site.serving("demo"):
+        login = site.wait(
+            lambda: re.search(r"User: +(\S+)\s+Password: +(\S+)", site.log.read_text())
+        )
+        assert site.url in site.log.read_text()
+        sign_in(page, site, *login.groups())
+        # The list keeps itself current.
+        delivered = page.get_by_role("row").filter(has_text="Delivered")
+        expect(delivered).to_have_count(3, timeout=PATIENCE_S * 1000)
+        for name in ("Adequate", "Inadequate"):
+            row = delivered.filter(has_text=f"Synthetic, {name}")
+            expect(row.locator(".verdict")).to_have_text(name)
+        expect(delivered.filter(has_text="Synthetic, Capsule")).to_contain_text("CC-Clear")
+        site.process.send_signal(signal.SIGINT)
+        assert site.process.wait(PATIENCE_S) == 0
+    assert {path.name for path in site.folder.rglob("*")} == {"log", "tmp"}

@@ -1,0 +1,47 @@
+from ipaddress import ip_network
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from webapp.audit.models import Event
+from webapp.peers.addresses import check_source, covers
+from webapp.peers.registry import admit, remove_peer, save_peer
+
+
+@pytest.mark.parametrize(
+    ("ae_title", "address", "admitted"),
+    [
+        ("PACS", "192.0.2.1", True),
+        ("PACS", "::ffff:192.0.2.1", True),
+        ("PACS", "198.51.100.77", True),
+        ("PACS", "127.0.0.1", True),
+        ("PACS", "192.0.2.2", False),
+        ("pacs", "192.0.2.1", False),
+        ("STRANGER", "192.0.2.1", False),
+    ],
+)
+def test_a_caller_needs_both_its_title_and_its_address(db, ae_title, address, admitted):
+    save_peer("PACS", "192.0.2.1", 104, ["198.51.100.0/24", "localhost"], actor="test")
+    assert admit(ae_title, address) is admitted
+
+
+def test_a_removed_peer_is_refused_and_its_repeated_calls_make_one_entry(db):
+    save_peer("PACS", "127.0.0.1", 104, actor="test")
+    remove_peer("PACS", actor="test")
+    assert not any(admit("PACS", "127.0.0.1") for _ in range(3))
+    assert Event.objects.filter(action="refused").count() == 1
+
+
+@pytest.mark.parametrize(
+    "text", ["", "10.1.2", "10.1.2.300", "10.1.2.3/24", "a b", "pacs:104", "*"]
+)
+def test_a_mistyped_address_is_refused(text):
+    with pytest.raises(ValueError, match=r"\S"):
+        check_source(text)
+
+
+@given(st.ip_addresses(v=4), st.ip_addresses(v=4), st.integers(0, 32))
+def test_a_network_covers_the_addresses_that_share_its_prefix(base, caller, bits):
+    source = check_source(str(ip_network((base, bits), strict=False)))
+    assert covers(source, str(caller)) == (int(base) >> 32 - bits == int(caller) >> 32 - bits)
