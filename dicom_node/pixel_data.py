@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from dicom_node.errors import DicomError
 from dicom_node.header import Header, parse_header
+from dicom_node.syntaxes import UNCOMPRESSED_SYNTAXES
 
 MAX_FRAGMENTS = 4_000_000
 _ITEM_HEADER = struct.Struct("<4sI")
@@ -42,22 +43,25 @@ def locate_pixel_data(path: Path) -> PixelData:
             raise DicomError("The object has no pixel data.")
         is_implicit_vr, _ = header.dataset.original_encoding
         length = int.from_bytes(_read(file, 4 if is_implicit_vr else 8)[-4:], "little")
+        start = file.tell()
         if length == _UNDEFINED_LENGTH:
             pixel_data = _walk_items(file, header, size)
-        elif file.tell() + length > size:
+        elif start + length > size:
             raise DicomError(_TRUNCATED)
+        elif header.transfer_syntax_uid not in UNCOMPRESSED_SYNTAXES and file.read(4) == _ITEM:
+            # Against the standard, some senders give the items a length instead of a delimiter.
+            file.seek(start)
+            pixel_data = _walk_items(file, header, size, end=start + length)
         else:
-            pixel_data = PixelData(
-                header, False, b"", array("q", [file.tell()]), array("q", [length])
-            )
+            pixel_data = PixelData(header, False, b"", array("q", [start]), array("q", [length]))
     if not any(pixel_data.lengths):
         raise DicomError("The pixel data is empty.")
     return pixel_data
 
 
-def _walk_items(file: BinaryIO, header: Header, size: int) -> PixelData:
+def _walk_items(file: BinaryIO, header: Header, size: int, end: int | None = None) -> PixelData:
     positions, lengths = array("q"), array("q")
-    while True:
+    while file.tell() != end:
         tag, length = _ITEM_HEADER.unpack(_read(file, _ITEM_HEADER.size))
         if tag == _DELIMITER:
             break

@@ -42,12 +42,12 @@ _UPPER_ANATOMY = re.compile(r"sophag|stomach|duoden|\bupper (?:gi|gastro)")
 
 def hint_from_text(*descriptions: str) -> ProcedureHint | None:
     """None when no procedure is named; UNKNOWN when several are."""
-    said = _OTHER_EXAMINATION.sub("", _plain(descriptions))
-    said = _CAPSULE_COLONOSCOPY.sub("capsule", said)
+    whole = _plain(descriptions)
+    said = _CAPSULE_COLONOSCOPY.sub("capsule", _OTHER_EXAMINATION.sub("", whole))
     named = [hint for hint, pattern in _MENTIONS.items() if pattern.search(said)]
     if not named:
         return None
-    if len(named) > 1 or (named == [ProcedureHint.UPPER_GI] and _LOWER_ANATOMY.search(said)):
+    if len(named) > 1 or (named == [ProcedureHint.UPPER_GI] and _LOWER_ANATOMY.search(whole)):
         return ProcedureHint.UNKNOWN
     return named[0]
 

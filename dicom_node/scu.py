@@ -1,6 +1,6 @@
 """The calling side: C-ECHO, and C-STORE of files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,11 +38,7 @@ class Peer:
 def echo(peer: Peer, *, calling_ae_title: str, timeout_s: float = 30) -> None:
     contexts = [(Verification, syntax) for syntax in UNCOMPRESSED_SYNTAXES]
     with _associate(peer, calling_ae_title, contexts, timeout_s) as association:
-        try:
-            response = association.send_c_echo()
-        except RuntimeError as error:
-            raise RetriableDicomError(f"{peer} closed the association.") from error
-        _check(response, peer, "C-ECHO")
+        _request(association, peer, "C-ECHO", association.send_c_echo)
 
 
 def store(
@@ -77,11 +73,7 @@ def _store_one(association: Association, peer: Peer, path: Path, header: Header)
     if accepted.isdisjoint(_offers(header)):
         raise DicomError(f"{peer} does not accept {what} in {syntax.name}.")
     payload = path if (header.sop_class_uid, syntax) in accepted else _uncompressed(path)
-    try:
-        response = association.send_c_store(payload)
-    except RuntimeError as error:
-        raise RetriableDicomError(f"{peer} closed the association.") from error
-    _check(response, peer, what)
+    _request(association, peer, what, lambda: association.send_c_store(payload))
 
 
 def _uncompressed(path: Path) -> Dataset:
@@ -94,8 +86,13 @@ def _uncompressed(path: Path) -> Dataset:
     return dataset
 
 
-def _check(response: Dataset, peer: Peer, what: str) -> None:
+def _request(association: Association, peer: Peer, what: str, send: Callable[[], Dataset]) -> None:
+    try:
+        response = send()
+    except RuntimeError as error:
+        raise RetriableDicomError(f"{peer} closed the association.") from error
     if "Status" not in response:
+        association.abort()  # or the next request could wait out its timeout on a dead line
         raise RetriableDicomError(f"{peer} did not answer {what}.")
     if not status.is_stored(response.Status):
         kind = RetriableDicomError if status.is_transient(response.Status) else DicomError

@@ -106,7 +106,7 @@ def _probe(video: Path) -> tuple[Dataset, uid.UID | None]:
             )
             syntaxes = (each for top, each in _SYNTAX_UP_TO_LEVEL.items() if codec.level <= top)
             return dataset, next(syntaxes, None) if fits else None
-    except av.FFmpegError as error:
+    except (av.FFmpegError, OSError) as error:
         raise DicomError(f"The video cannot be read: {error.strerror}.") from error
 
 

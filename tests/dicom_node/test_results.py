@@ -1,0 +1,290 @@
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import datetime
+
+import highdicom as hd
+import numpy as np
+import pydicom
+import pytest
+from pydicom import uid
+from pydicom.sr.codedict import codes as standard
+
+from dicom_node.errors import DicomError
+from dicom_node.header import read_header, summarise
+from dicom_node.results import codes
+from dicom_node.results.writer import write_results
+from dicom_node.scu import Peer, store
+from dicom_node.stand_in import StandInPacs
+from dicom_node.wrapping import describe_video_file
+from ml.findings import NOTICE, CapsuleFindings, ColonoscopyFindings, KeyFrame, Segment
+from tests.dicom_node.objects import (
+    COLUMNS,
+    ROWS,
+    dataset,
+    distance,
+    picture,
+    run,
+    validation_errors,
+    video_bytes,
+)
+from tests.needs import program
+
+COMMON = {
+    "frames_analysed": 300,
+    "frames_usable": 280,
+    "duration_s": 61.2,
+    "bundle": {"name": "default", "version": "3", "architecture": "fast", "digest": "ab" * 32},
+}
+SEGMENTS = {
+    "right": {"score": 1, "range": (1, 2), "start_s": 0, "end_s": 20.2, "rule": "Over 20% at 1."},
+    "transverse": {"score": 0, "range": (0, 0), "start_s": 20.2, "end_s": 40},
+    "left": {"score": 3, "range": (3, 3), "start_s": 40, "end_s": 61, "shares": (0, 0, 0.25, 0.75)},
+}
+COLONOSCOPY = ColonoscopyFindings(
+    verdict="inadequate",
+    reasons=["The right colon scores below 2.", "So does the transverse colon."],
+    total=4,
+    segments=SEGMENTS,
+    cecum="recognised",
+    landmarks={"left": {"time_s": 40, "earliest_s": 35, "latest_s": 44, "source": "estimated"}},
+    withdrawal_s=61,
+    **COMMON,
+)
+NOTHING_SCORED = ColonoscopyFindings(
+    verdict="indeterminate",
+    reasons=["No frame is usable."],
+    total=None,
+    segments={name: dict.fromkeys(["score", "range", "start_s", "end_s"]) for name in Segment},
+    cecum="unknown",
+    **COMMON,
+)
+CAPSULE = CapsuleFindings(
+    verdict="adequate",
+    reasons=[],
+    score=2,
+    visibility=0.8125,
+    band_shares=(0, 0.25, 0.5, 0.25),
+    clips=[3, None, 0],
+    method="thresholds",
+    stuck=[{"start_s": 10, "end_s": 50}],
+    **COMMON,
+)
+
+
+def source(**attributes):
+    return summarise(dataset(**{"NumberOfFrames": 1530, "PatientID": "P1"} | attributes))
+
+
+def key_frame(frame_number, recording=0, segment=Segment.RIGHT, size=(ROWS, COLUMNS)):
+    image = picture(frame_number)[: size[0], : size[1]]
+    mask = np.zeros(size, bool)
+    mask[5:20, 3 : 10 + frame_number % 30] = True
+    return KeyFrame(recording, frame_number, frame_number / 25, image, mask, 1, 0.5, segment)
+
+
+def groups_of(path):
+    content = hd.sr.srread(path).content
+    groups = content.get_image_measurement_groups() + content.get_planar_roi_measurement_groups()
+    return {group.tracking_identifier: group for group in groups}
+
+
+def values_of(group):
+    return {each.name.value: each.value for each in group.get_measurements()} | {
+        each.name.value: each.value.value for each in group.get_qualitative_evaluations()
+    }
+
+
+def texts_of(group, name):
+    return [each.value for each in group[0].ContentSequence.find(name)]
+
+
+def masks_of(path, header, frame_numbers):
+    masks = hd.seg.segread(path).get_pixels_by_source_frame(
+        source_sop_instance_uid=header.instance_uid, source_frame_numbers=frame_numbers
+    )
+    return masks[..., 0].astype(bool)
+
+
+def assert_valid(files):
+    assert {path.name: errors for path in files.paths if (errors := validation_errors(path))} == {}
+
+
+def test_a_colonoscopy_report_reads_back(tmp_path):
+    files = write_results([source()], COLONOSCOPY, [key_frame(26)], tmp_path, seed="1")
+    groups = groups_of(files.report)
+    overall = groups["Bowel preparation"]
+    assert values_of(overall) == {
+        "BBPS-TOTAL": 4,
+        "VERDICT": "INADEQUATE",
+        "BORDERLINE": standard.SCT.No.value,
+        "CECUM": "RECOGNISED",
+        "WITHDRAWAL": 61,
+        "DURATION": 61.2,
+        "FRAMES-ANALYSED": 300,
+        "FRAMES-USABLE": 280,
+    }
+    assert texts_of(overall, codes.REASON) == COLONOSCOPY.reasons
+    assert texts_of(overall, standard.DCM.Comment) == [NOTICE]
+    assert f"bundle_sha256={'ab' * 32}" in texts_of(overall, standard.DCM.AlgorithmParameters)
+    for segment, expected in COLONOSCOPY.segments.items():
+        group = groups[codes.SITES[segment].meaning]
+        read = values_of(group)
+        assert group.finding_sites[0].value == codes.SITES[segment]
+        assert read["BBPS-SEGMENT"] == expected.score
+        assert (read["SCORE-LOW"], read["SCORE-HIGH"]) == expected.range
+        assert (read["START"], read["END"]) == (expected.start_s, expected.end_s)
+    assert values_of(groups["Left colon"]).items() >= {"SHARE-3": 75, "START-LATEST": 44}.items()
+    assert pydicom.dcmread(files.report).VerificationFlag == "UNVERIFIED"
+    assert_valid(files)
+    dump = run("dsrdump", files.report)
+    assert dump.returncode == 0
+    assert not [line for line in dump.stdout.splitlines() if line.startswith(("W:", "E:"))]
+
+
+@pytest.mark.parametrize("located", [{}, {"segments": SEGMENTS, "total": 4, "colon_located": True}])
+def test_a_capsule_report_reads_back(tmp_path, located):
+    findings = CapsuleFindings(**CAPSULE.model_dump() | {"verdict": "inadequate"} | located)
+    files = write_results([source()], findings, [key_frame(7, segment=None)], tmp_path, seed="1")
+    groups = {name: values_of(group) for name, group in groups_of(files.report).items()}
+    overall = groups["Bowel preparation"]
+    assert (overall["CCCLEAR-OVERALL"], overall["VISIBILITY"]) == (2, 81.25)
+    assert [overall[f"SHARE-{band}"] for band in range(4)] == [0, 25, 50, 25]
+    assert [groups[f"Clip {n}"].get("CCCLEAR-CLIP") for n in (1, 2, 3)] == [3, None, 0]
+    assert groups["Stuck in a poor view 1"] == {"START": 10, "END": 50}
+    assert overall.get("CCCLEAR-TOTAL") == located.get("total")
+    assert_valid(files)
+
+
+def test_every_object_cites_the_right_frame_of_the_right_video(tmp_path):
+    sources = [source(), source()]
+    frames = [key_frame(2), key_frame(26), key_frame(1530), key_frame(2, recording=1)]
+    files = write_results(sources, COLONOSCOPY, frames[::-1], tmp_path, seed="1")
+    groups = groups_of(files.report)
+    assert len(files.segmentations) == 2
+    for number, (frame, position) in enumerate(zip(frames, [1, 2, 3, 1], strict=True), 1):
+        video, path = sources[frame.recording], files.segmentations[frame.recording]
+        expected = video.instance_uid, frame.frame_number
+        assert np.array_equal(masks_of(path, video, [frame.frame_number])[0], frame.mask)
+
+        image = pydicom.dcmread(files.key_images[number - 1])
+        cited = image.SourceImageSequence[0]
+        assert (cited.ReferencedSOPInstanceUID, cited.ReferencedFrameNumber) == expected
+        assert distance(image.pixel_array[32:], frame.image[32:]) < 2
+
+        group = groups[f"Key frame {number}"]
+        mask = group.referenced_segmentation_frame
+        assert mask.referenced_sop_instance_uid == pydicom.dcmread(path).SOPInstanceUID
+        assert mask.referenced_frame_numbers == [position]
+        cited = mask.source_image_for_segmentation
+        assert (cited.referenced_sop_instance_uid, *cited.referenced_frame_numbers) == expected
+        [shown] = group[0].ContentSequence.find(standard.DCM.IllustrationOfROI)
+        assert shown.referenced_sop_instance_uid == image.SOPInstanceUID
+    assert_valid(files)
+    assert "Error" not in run("dcentvfy", *files.paths).stdout
+
+
+@pytest.mark.parametrize("size", [(ROWS, COLUMNS), (21, 13)])
+def test_masks_of_any_size_and_empty_ones_read_back(tmp_path, size):
+    video, dirty = source(), key_frame(2, size=size)
+    clean = replace(dirty, frame_number=1, mask=np.zeros(size, bool))
+    for frames in ([clean], [clean, dirty]):
+        files = write_results([video], COLONOSCOPY, frames, tmp_path, seed="1")
+        masks = masks_of(files.segmentations[0], video, [each.frame_number for each in frames])
+        assert np.array_equal(masks, [each.mask for each in frames])
+        assert_valid(files)
+
+
+def test_without_key_frames_there_is_only_a_report(tmp_path):
+    files = write_results([source()], NOTHING_SCORED, [], tmp_path, seed="1")
+    assert files.paths == [files.report] == list(tmp_path.iterdir())
+    groups = groups_of(files.report)
+    assert values_of(groups["Bowel preparation"])["VERDICT"] == "INDETERMINATE"
+    assert "BBPS-SEGMENT" not in values_of(groups["Right colon"])
+    assert_valid(files)
+
+
+def test_the_seed_decides_the_uids_and_a_new_report_names_its_predecessor(tmp_path):
+    sources, created = [source()], datetime(2024, 5, 6, 7, 8, 9)
+
+    def write(folder, **options):
+        return write_results(
+            sources, COLONOSCOPY, [key_frame(2)], tmp_path / folder, created=created, **options
+        )
+
+    first, again = write("a", seed="1"), write("b", seed="1")
+    later = write("c", seed="2", predecessor=first.report)
+    assert [path.read_bytes() for path in first.paths] == [p.read_bytes() for p in again.paths]
+    assert len({pydicom.dcmread(path).SOPInstanceUID for path in first.paths + later.paths}) == 6
+    [study] = pydicom.dcmread(later.report).PredecessorDocumentsSequence
+    [cited] = study.ReferencedSeriesSequence[0].ReferencedSOPSequence
+    assert cited.ReferencedSOPInstanceUID == first.report_uid
+    assert_valid(later)
+
+
+def test_results_join_the_study_and_are_known_when_they_come_back(tmp_path):
+    video = source(
+        SpecificCharacterSet="ISO_IR 144",
+        PatientName="Иванов^Пётр",
+        PatientSex="male",
+        PatientBirthDate="unknown",
+        IssuerOfPatientID="CLINIC",
+        AccessionNumber="A1",
+        StudyDate="20240131",
+        StudyTime="0915",
+    )
+    files = write_results([video], COLONOSCOPY, [key_frame(2)], tmp_path, seed="1")
+    assert_valid(files)
+    with StandInPacs(tmp_path / "pacs") as pacs:
+        store(pacs.peer, files.paths, calling_ae_title="NODE")
+        headers = [read_header(path) for path in pacs.received()]
+    assert [header.is_ours for header in headers] == [True] * 3
+    for name in (
+        "study_uid",
+        "patient_name",
+        "patient_id_issuer",
+        "accession_number",
+        "study_time",
+    ):
+        assert {getattr(header, name) for header in headers} == {getattr(video, name)}
+
+
+@pytest.mark.parametrize("accepted", ["--accept-all", "--prefer-uncompr", "--implicit"])
+def test_results_reach_dcmtk_in_the_syntax_that_it_accepts(tmp_path, accepted):
+    video, frame, archive = source(), key_frame(2), tmp_path / "archive"
+    files = write_results([video], COLONOSCOPY, [frame], tmp_path, seed="1")
+    archive.mkdir()
+    # storescp cannot be told to listen on loopback alone, so it is handed the connection.
+    command = [program("storescp"), "--inetd", accepted, "-od", archive]
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        listener.settimeout(30)
+        peer = Peer("PACS", *listener.getsockname())
+        delivery = pool.submit(store, peer, files.paths, calling_ae_title="NODE")
+        with listener.accept()[0] as connection:
+            subprocess.run(command, stdin=connection, cwd=tmp_path, timeout=60, check=True)
+        delivery.result()
+    [segmentation] = archive.glob("SG*")
+    assert np.array_equal(masks_of(segmentation, video, [2])[0], frame.mask)
+    assert [validation_errors(path) for path in archive.iterdir()] == [[], [], []]
+
+
+def test_results_for_a_plain_video_file(tmp_path):
+    (tmp_path / "a.mp4").write_bytes(video_bytes())
+    video = describe_video_file(tmp_path / "a.mp4")
+    assert_valid(write_results([video], COLONOSCOPY, [key_frame(2)], tmp_path / "out", seed="1"))
+
+
+def test_a_single_frame_source_is_cited_without_a_frame_number(tmp_path):
+    still = source(SOPClassUID=uid.VLEndoscopicImageStorage, NumberOfFrames=None)
+    files = write_results([still], CAPSULE, [key_frame(1, segment=None)], tmp_path, seed="1")
+    mask = groups_of(files.report)["Key frame 1"].referenced_segmentation_frame
+    assert mask.source_image_for_segmentation.referenced_frame_numbers is None
+    for path in files.key_images + files.segmentations:
+        assert "ReferencedFrameNumber" not in {e.keyword for e in pydicom.dcmread(path).iterall()}
+    assert_valid(files)
+
+
+def test_two_patients_are_never_merged(tmp_path):
+    with pytest.raises(DicomError, match="one patient"):
+        write_results([source(), source(PatientID="P2")], CAPSULE, [], tmp_path, seed="1")
