@@ -1,4 +1,5 @@
 import os
+import random
 from contextlib import suppress
 
 import av
@@ -10,6 +11,9 @@ from pydicom import uid
 from dicom_node.errors import DicomError
 from dicom_node.frames import FrameStack
 from dicom_node.video import EncapsulatedVideo
+from ml.errors import RecordingError
+from ml.video.container import check_frame_count, index_packets
+from ml.video.recording import EncodedVideo
 from tests.dicom_node.objects import (
     distance,
     encapsulated,
@@ -113,3 +117,24 @@ def test_damage_raises_only_our_own_errors(tmp_path_factory, changes):
         frames = FrameStack(path)
         assert len(frames.times_s) == len(frames)
         assert frames.read(0).shape[2] == 3
+
+
+@pytest.mark.parametrize("container", ["mp4", "mpegts"])
+def test_a_stream_that_lost_its_last_fragment_or_is_noise_fails(tmp_path, container):
+    def index(fragments):
+        path = write(
+            tmp_path / "a.dcm",
+            uid.MPEG4HP422DF,
+            NumberOfFrames=25,
+            PixelData=encapsulated(fragments),
+        )
+        video = EncapsulatedVideo(path)
+        found = index_packets(EncodedVideo(video.open, video.declared_frames))
+        check_frame_count(found.count, found.promised_frames)
+
+    stream = video_bytes(container=container)
+    fragments = split(stream, len(stream) // 6 * 2 + 4)
+    index(fragments)
+    for damaged in (fragments[:-1], [random.Random(0).randbytes(len(stream))]):
+        with pytest.raises(RecordingError):
+            index(damaged)
