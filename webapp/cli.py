@@ -16,6 +16,7 @@ SUMMARIES = {
     "score-frames": "Score single images.",
     "train": "Train a model bundle.",
     "evaluate": "Compare a model bundle with raters.",
+    "fit-forest": "Fit a CC-Clear forest to raters' scores of capsule clips.",
     "django": "Run a Django management command.",
 }
 

@@ -95,6 +95,7 @@ if ENVIRONMENT.broker_url:
         "socket_timeout": 5,
     }
 else:
+    CELERY_BROKER_URL = "embedded"  # never resolved, but kombu warns without a host
     CELERY_BROKER_TRANSPORT = "webapp.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": HOME.broker}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

@@ -1,6 +1,7 @@
 """Bad input and killed processes."""
 
 import os
+import re
 import signal
 import socket
 import sqlite3
@@ -55,7 +56,7 @@ def test_bad_input_fails_alone_and_is_kept(site, pacs, tmp_path):
         for path in bad.values():
             study = site.finished(study_uid(path))
             assert study["state"] == "failed"
-            assert "video" in study["reason"].lower()
+            assert re.search("damaged|empty|cannot be read", study["reason"])
     kept = {dcmread(path).PixelData for path in (site.home / "objects/received").rglob("*.dcm")}
     assert kept == {dcmread(path).PixelData for path in [*bad.values(), good]}
     assert count_reports(pacs) == 1
@@ -99,7 +100,5 @@ def test_a_busy_port_is_one_clear_line(site, variable):
     port = site.environment[variable]
     with socket.create_server(("127.0.0.1", int(port))):
         result = site.run("serve", check=False)
-    [line] = result.stderr.splitlines()
     assert result.returncode == 1
-    assert variable in line
-    assert port in line
+    assert re.fullmatch(f"Error: .*{port}.*{variable}.*\n", result.stderr)

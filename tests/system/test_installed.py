@@ -56,7 +56,7 @@ def python(tmp_path_factory, repository):
 
 def installed_site(python, folder):
     site = Site(folder, [python.with_name("clearlumen")])
-    site.environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    site.environment.pop("CLEARLUMEN_BUNDLE", None)
     return site
 
 

@@ -13,7 +13,7 @@ HOME = Home(Path(_folder.name))
 HOME.prepare()
 SECRET_KEY = HOME.secret_key()
 MEDIA_ROOT = HOME.objects
-CELERY_BROKER_URL = None
+CELERY_BROKER_URL = "embedded"
 CELERY_BROKER_TRANSPORT = "webapp.broker:Transport"
 CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": HOME.broker}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # quick

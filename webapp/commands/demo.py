@@ -66,13 +66,12 @@ def _throwaway_environment(home: Path) -> Environment:
 
 
 def _register(pacs: Peer, environment: Environment) -> str:
-    password = secrets.token_hex(8)
+    password = "-".join(secrets.token_hex(3) for _ in range(3))
     with database():
         from webapp.accounts.passwords import add_user
         from webapp.peers.registry import save_peer
 
         save_peer(pacs.ae_title, pacs.host, pacs.port, [environment.local_host], actor=USERNAME)
-        password = f"{password[:8]}-{password[8:]}"  # never all digits, which the rules forbid
         add_user(USERNAME, password, actor=USERNAME)
     return password
 

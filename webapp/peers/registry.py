@@ -1,6 +1,5 @@
 """Adding and removing peers, and deciding who may call."""
 
-import logging
 from collections.abc import Sequence
 
 from django.db import transaction
@@ -9,8 +8,6 @@ from ml.errors import InputError
 from webapp.audit.models import Action
 from webapp.audit.trail import record, record_unless_repeated
 from webapp.peers.models import Peer
-
-logger = logging.getLogger(__name__)
 
 
 @transaction.atomic
@@ -35,6 +32,5 @@ def admit(ae_title: str, address: str) -> bool:
     peer = Peer.objects.filter(ae_title=ae_title).first()
     if peer and peer.may_send_from(address):
         return True
-    logger.warning("Refused %r at %s: see `clearlumen peer add --help`", ae_title, address)
     record_unless_repeated(Action.REFUSED, ae_title, address=address)
     return False

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from threading import Event, Thread
 from typing import NoReturn
@@ -30,7 +31,6 @@ SERVICES = {
 
 def run_child(role: Role) -> NoReturn:
     service: Service = import_string(SERVICES[role])()
-    supervisor = sys.stdin.fileno()
     up, stopping = Event(), Event()
 
     def stop_after(work: Callable[[], object]) -> None:
@@ -42,14 +42,15 @@ def run_child(role: Role) -> NoReturn:
     for number in STOP_SIGNALS:
         # A handler that set the event itself could interrupt the very thread that holds its lock.
         signal.signal(number, lambda *_: Thread(target=stopping.set).start())
-    for work in (partial(service.run, up), partial(os.read, supervisor, 1)):
+    for work in (partial(service.run, up), _wait_for_supervisor_to_hang_up):
         Thread(target=stop_after, args=[work], daemon=True).start()
     try:
         while not (stopping.is_set() or up.wait(0.05)):
             pass
         if not stopping.is_set():
             _tend(role, service)
-            os.write(supervisor, b"!")
+            with suppress(ConnectionError):
+                os.write(sys.stdin.fileno(), b"!")
         while not stopping.wait(presence.HEARTBEAT_S):
             _tend(role, service)
         service.stop()
@@ -58,6 +59,11 @@ def run_child(role: Role) -> NoReturn:
         logger.exception("The %s process cannot go on", role)
     # Every step is safe to interrupt, so we do not wait for a long video to finish.
     os._exit(0 if stopping.is_set() else os.EX_SOFTWARE)
+
+
+def _wait_for_supervisor_to_hang_up() -> None:
+    with suppress(ConnectionError):
+        os.read(sys.stdin.fileno(), 1)
 
 
 def _tend(role: Role, service: Service) -> None:

@@ -28,7 +28,7 @@ class Node(Service):
                 on_object=_on_object,
             )
         except DicomError as error:
-            raise SettingError(f"{error} (see CLEARLUMEN_DICOM_PORT)") from error
+            raise SettingError(f"{error} See CLEARLUMEN_BIND and CLEARLUMEN_DICOM_PORT.") from error
 
     def run(self, up: Event) -> None:
         up.set()

@@ -31,8 +31,8 @@ class Portal(Service):
             )
         except (OSError, ValueError) as error:
             raise SettingError(
-                f"the portal cannot listen on {environment.bind}:{environment.http_port}: {error} "
-                "(see CLEARLUMEN_BIND and CLEARLUMEN_HTTP_PORT)"
+                f"Cannot listen on {environment.bind}:{environment.http_port}: {error}. "
+                "See CLEARLUMEN_BIND and CLEARLUMEN_HTTP_PORT."
             ) from error
 
     def run(self, up: Event) -> None:

@@ -1,7 +1,7 @@
 """Run one child process per role, and keep them running. No Django here: it stays small.
 
 A child's standard input is one end of a socket pair. The child writes a byte to it once it is up,
-and stops when the other end closes: at our wish, or because we were killed.
+and stops when the other end closes, so it is no orphan even if we are killed.
 """
 
 import selectors
@@ -63,7 +63,7 @@ class Supervisor:
         finally:
             children = [key.data for key in self._selector.get_map().values()]
             for child in children:
-                child.link.close()
+                child.process.terminate()
             for child in children:
                 child.reap()
 

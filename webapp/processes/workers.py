@@ -3,7 +3,7 @@
 from threading import Event
 from typing import ClassVar
 
-from kombu import Connection
+from celery.signals import task_failure
 
 from webapp.celery import Queue, app, wake
 from webapp.environment import SettingError
@@ -21,13 +21,14 @@ class Worker(Service):
 
     def __init__(self) -> None:
         try:
-            connection: Connection = app.connection_for_read()
-            connection.create_transport()
+            app.connection_for_read().create_transport()
         except (ImportError, AttributeError, KeyError, ValueError):
             raise SettingError(
                 "CLEARLUMEN_BROKER_URL: expected amqp://HOST, or redis://HOST with Clearlumen's "
                 "`redis` extra installed"
             ) from None
+        self._task_failed = Event()
+        task_failure.connect(lambda **_: self._task_failed.set(), weak=False)
 
     def run(self, up: Event) -> None:
         app.WorkController(
@@ -42,6 +43,10 @@ class Worker(Service):
         ).start()
 
     def tend(self) -> None:
+        if self._task_failed.is_set():
+            # Tasks record every outcome they can. This one could not, perhaps because the database
+            # was away, so its claim would stand for as long as this process lives.
+            raise RuntimeError("a task ended without releasing its claim")
         sweep.recover_abandoned_work()
         sweep.check_time_limit()
         # A busy worker finds the rest by itself, so messages do not pile up behind a long video.

@@ -18,7 +18,7 @@ from ml.windows import moving_average, runs
 from webapp.wording import clock
 
 COLUMNS = 400
-TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 86400)
+ROUND_STEPS_S = (2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 86400)
 NARROWEST_LABELLED = {"segment": 9, "clip": 1.5}
 
 
@@ -40,7 +40,7 @@ class Box:
 @dataclass(frozen=True)
 class Timeline:
     columns: int
-    window_s: int
+    window: str  # of the moving average
     bands: list[Box]  # down the plot
     line: str
     spread: str  # from the worst frame of each column to the best
@@ -58,7 +58,7 @@ def draw_timeline(track: Track, findings: Findings) -> Timeline:
     if isinstance(findings, CapsuleFindings):
         values, scores = track.visibility.astype(float), bands(track.visibility)
         edges = np.array([0, *BAND_EDGES, 1])
-        labels = [f"{low:.0%}+" if low else f"<{high:.0%}" for low, high in pairwise(edges)]
+        labels = [f"{100 * low:.0f}\N{EN DASH}{high:.0%}" for low, high in pairwise(edges)]
         stuck = [(stretch.start_s, stretch.end_s) for stretch in findings.stuck]
         clips = findings.clips
     else:
@@ -73,7 +73,7 @@ def draw_timeline(track: Track, findings: Findings) -> Timeline:
         start, end = (100 * min(time_s / duration_s, 1) for time_s in (start_s, end_s))
         return round(start, 2), round(end - start, 2)
 
-    window_s = max(2, round(duration_s / 60))
+    window_s = _round_step(duration_s / 100)
     average = moving_average(track.time_s, values, track.usable, window_s)
     column_edges_s = np.linspace(0, duration_s, COLUMNS + 1)
     line, low, high = np.full((3, COLUMNS), np.nan)
@@ -94,10 +94,9 @@ def draw_timeline(track: Track, findings: Findings) -> Timeline:
     }
     scored = [time_s for span in spans.values() for time_s in span[:2]] or [0, duration_s]
     outside = [across(0, min(scored)), across(max(scored), duration_s)]
-    step_s = next((step for step in TICK_STEPS_S if duration_s / step <= 8), round(duration_s))
     return Timeline(
         columns=COLUMNS,
-        window_s=window_s,
+        window=f"{window_s} s" if window_s < 60 else f"{window_s // 60} min",
         bands=[
             Box(round(top, 2), round(bottom - top, 2), labels[score], score)
             for score, (bottom, top) in enumerate(pairwise(down(edges).tolist()))
@@ -118,9 +117,13 @@ def draw_timeline(track: Track, findings: Findings) -> Timeline:
         ],
         ticks=[
             Box(across(time_s, time_s)[0], 0, clock(time_s))
-            for time_s in range(0, int(duration_s * 0.98) + 1, step_s)
+            for time_s in range(0, int(duration_s * 0.98) + 1, _round_step(duration_s / 8))
         ],
     )
+
+
+def _round_step(at_least_s: float) -> int:
+    return next((step for step in ROUND_STEPS_S if step >= at_least_s), round(at_least_s))
 
 
 def _frames_by_column(track: Track, edges_s: NDArray) -> Iterable[slice]:
