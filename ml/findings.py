@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
 ADEQUATE_SCORE = 2
-NOTICE = "Automatic result, not verified by a clinician. Clearlumen is not a cleared medical device."
+NOTICE = (
+    "Automatic result, not verified by a clinician. Clearlumen is not a cleared medical device."
+)
 
 Score = Annotated[int, Field(ge=0, le=3)]
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -49,7 +49,9 @@ def score_pictures(
         visibility = 1 - np.count_nonzero(content > MASK_THRESHOLD) / area if area else 0.0
         if procedure is Procedure.CAPSULE:
             none = np.zeros(0, np.float32)
-            scores.append(FrameScore(not picture.is_blank, float(visibility), content, none, none, none))
+            scores.append(
+                FrameScore(not picture.is_blank, float(visibility), content, none, none, none)
+            )
             continue
         bbps = outputs["bbps"][n]
         site = outputs["site"][n] if "site" in outputs else INSIDE_COLON

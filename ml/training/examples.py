@@ -1,0 +1,129 @@
+"""A labelled frame as arrays, cropped as the analysis would crop it."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from ml.anatomy import Region, Site
+from ml.findings import Procedure
+from ml.training.datasets.frame import LabelledFrame
+from ml.video.field import Field, Image, Mask, resize
+from ml.video.images import read_image
+from ml.video.picture import picture_of_still
+
+SIDE = 256
+MAP_SIDE = 64
+UNKNOWN = -1.0
+Floats = NDArray[np.float32]
+
+
+def _zeros(*shape: int) -> Floats:
+    return dataclasses.field(default_factory=partial(np.zeros, shape, np.float32))
+
+
+@dataclass(frozen=True)
+class Example:
+    """A vector of zeros means not labelled."""
+
+    pixels: Image
+    inside: Mask
+    capsule: float = UNKNOWN
+    usable: float = UNKNOWN
+    bbps: Floats = _zeros(4)  # 1 for each score that the label allows
+    site: Floats = _zeros(len(Site))
+    region: Floats = _zeros(len(Region))  # spread evenly over the regions allowed
+    dirty: Floats = _zeros(MAP_SIDE, MAP_SIDE)  # Patch Loss: the label,
+    labelled: Floats = _zeros(MAP_SIDE, MAP_SIDE)  # and where there is one
+    content: Floats = _zeros(MAP_SIDE, MAP_SIDE)  # a whole mask: exact, or a teacher's
+    content_weight: float = 0.0
+    obscured: bool = False  # much is hidden, but nobody said where
+    tokens: Floats = _zeros(0)  # a teacher's features: a map,
+    summary: Floats = _zeros(0)  # and one vector for the frame
+
+
+def one_hot(chosen: object, options: Sequence[object]) -> Floats:
+    members = chosen if isinstance(chosen, frozenset) else {chosen}
+    return np.array([option in members for option in options], np.float32)
+
+
+def patch_slices(
+    frame: LabelledFrame, field: Field, height: int, width: int
+) -> list[tuple[slice, slice]]:
+    """The rows and columns of each patch on a map of the field."""
+    left, top, right, bottom = field.pixel_box(height, width)
+    boxes = np.array([patch.box for patch in frame.patches]).reshape(-1, 4)
+    scaled = (boxes - (left, top) * 2) / ((right - left, bottom - top) * 2) * MAP_SIDE
+    corners = np.rint(scaled).clip(0, MAP_SIDE).astype(int).tolist()
+    return [(slice(y0, y1), slice(x0, x1)) for x0, y0, x1, y1 in corners]
+
+
+def make_example(frame: LabelledFrame) -> tuple[Example, list[tuple[slice, slice]]]:
+    image = read_image(frame.path)
+    picture, field = picture_of_still(image, SIDE)
+    dirty, labelled, content = np.zeros((3, MAP_SIDE, MAP_SIDE), np.float32)
+    places = patch_slices(frame, field, image.shape[0], image.shape[1])
+    for patch, place in zip(frame.patches, places, strict=True):
+        dirty[place], labelled[place] = patch.label == "dirty", patch.label != "partial"
+    if frame.mask:
+        outline = read_image(frame.mask).any(axis=2).astype(np.uint8) * np.uint8(255)
+        content[:] = field.crop(outline, MAP_SIDE) / 255
+    elif frame.hidden_share == 0 and not frame.patches:
+        labelled[:] = 1
+    region = one_hot(frame.regions, list(Region))
+    example = Example(
+        pixels=picture.pixels,
+        inside=picture.inside,
+        capsule=float(frame.procedure is Procedure.CAPSULE),
+        usable=UNKNOWN if frame.usable is None else float(frame.usable),
+        bbps=one_hot(frame.bbps, range(4)),
+        site=one_hot(site_of(frame), list(Site)),
+        region=region / max(region.sum(), 1),
+        dirty=dirty,
+        labelled=labelled,
+        content=content,
+        content_weight=float(bool(frame.mask) or frame.hidden_share == 0),
+        obscured=bool(frame.obscured),
+    )
+    return example, places
+
+
+def site_of(frame: LabelledFrame) -> Site | None:
+    return frame.site or (Site.LOWER_GI if frame.bbps or frame.regions else None)
+
+
+def inside_map(example: Example, side: int = MAP_SIDE) -> Floats:
+    return resize(example.inside.astype(np.float32), side, side)
+
+
+def hidden_share(example: Example) -> float:
+    inside = inside_map(example)
+    return float((example.content * inside).sum() / max(inside.sum(), 1))
+
+
+class ExampleStore:
+    """Examples on disk, since a public data set does not fit in memory."""
+
+    def __init__(self, folder: Path, frames: Sequence[LabelledFrame]) -> None:
+        self._folder, self.frames = folder, frames
+        folder.mkdir(parents=True, exist_ok=True)
+        missing = [index for index in range(len(frames)) if not self._path(index).exists()]
+        for index in tqdm(missing, "pictures", mininterval=2, disable=not missing):
+            self[index] = make_example(frames[index])[0]
+
+    def __getitem__(self, index: int) -> Example:
+        with np.load(self._path(index)) as saved:
+            return Example(**{name: v if v.ndim else v.item() for name, v in saved.items()})
+
+    def __setitem__(self, index: int, example: Example) -> None:
+        unfinished = self._folder / "unfinished.npz"
+        np.savez(unfinished, **vars(example))
+        unfinished.replace(self._path(index))
+
+    def _path(self, index: int) -> Path:
+        return self._folder / f"{index}.npz"

@@ -1,0 +1,1 @@
+"""How the `fast` architecture is trained."""

@@ -1,0 +1,96 @@
+"""Make the network's probabilities mean what they say, on frames that training never saw.
+
+The corrections are folded into the heads' own weights, so the bundle needs no extra step.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import default_collate
+
+from ml.findings import ADEQUATE_SCORE
+from ml.networks.fast import INPUT_SIZE, FastNetwork
+from ml.training.examples import ExampleStore
+from ml.video.field import resize
+
+EXPERT_WEIGHT = 4.0  # against one model-labelled frame
+PRIOR_STRENGTH = 4.0  # keeps a small validation set from moving anything far
+MOST_FRAMES = 3000
+
+
+def calibrate(
+    network: FastNetwork, store: ExampleStore, indices: Sequence[int], outputs: Collection[str]
+) -> None:
+    indices = indices[:: len(indices) // MOST_FRAMES + 1]
+    if not indices:
+        return
+    network.cpu().eval()
+    seen = default_collate([_observe(network, store, index) for index in indices])
+    if "bbps" in outputs:
+        _calibrate_scores(network, seen)
+    for name in {"usable", "site", "region"} & set(outputs):
+        scale = _temperature(seen[f"{name} logits"], seen[name])
+        for parameter in network.heads[name].parameters():
+            parameter.data *= scale
+
+
+@torch.no_grad()
+def _observe(network: FastNetwork, store: ExampleStore, index: int) -> dict[str, Tensor]:
+    example = store[index]
+    pixels = torch.from_numpy(resize(example.pixels, INPUT_SIZE, INPUT_SIZE))
+    logits, features = network.explain(pixels.permute(2, 0, 1)[None] / 255)
+    usable = [example.usable == 0, example.usable == 1] if not example.capsule else [0, 0]
+    return {
+        "burden": features["burden"][0],
+        "bbps": torch.from_numpy(example.bbps),
+        "weight": torch.tensor(EXPERT_WEIGHT if store.frames[index].bbps_kind == "expert" else 1.0),
+        "usable": torch.tensor(usable).float(),
+        "usable logits": torch.cat([torch.zeros(1), logits["usable"]]),
+        "site": torch.from_numpy(example.site),
+        "site logits": logits["site"][0],
+        "region": torch.from_numpy(example.region),
+        "region logits": logits["region"][0],
+    }
+
+
+def _calibrate_scores(network: FastNetwork, seen: dict[str, Tensor]) -> None:
+    """Collections are mostly clean frames. That must not teach that doubt means clean, so the
+    dirty and the clean half are brought halfway, geometrically, towards equal weight."""
+    allowed, head = seen["bbps"], network.score
+    dirty = allowed[:, :ADEQUATE_SCORE].any(dim=1)
+    weights = seen["weight"] * allowed.any(dim=1)
+    odds = (weights[~dirty].sum() + 1) / (weights[dirty].sum() + 1)
+    weights = torch.where(dirty, weights * odds.sqrt(), weights)
+    slope, midpoint = head.slope.detach().clone(), head.midpoint.detach().clone()
+
+    def loss() -> Tensor:
+        likelihood = head(seen["burden"]).masked_fill(allowed == 0, -1e4).logsumexp(dim=1)
+        moved = (head.slope - slope).square().sum() + 4 * (head.midpoint - midpoint).square().sum()
+        return PRIOR_STRENGTH * moved - (weights * likelihood).sum()
+
+    _minimise(loss, [head.slope, head.midpoint])
+
+
+def _temperature(logits: Tensor, target: Tensor) -> float:
+    log_scale = torch.zeros((), requires_grad=True)
+
+    def loss() -> Tensor:
+        fit = -(target * (logits * log_scale.exp()).log_softmax(dim=1)).sum()
+        return fit + 4 * PRIOR_STRENGTH * log_scale.square()
+
+    _minimise(loss, [log_scale])
+    return float(np.exp(log_scale.item()))
+
+
+def _minimise(loss: Callable[[], Tensor], parameters: list[Tensor]) -> None:
+    optimiser = torch.optim.LBFGS(parameters, max_iter=100, line_search_fn="strong_wolfe")
+
+    def step() -> Tensor:
+        optimiser.zero_grad()
+        value = loss()
+        value.backward()
+        return value
+
+    optimiser.step(step)

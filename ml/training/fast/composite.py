@@ -1,0 +1,87 @@
+"""Make new examples out of real ones: content laid over clean mucosa, and spoilt frames."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ml.synthetic.shapes import blobs, noise
+from ml.training.examples import MAP_SIDE, SIDE, Example, hidden_share, inside_map, one_hot
+from ml.video.field import Image, resize
+
+# The scores that a frame may have, by the least share hidden.
+SCORES_BY_SHARE = ((0.2, {0, 1}), (0.08, {1, 2}), (0.025, {2}), (0.0, {2, 3}))
+
+
+def composite(clean: Example, donor: Example, random: Generator) -> Example:
+    """Lay the donor's content over a clean frame. A clean donor teaches that seams mean nothing."""
+    turns = int(random.integers(4))
+    pixels, content, within = (
+        np.rot90(array, turns) for array in (donor.pixels, donor.content, inside_map(donor))
+    )
+    within = cv2.erode(np.ascontiguousarray(within), np.ones((3, 3), np.uint8))
+    share = hidden_share(donor)
+    cover = np.clip(2 * content - 0.5, 0, 1) if share > 0.02 else np.ones_like(content)
+    if not 0.02 < share < 0.6 or random.random() < 0.3:
+        cover = cover * blobs(random, MAP_SIDE, random.uniform(0.1, 0.7), random.integers(2, 7))
+    cover = cv2.GaussianBlur(cover * within, (0, 0), random.uniform(0.3, 1.2))
+    lit = _relight(np.ascontiguousarray(pixels), clean.pixels)
+    alpha = resize(cover, SIDE, SIDE) * random.uniform(0.85, 1)
+    mixed = replace(
+        clean,
+        pixels=np.asarray(cv2.blendLinear(lit, clean.pixels, alpha, 1 - alpha), np.uint8),
+        content=np.maximum(clean.content, cover * (share > 0.02)),
+        labelled=np.zeros_like(clean.labelled),
+        region=clean.region * (share <= 0.02 or clean.region[0] == 0),
+        tokens=clean.tokens[:0],
+    )
+    if share <= 0.02 or not clean.bbps.any():
+        return mixed
+    scores = next(scores for least, scores in SCORES_BY_SHARE if hidden_share(mixed) >= least)
+    return replace(mixed, bbps=one_hot(frozenset(scores), range(4)))
+
+
+def _relight(donor: Image, host: Image) -> Image:
+    """Content that lies in a shadow is darker."""
+    host_light, donor_light = (
+        cv2.GaussianBlur(resize(image, 16, 16)[..., 0].astype(np.float32), (0, 0), 1.5) + 30
+        for image in (host, donor)
+    )
+    gain = resize(np.clip(host_light / donor_light, 0.4, 1.6) ** 0.6, SIDE, SIDE)
+    return np.asarray(cv2.multiply(donor, cv2.merge([gain] * 3), dtype=cv2.CV_8U), np.uint8)
+
+
+def spoil(example: Example, random: Generator) -> Example:
+    """Blur, darkness, glare or red-out, beyond the point where anyone could judge the frame."""
+    fill = cv2.mean(example.pixels, example.inside.astype(np.uint8))[:3]
+    pixels = np.where(example.inside[..., None], example.pixels, np.float32(fill))
+    match random.integers(5):
+        case 0:
+            pixels = cv2.GaussianBlur(pixels, (0, 0), random.uniform(5, 12))
+        case 1:
+            pixels = cv2.filter2D(pixels, -1, _streak(random))
+        case 2:
+            pixels = pixels * random.uniform(0.04, 0.16)
+        case 3:
+            glare = cv2.GaussianBlur(blobs(random, SIDE, random.uniform(0.6, 0.9), 2), (0, 0), 8)
+            pixels = cv2.GaussianBlur(pixels, (0, 0), 2) * (1 + 8 * glare[..., None])
+        case _:
+            red = (random.uniform(170, 255), random.uniform(40, 130), random.uniform(20, 80))
+            pixels = np.multiply.outer(1 + random.uniform(0.05, 0.25) * noise(random, SIDE, 2), red)
+    return Example(
+        pixels=np.clip(pixels, 0, 255).astype(np.uint8),
+        inside=example.inside,
+        usable=0.0,
+        site=example.site,
+        region=example.region * (example.region[0] == 0),
+        content_weight=0.3 * (example.content_weight and not example.content.any()),
+    )
+
+
+def _streak(random: Generator) -> np.ndarray:
+    reach, angle = int(random.integers(14, 28)), random.uniform(0, np.pi)
+    x, y = round(reach * np.cos(angle)), round(reach * np.sin(angle))
+    kernel = np.zeros((2 * reach + 1,) * 2, np.float32)
+    cv2.line(kernel, (reach - x, reach - y), (reach + x, reach + y), 1.0, 3)
+    return kernel / kernel.sum()

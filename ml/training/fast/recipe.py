@@ -1,0 +1,119 @@
+"""Train the `fast` network: teacher masks, then the student, then calibration."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from ml.anatomy import Region, Site
+from ml.errors import BundleError, LabelError
+from ml.findings import ADEQUATE_SCORE, Procedure
+from ml.networks.catalogue import load_network
+from ml.networks.fast import INPUT_SIZE, FastNetwork
+from ml.training.datasets.frame import LabelledFrame
+from ml.training.examples import ExampleStore, hidden_share, site_of
+from ml.training.export import export_network
+from ml.training.fast.augment import augment
+from ml.training.fast.calibration import calibrate
+from ml.training.fast.encoder import Encoder
+from ml.training.fast.sampler import Sampler
+from ml.training.fast.student import WEIGHTS, Student
+from ml.training.fast.teacher import teach
+from ml.training.job import Job, Trained
+from ml.training.loop import Schedule, fit, warm_then_cool
+
+BATCH = 32
+STEPS_FROM_IMAGENET, STEPS_FROM_BUNDLE = 5000, 1000
+RATE_FROM_IMAGENET, RATE_FROM_BUNDLE = 1.2e-3, 5e-5
+HEAD_RATE_FACTOR = 3
+MOST_TAUGHT = 6000  # the encoder's features take half a megabyte a frame
+FEWEST_TO_TEACH = 50
+
+
+def train(job: Job) -> Trained:
+    training = [n for n, frame in enumerate(job.frames) if frame.split == "train"]
+    validation = [n for n, frame in enumerate(job.frames) if frame.split == "validation"]
+    learnt = learnable_outputs([job.frames[index] for index in training])
+    torch.manual_seed(job.seed)
+    student = _student(job, learnt).to(job.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    store = ExampleStore(job.work / "examples", job.frames)
+    _teach_once(job, store, training)
+    examples = ((index, store[index]) for index in training)
+    shares = {index: hidden_share(each) for index, each in examples if each.content_weight}
+    sampler = Sampler(store, training, shares)
+    steps = job.steps or (STEPS_FROM_BUNDLE if job.base else STEPS_FROM_IMAGENET)
+    fit(
+        student,
+        _optimiser(student, RATE_FROM_BUNDLE if job.base else RATE_FROM_IMAGENET),
+        lambda random: augment(sampler.draw(random), INPUT_SIZE, random),
+        student.loss,
+        Schedule(steps, job.batch_size or BATCH, warm_then_cool, job.seed),
+        job.work / "network.safetensors",
+    )
+    calibrate(student.network, store, validation, learnt)
+    entry = export_network(student.network, "fast", INPUT_SIZE, job.out, "fast")
+    # A procedure that had no frames here keeps the network it had.
+    trained = {frame.procedure for frame in job.frames}
+    return Trained({procedure: entry for procedure in Procedure if procedure in trained})
+
+
+def learnable_outputs(frames: Sequence[LabelledFrame]) -> set[str]:
+    """An output can be learnt only from frames on both sides of its question."""
+    colon = [frame for frame in frames if frame.procedure is Procedure.COLONOSCOPY]
+    answers = {
+        "content": {False, any(map(_shows_content, frames))},
+        "bbps": {max(f.bbps) < ADEQUATE_SCORE for f in colon if f.bbps},
+        "usable": {f.usable for f in colon},
+        "site": {site_of(f) is Site.UPPER_GI for f in colon if site_of(f)},
+        "region": {f.regions == {Region.CECUM} for f in colon if f.regions},
+        "capsule": {f.procedure is Procedure.CAPSULE for f in frames},
+    }
+    return {name for name, given in answers.items() if {True, False} <= given}
+
+
+def _shows_content(frame: LabelledFrame) -> bool:
+    return bool(frame.mask or frame.obscured) or any(p.label == "dirty" for p in frame.patches)
+
+
+def _student(job: Job, learnt: set[str]) -> Student:
+    procedures = [p for p in Procedure if any(frame.procedure is p for frame in job.frames)]
+    if job.base:
+        network = load_network(job.base, procedures[0])
+        if not isinstance(network, FastNetwork):
+            raise BundleError("A `fast` network can start only from a `fast` bundle.")
+        return Student(network, remembered=set(WEIGHTS) - learnt)
+    needed = set(WEIGHTS) - {"capsule"} if Procedure.COLONOSCOPY in procedures else {"content"}
+    if missing := sorted(needed - learnt):
+        raise LabelError(
+            f"The training frames lack labels of both kinds for: {', '.join(missing)}. "
+            "Add some, or start from a bundle."
+        )
+    return Student(FastNetwork(pretrained=True), remembered=None)
+
+
+def _teach_once(job: Job, store: ExampleStore, training: list[int]) -> None:
+    done = job.work / "taught"
+    if done.exists() or sum(bool(job.frames[n].patches) for n in training) < FEWEST_TO_TEACH:
+        return
+    shuffled = np.random.default_rng(job.seed).permutation(training).tolist()
+    chosen = sorted(shuffled, key=lambda index: not job.frames[index].patches)[:MOST_TAUGHT]
+    teach(store, chosen, Encoder(job.cache / "features", job.device), job.work)
+    done.touch()
+
+
+def _optimiser(student: Student, rate: float) -> torch.optim.Optimizer:
+    groups: dict[tuple[bool, bool], list[torch.Tensor]] = {}
+    for name, parameter in student.named_parameters():
+        if parameter.requires_grad:
+            groups.setdefault(("backbone" in name, parameter.ndim > 1), []).append(parameter)
+    return torch.optim.AdamW(
+        [
+            {
+                "params": parameters,
+                "lr": rate if pretrained else rate * HEAD_RATE_FACTOR,
+                "weight_decay": 0.05 if decays else 0,
+            }
+            for (pretrained, decays), parameters in groups.items()
+        ],
+        fused=True,
+    )

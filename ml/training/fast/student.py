@@ -1,0 +1,81 @@
+"""The `fast` network in training, and its loss."""
+
+from collections.abc import Collection
+from copy import deepcopy
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ml.networks.fast import DECODER_WIDTHS, SUMMARY_WIDTH, FastNetwork
+from ml.networks.predictor import EXCLUSIVE_CLASSES
+from ml.training.fast.teacher import SUMMARY_FEATURES, TOKEN_FEATURES
+from ml.training.loop import Batch
+from ml.training.losses import any_of_loss, patch_loss, soft_label_loss, weighted_mean
+
+WEIGHTS = {"content": 3.0, "bbps": 0.4, "usable": 0.6, "site": 0.6, "region": 1.0, "capsule": 0.2}
+PATCH_LOSS_SHARE = 0.3
+FEATURE_WEIGHT = 1.0
+MEMORY_WEIGHT = 2.0
+LEAST_OBSCURED = 0.4  # of a frame that is labelled only as "reduced mucosal view"
+
+
+class Student(nn.Module):
+    def __init__(self, network: FastNetwork, remembered: Collection[str] | None) -> None:
+        """When going on from a bundle, `remembered` names the outputs that have no labels to
+        learn from. They are held to what the bundle said, or they would drift."""
+        super().__init__()
+        self.network, self._remembered = network, remembered
+        self.former = deepcopy(network).requires_grad_(False) if remembered is not None else None
+        self.tokens = nn.Conv2d(DECODER_WIDTHS[0], TOKEN_FEATURES, 1)
+        self.summary = nn.Linear(SUMMARY_WIDTH, SUMMARY_FEATURES)
+
+    def loss(self, batch: Batch) -> Tensor:
+        if self.former:
+            # A site's own mix of frames must not shift the statistics that every output rests on.
+            self.eval()
+        pictures = batch["pictures"].permute(0, 3, 1, 2).float() / 255
+        logits, features = self.network.explain(pictures)
+        losses = _label_losses(logits, batch)
+        if self.former and self._remembered:
+            with torch.no_grad():
+                before = self.former(pictures)
+            for name in self._remembered:
+                losses[name] = MEMORY_WEIGHT * _drift(name, logits[name], before[name])
+        total = sum(WEIGHTS[name] * loss for name, loss in losses.items())
+        return total + FEATURE_WEIGHT * self._feature_loss(features, batch)
+
+    def _feature_loss(self, features: dict[str, Tensor], batch: Batch) -> Tensor:
+        tokens = self.tokens(features["tokens"]).permute(0, 2, 3, 1)
+        seen = functional.avg_pool2d(batch["seen"], 4) > 0.9
+        return weighted_mean(
+            (tokens - batch["tokens"]).square().mean(dim=3), seen * batch["taught"][:, None, None]
+        ) + weighted_mean(
+            (self.summary(features["summary"]) - batch["summary"]).square().mean(dim=1),
+            batch["taught"],
+        )
+
+
+def _label_losses(logits: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
+    content, seen = logits["content"], batch["seen"]
+    hidden = (content.sigmoid() * seen).sum(dim=(1, 2)) / seen.sum(dim=(1, 2)).clamp(min=1)
+    return {
+        "content": PATCH_LOSS_SHARE * patch_loss(content, batch["dirty"], batch["labelled"])
+        + patch_loss(content, batch["content"], batch["content_weight"])
+        + weighted_mean((LEAST_OBSCURED - hidden).clamp(min=0), batch["obscured"]),
+        "bbps": any_of_loss(logits["bbps"], batch["bbps"]),
+        "site": soft_label_loss(logits["site"], batch["site"]),
+        "region": soft_label_loss(logits["region"], batch["region"]),
+        "usable": _yes_no_loss(logits["usable"], batch["usable"]),
+        "capsule": _yes_no_loss(logits["capsule"], batch["capsule"]),
+    }
+
+
+def _yes_no_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    return patch_loss(logits, labels.clamp(min=0), (labels >= 0).float())
+
+
+def _drift(name: str, logits: Tensor, before: Tensor) -> Tensor:
+    if name in EXCLUSIVE_CLASSES:
+        return functional.cross_entropy(logits, before.softmax(dim=1))
+    return functional.binary_cross_entropy_with_logits(logits, before.sigmoid())
