@@ -1,0 +1,1 @@
+"""Train each paper's own networks, one after another."""

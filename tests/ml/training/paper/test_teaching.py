@@ -1,0 +1,88 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from ml.findings import Procedure
+from ml.networks.catalogue import KINDS
+from ml.training import loop
+from ml.training.examples import ExampleStore
+from ml.training.paper import capsule, colonoscopy
+from ml.training.paper.teaching import measure, teach
+
+pytestmark = pytest.mark.usefixtures("tiny_encoders")
+
+
+def pupil(name, job):
+    torch.manual_seed(0)
+    procedure = Procedure.COLONOSCOPY if name in colonoscopy.LESSONS else Procedure.CAPSULE
+    store = ExampleStore(job.work / "store", [f for f in job.frames if f.procedure is procedure])
+    if procedure is Procedure.COLONOSCOPY:
+        return KINDS["endoclean"](True).get_submodule(name), colonoscopy.LESSONS[name](store)
+    lesson = capsule.Segmentation if name == "transunet" else capsule.PatchClassification
+    return KINDS[name](True), lesson(store)
+
+
+def weights(module):
+    return torch.cat([values.flatten().float() for values in module.state_dict().values()])
+
+
+@pytest.mark.parametrize("name", [*colonoscopy.LESSONS, "transunet", "noorda", "resnet50", "vit"])
+def test_each_network_learns_to_tell_yellow_from_pink(name, job):
+    network, lesson = pupil(name, job)
+    lesson.settings = replace(lesson.settings, learning_rate=1e-2)
+
+    outcome = teach(network, lesson, replace(job, steps=10, batch_size=4), is_trained=False)
+
+    assert outcome.best.loss < outcome.before.loss
+    assert outcome.best.auc == 1
+    assert measure(network, lesson, 0, 4).loss == pytest.approx(outcome.best.loss)
+
+
+def test_a_frozen_encoder_keeps_its_weights_and_statistics(job):
+    network, lesson = pupil("resnet50", job)
+    encoder, head = weights(network.encoder), weights(network.head)
+
+    teach(network, lesson, replace(job, freeze_encoder=True), is_trained=False)
+
+    assert torch.equal(weights(network.encoder), encoder)
+    assert not torch.equal(weights(network.head), head)
+
+
+@pytest.mark.parametrize("is_trained", [True, False])
+def test_harmful_training_is_undone_only_if_the_start_was_trained(is_trained, job, caplog):
+    network, lesson = pupil("vit", job)
+    # Training pulls the logits up, and validation wants them down.
+    lesson.loss = lambda logits, batch: -logits.mean() if network.training else logits.mean()
+    start = weights(network)
+
+    outcome = teach(network, lesson, job, is_trained)
+
+    assert (outcome.best.step == 0) == torch.equal(weights(network), start) == is_trained
+    assert "did not lower" in caplog.text
+
+
+def test_a_stopped_run_resumes_to_the_same_weights(job, monkeypatch):
+    job = replace(job, steps=6)
+    unbroken, lesson = pupil("selection", job)
+    expected = teach(unbroken, lesson, job, is_trained=False)
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", -1)
+    job = replace(job, work=job.work / "again")
+    network, lesson = pupil("selection", job)
+    draw, drawn = lesson.draw, []
+
+    def draw_until_stopped(random):
+        drawn.append(1)
+        if len(drawn) == 7:
+            raise KeyboardInterrupt
+        return draw(random)
+
+    lesson.draw = draw_until_stopped
+    with pytest.raises(KeyboardInterrupt):
+        teach(network, lesson, job, is_trained=False)
+    resumed, _ = pupil("selection", job)
+    outcome = teach(resumed, lesson, job, is_trained=False)
+
+    assert len(drawn) == 7 + 6
+    assert (outcome.before, outcome.best) == (expected.before, expected.best)
+    assert torch.equal(weights(resumed), weights(unbroken))
