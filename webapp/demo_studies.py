@@ -16,8 +16,8 @@ from ml.errors import RecordingError
 from ml.synthetic.studies import capsule_frames, colonoscopy_frames
 
 COLONOSCOPIES = {"Adequate": (3, 3, 2), "Inadequate": (1, 2, 3)}
-COLONOSCOPY_FPS = 10
-CAPSULE_FRAMES = 1500
+COLONOSCOPY_FPS = 5
+CAPSULE_FRAMES = 900
 CAPSULE_FRAME_TIME_S = 1.0
 
 
@@ -72,7 +72,7 @@ def _encode_and_wrap(
     frames = iter(frames)
     first = next(frames)
     with av.open(video, "w") as container:
-        stream = container.add_stream("libx264", fps, {"preset": "veryfast", "crf": "20"})
+        stream = container.add_stream("libx264", fps, {"preset": "superfast", "crf": "20"})
         stream.width, stream.height = first.width // 2 * 2, first.height // 2 * 2
         stream.pix_fmt = "yuv420p"
         for number, frame in enumerate(chain([first], frames)):

@@ -7,7 +7,7 @@ from django.utils import timezone
 from ml.findings import FINDINGS, Findings
 from ml.track import Track
 from webapp.peers.models import Peer
-from webapp.studies.work import Work, WorkQuerySet
+from webapp.studies.work import Work
 
 
 class State(models.TextChoices):
@@ -41,8 +41,6 @@ class Study(Work):
     reason = models.TextField(blank=True)  # why it is skipped, failed or waiting
     recipients = models.ManyToManyField(Peer, related_name="+")
     result = models.OneToOneField("Result", models.PROTECT, null=True, related_name="+")
-
-    objects = WorkQuerySet["Study"].as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -139,8 +137,6 @@ class Delivery(Work):
     peer = models.ForeignKey(Peer, models.PROTECT, related_name="deliveries")
     outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.PENDING)
     error = models.TextField(blank=True)
-
-    objects = WorkQuerySet["Delivery"].as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["result", "peer"], name="one_delivery")]

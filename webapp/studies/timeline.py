@@ -80,9 +80,11 @@ def draw_timeline(track: Track, findings: Findings) -> Timeline:
     shares = np.zeros((COLUMNS, 4))
     for column, frames in enumerate(_frames_by_column(track, column_edges_s)):
         if (seen := track.usable[frames]).any():
-            line[column] = average[frames][seen].mean()
             low[column], high[column] = values[frames][seen].min(), values[frames][seen].max()
             shares[column] = np.bincount(scores[frames][seen], minlength=4) / len(seen)
+    if (drawn := ~np.isnan(low)).any():
+        middles_s = (column_edges_s[:-1] + column_edges_s[1:]) / 2
+        line[drawn] = np.interp(middles_s[drawn], track.time_s[track.usable], average[track.usable])
 
     is_stuck = np.zeros(COLUMNS, bool)
     for start_s, end_s in stuck:

@@ -48,12 +48,14 @@ class Work(models.Model):
     claimed_by = models.UUIDField(null=True, db_index=True)
     claimed_at = models.DateTimeField(null=True)
 
+    objects = WorkQuerySet.as_manager()
+
     class Meta:
         abstract = True
 
     def release(self, *, again_in: timedelta | None = None, **changes: Any) -> bool:
         """End the claim that this copy of the row shows. False if it is no longer in force."""
-        claim = type(self)._default_manager.filter(
+        claim = type(self).objects.filter(
             pk=self.pk, claimed_by=self.claimed_by, claimed_at=self.claimed_at
         )
         due_at = None if again_in is None else timezone.now() + again_in
