@@ -1,5 +1,7 @@
 """TransUNet: ResNet-50's first three stages feed ViT-B/16, and a U-Net decoder follows."""
 
+from typing import cast
+
 import torch
 from timm.layers import ConvNormAct
 from torch import Tensor, nn
@@ -31,7 +33,7 @@ class TransUNet(PaperNetwork):
         self.normalise = Normalise()
         self.resnet = resnet50(pretrained)
         self.resnet.prune_intermediate_layers(STAGES)
-        *fine, deepest = (stage["num_chs"] for stage in self.resnet.feature_info[: len(STAGES)])
+        *fine, deepest = (cast(int, self.resnet.feature_info[n]["num_chs"]) for n in STAGES)
         vit = vit_b16(pretrained, INPUT_SIZE)
         assert vit.pos_embed is not None
         self.embed = nn.Conv2d(deepest, vit.embed_dim, 1)
@@ -46,9 +48,10 @@ class TransUNet(PaperNetwork):
         return [self.resnet, self.transformer]
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
-        *fine, deepest = self.resnet.forward_intermediates(
+        stages = self.resnet.forward_intermediates(
             self.normalise(pictures), indices=STAGES, intermediates_only=True
         )
+        *fine, deepest = cast(list[Tensor], stages)
         tokens = self.embed(deepest).flatten(2).transpose(1, 2) + self.positions
         features = self.transformer(tokens).transpose(1, 2).unflatten(2, deepest.shape[2:])
         features = self.narrow(features)

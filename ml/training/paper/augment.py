@@ -26,13 +26,13 @@ def colonoscopy_view(pixels: Image, random: Generator) -> Image:
     if random.random() < BLANKED_CORNERS:
         # Most cecum frames have a scope guide, blanked out. The gap must not mean "cecum".
         height, width = (len(pixels) * random.uniform(0.2, 0.4, 2)).astype(int)
-        np.rot90(pixels, random.integers(4))[:height, :width] = 0
+        np.rot90(pixels, int(random.integers(4)))[:height, :width] = 0
     return _transformed(_MOVE, pixels, random)
 
 
 def capsule_view(arrays: dict[str, NDArray], random: Generator) -> dict[str, NDArray]:
     """Mirror and turn `pictures` and its label maps together. That keeps a patch square."""
-    turns, direction = random.integers(4), random.choice([-1, 1])
+    turns, direction = int(random.integers(4)), random.choice([-1, 1])
     arrays = {**arrays, "pictures": _recoloured(arrays["pictures"], random)}
     return {
         name: np.rot90(values[::direction], turns).copy() if values.ndim else values

@@ -31,7 +31,9 @@ def assert_graph_matches_weights(bundle, procedure):
         np.testing.assert_allclose(exported[name], values, atol=1e-4)
 
 
-def test_a_bundle_scores_frames_and_new_labels_change_only_their_network(job, frames, tmp_path):
+def test_a_bundle_scores_frames_and_new_labels_change_only_their_network(
+    job, frames, tmp_path, monkeypatch
+):
     bundle, notes = bundle_of(job)
 
     assert [entry.kind for entry in bundle.manifest.networks.values()] == ["endoclean", "transunet"]
@@ -42,13 +44,17 @@ def test_a_bundle_scores_frames_and_new_labels_change_only_their_network(job, fr
         assert still.mask().shape == (128, 128)
 
     selection_only = [frame for frame in frames if frame.usable is not None]
-    later = tmp_path / "later"
-    _, notes = bundle_of(replace(job, frames=selection_only, base=bundle, work=later, out=later))
+    exported = []  # a second export would only take time
+    monkeypatch.setattr(
+        "ml.training.paper.recipe.export_network",
+        lambda network, *rest: exported.append(network) or bundle.network(Procedure.COLONOSCOPY),
+    )
+    later = train(replace(job, frames=selection_only, base=bundle, work=tmp_path / "later"))
 
-    before, after = (load_file(folder / "colonoscopy.safetensors") for folder in (job.out, later))
+    before, after = load_file(job.out / "colonoscopy.safetensors"), exported[0].state_dict()
     changed = {name.split(".")[0] for name in before if not torch.equal(before[name], after[name])}
     assert changed == {"selection"}
-    assert "The BBPS network stays as it was" in notes
+    assert "The BBPS network stays as it was" in "".join(later.notes.values())
 
     fast = replace(bundle, manifest=bundle.manifest.model_copy(update={"architecture": "fast"}))
     with pytest.raises(BundleError, match="cannot start from it"):

@@ -32,7 +32,12 @@ def test_each_network_learns_to_tell_yellow_from_pink(name, job):
     network, lesson = pupil(name, job)
     lesson.settings = replace(lesson.settings, learning_rate=1e-2)
 
-    outcome = teach(network, lesson, replace(job, steps=10, batch_size=4), is_trained=False)
+    outcome = teach(
+        network,
+        lesson,
+        replace(job, steps=10, batch_size=2 if name == "transunet" else 4),
+        is_trained=False,
+    )
 
     assert outcome.best.loss < outcome.before.loss
     assert outcome.best.auc == 1
