@@ -50,7 +50,7 @@ def command(
     with plain_errors():
         if (out / MANIFEST).exists():
             raise InputError(f"{out} already holds a bundle. Choose another folder.")
-        rater = rater and rater_name(rater)
+        rater = None if rater is None else rater_name(rater)
         rated = read_ratings(ratings, Procedure.CAPSULE, images)
         forest.check_ratings(rated, rater)
         model = open_model(bundle)
