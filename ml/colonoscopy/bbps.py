@@ -97,7 +97,7 @@ def score_colonoscopy(
         )
     }
     verdict, reasons = judge(segments)
-    adequate = (others >= ADEQUATE_SCORE).all(axis=1)
+    adequate = others.min(axis=1) >= ADEQUATE_SCORE
     doubts = [] if recognised or landmarks_s else [NO_CECUM]
     if verdict is Verdict.ADEQUATE and adequate.mean() < AGREEMENT:
         doubts.append(

@@ -38,7 +38,7 @@ def _polar(random: Generator, side: int) -> tuple[Map, Map]:
     x, y = coordinates(side)
     x = x - random.uniform(-0.3, 0.3) + 0.04 * noise(random, side, 4)
     y = y - random.uniform(-0.3, 0.3) + 0.04 * noise(random, side, 4)
-    return np.hypot(x, y), np.arctan2(y, x) + random.uniform(0, 2 * np.pi)
+    return np.hypot(x, y), np.arctan2(y, x) + np.float32(random.uniform(0, 2 * np.pi))
 
 
 def _tunnel(random: Generator, side: int) -> Map:

@@ -48,7 +48,7 @@ def capsule_frames(count: int) -> Iterator[Image]:
 def _drift(drawing: Drawing, side: int, frames: int) -> Iterator[Image]:
     for progress in np.linspace(0, 1, frames):
         zoom = side / DRAWN_SIDE * (1.15 - 0.1 * progress)
-        move = cv2.getRotationMatrix2D((DRAWN_SIDE / 2,) * 2, 8 * progress - 4, zoom)
-        move[:, 2] += (side - DRAWN_SIDE) / 2
+        turn = cv2.getRotationMatrix2D((DRAWN_SIDE / 2,) * 2, 8 * progress - 4, zoom)
+        move = turn + np.array([0, 0, (side - DRAWN_SIDE) / 2])
         view = cv2.warpAffine(drawing.pixels, move, (side, side), borderMode=cv2.BORDER_REFLECT)
         yield np.asarray(view, np.uint8)

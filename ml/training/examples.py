@@ -1,9 +1,7 @@
 """A labelled frame as arrays, cropped as the analysis would crop it."""
 
-import dataclasses
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +10,7 @@ from tqdm import tqdm
 
 from ml.anatomy import Region, Site
 from ml.findings import Procedure
+from ml.training.datasets.files import read_outline
 from ml.training.datasets.frame import LabelledFrame
 from ml.video.field import Field, Image, Mask, resize
 from ml.video.images import read_image
@@ -23,8 +22,8 @@ UNKNOWN = -1.0
 Floats = NDArray[np.float32]
 
 
-def _zeros(*shape: int) -> Floats:
-    return dataclasses.field(default_factory=partial(np.zeros, shape, np.float32))
+def _zeros(*shape: int) -> Callable[[], Floats]:
+    return lambda: np.zeros(shape, np.float32)
 
 
 @dataclass(frozen=True)
@@ -35,16 +34,16 @@ class Example:
     inside: Mask
     capsule: float = UNKNOWN
     usable: float = UNKNOWN
-    bbps: Floats = _zeros(4)  # 1 for each score that the label allows
-    site: Floats = _zeros(len(Site))
-    region: Floats = _zeros(len(Region))  # spread evenly over the regions allowed
-    dirty: Floats = _zeros(MAP_SIDE, MAP_SIDE)  # Patch Loss: the label,
-    labelled: Floats = _zeros(MAP_SIDE, MAP_SIDE)  # and where there is one
-    content: Floats = _zeros(MAP_SIDE, MAP_SIDE)  # a whole mask: exact, or a teacher's
+    bbps: Floats = field(default_factory=_zeros(4))  # 1 for each score that the label allows
+    site: Floats = field(default_factory=_zeros(len(Site)))
+    region: Floats = field(default_factory=_zeros(len(Region)))  # spread evenly over the regions allowed
+    dirty: Floats = field(default_factory=_zeros(MAP_SIDE, MAP_SIDE))  # Patch Loss: the label,
+    labelled: Floats = field(default_factory=_zeros(MAP_SIDE, MAP_SIDE))  # and where there is one
+    content: Floats = field(default_factory=_zeros(MAP_SIDE, MAP_SIDE))  # a whole mask: exact, or a teacher's
     content_weight: float = 0.0
     obscured: bool = False  # much is hidden, but nobody said where
-    tokens: Floats = _zeros(0)  # a teacher's features: a map,
-    summary: Floats = _zeros(0)  # and one vector for the frame
+    tokens: Floats = field(default_factory=_zeros(0))  # a teacher's features: a map,
+    summary: Floats = field(default_factory=_zeros(0))  # and one vector for the frame
 
 
 def one_hot(chosen: object, options: Sequence[object]) -> Floats:
@@ -53,10 +52,10 @@ def one_hot(chosen: object, options: Sequence[object]) -> Floats:
 
 
 def patch_slices(
-    frame: LabelledFrame, field: Field, height: int, width: int
+    frame: LabelledFrame, found: Field, height: int, width: int
 ) -> list[tuple[slice, slice]]:
     """The rows and columns of each patch on a map of the field."""
-    left, top, right, bottom = field.pixel_box(height, width)
+    left, top, right, bottom = found.pixel_box(height, width)
     boxes = np.array([patch.box for patch in frame.patches]).reshape(-1, 4)
     scaled = (boxes - (left, top) * 2) / ((right - left, bottom - top) * 2) * MAP_SIDE
     corners = np.rint(scaled).clip(0, MAP_SIDE).astype(int).tolist()
@@ -65,14 +64,14 @@ def patch_slices(
 
 def make_example(frame: LabelledFrame) -> tuple[Example, list[tuple[slice, slice]]]:
     image = read_image(frame.path)
-    picture, field = picture_of_still(image, SIDE)
+    picture, found = picture_of_still(image, SIDE)
     dirty, labelled, content = np.zeros((3, MAP_SIDE, MAP_SIDE), np.float32)
-    places = patch_slices(frame, field, image.shape[0], image.shape[1])
+    places = patch_slices(frame, found, image.shape[0], image.shape[1])
     for patch, place in zip(frame.patches, places, strict=True):
         dirty[place], labelled[place] = patch.label == "dirty", patch.label != "partial"
     if frame.mask:
-        outline = read_image(frame.mask).any(axis=2).astype(np.uint8) * np.uint8(255)
-        content[:] = field.crop(outline, MAP_SIDE) / 255
+        outline = np.where(read_outline(frame.mask), 255, 0).astype(np.uint8)
+        content[:] = found.crop(outline, MAP_SIDE) / 255
     elif frame.hidden_share == 0 and not frame.patches:
         labelled[:] = 1
     region = one_hot(frame.regions, list(Region))

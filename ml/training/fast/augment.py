@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 
 from ml.synthetic.shapes import coordinates, disc, octagon
 from ml.training.examples import Example
+from ml.training.fast.composite import scores_for
 from ml.training.fast.teacher import SUMMARY_FEATURES, TOKEN_FEATURES
 from ml.video.field import Image, Mask, resize
 
+SURROUND_WEIGHT = 0.1
 LUMA = np.array([0.299, 0.587, 0.114])
 
 
@@ -25,21 +27,29 @@ def augment(example: Example, side: int, random: Generator) -> dict[str, NDArray
     tokens = example.tokens if taught else np.zeros((2, 2, TOKEN_FEATURES), np.float32)
     # A close-up may have lost what the frame's labels were about, unless that is being clean.
     whole = np.float32(not close_up)
+    bbps = example.bbps * max(whole, example.bbps[3])
+    share = float((maps[..., 2] * seen).sum() / max(seen.sum(), 1))
+    much_hidden = share > 0.3 and example.bbps.any()
+    if close_up and much_hidden:
+        bbps = scores_for(share)
+    usable = -1 if close_up and example.usable and not much_hidden else example.usable
+    # Where the field was found too large, its surround shows as dark grain. That is no content.
+    surround = random.integers(0, random.choice([1, 1, 1, 6, 20]), pixels.shape, np.uint8)
     return {
-        "pictures": cv2.copyTo(pixels, inside.view(np.uint8)),
+        "pictures": cv2.copyTo(pixels, inside.view(np.uint8), surround),
         "seen": seen,
         "dirty": maps[..., 0],
         "labelled": maps[..., 1] * seen,
-        "content": maps[..., 2],
-        "content_weight": np.float32(example.content_weight) * seen,
+        "content": maps[..., 2] * (seen > 0),
+        "content_weight": np.where(seen > 0, example.content_weight * seen, SURROUND_WEIGHT),
         "tokens": _warp(tokens, view, side // 16),
         "summary": example.summary if taught else np.zeros(SUMMARY_FEATURES, np.float32),
         "taught": np.array(taught, np.float32),
-        "bbps": example.bbps * max(whole, example.bbps[3]),
+        "bbps": bbps,
         "region": example.region * max(whole, example.region[0] == 0),
         "obscured": np.array(example.obscured * whole, np.float32),
         "site": example.site,
-        "usable": np.array(-1 if close_up and example.usable else example.usable, np.float32),
+        "usable": np.array(usable, np.float32),
         "capsule": np.array(example.capsule, np.float32),
     }
 
@@ -68,7 +78,7 @@ def _field_shape(random: Generator, side: int) -> Mask:
     )
     if random.random() < 0.4:
         height, width = (side * random.uniform(0.2, 0.4, 2)).astype(int)
-        np.rot90(shape, random.integers(4))[:height, :width] = False
+        np.rot90(shape, int(random.integers(4)))[:height, :width] = False
     return shape
 
 

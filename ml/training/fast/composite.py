@@ -7,26 +7,26 @@ import numpy as np
 from numpy.random import Generator
 
 from ml.synthetic.shapes import blobs, noise
-from ml.training.examples import MAP_SIDE, SIDE, Example, hidden_share, inside_map, one_hot
+from ml.training.examples import MAP_SIDE, SIDE, Example, Floats, hidden_share, inside_map, one_hot
 from ml.video.field import Image, resize
 
 # The scores that a frame may have, by the least share hidden.
-SCORES_BY_SHARE = ((0.2, {0, 1}), (0.08, {1, 2}), (0.025, {2}), (0.0, {2, 3}))
+SCORES_BY_SHARE = ((0.7, {0}), (0.2, {0, 1}), (0.08, {1, 2}), (0.025, {2}), (0.0, {2, 3}))
 
 
 def composite(clean: Example, donor: Example, random: Generator) -> Example:
     """Lay the donor's content over a clean frame. A clean donor teaches that seams mean nothing."""
     turns = int(random.integers(4))
-    pixels, content, within = (
-        np.rot90(array, turns) for array in (donor.pixels, donor.content, inside_map(donor))
-    )
-    within = cv2.erode(np.ascontiguousarray(within), np.ones((3, 3), np.uint8))
+    pixels, content = np.rot90(donor.pixels, turns), np.rot90(donor.content, turns)
+    within = np.rot90(cv2.erode(inside_map(donor), np.ones((3, 3), np.uint8)), turns)
     share = hidden_share(donor)
     cover = np.clip(2 * content - 0.5, 0, 1) if share > 0.02 else np.ones_like(content)
     if not 0.02 < share < 0.6 or random.random() < 0.3:
-        cover = cover * blobs(random, MAP_SIDE, random.uniform(0.1, 0.7), random.integers(2, 7))
+        cover = cover * blobs(random, MAP_SIDE, random.uniform(0.1, 0.7), int(random.integers(2, 7)))
     cover = cv2.GaussianBlur(cover * within, (0, 0), random.uniform(0.3, 1.2))
-    lit = _relight(np.ascontiguousarray(pixels), clean.pixels)
+    # Stool runs from pale yellow to dark brown and green, and few of those shades are at hand.
+    tint = np.exp(random.normal(0, (0.07, 0.05, 0.2)) + random.normal(-0.05, 0.15))
+    lit = _relight(np.ascontiguousarray(pixels), clean.pixels, tint if share > 0.02 else np.ones(3))
     alpha = resize(cover, SIDE, SIDE) * random.uniform(0.85, 1)
     mixed = replace(
         clean,
@@ -38,24 +38,29 @@ def composite(clean: Example, donor: Example, random: Generator) -> Example:
     )
     if share <= 0.02 or not clean.bbps.any():
         return mixed
-    scores = next(scores for least, scores in SCORES_BY_SHARE if hidden_share(mixed) >= least)
-    return replace(mixed, bbps=one_hot(frozenset(scores), range(4)))
+    return replace(mixed, bbps=scores_for(hidden_share(mixed)))
 
 
-def _relight(donor: Image, host: Image) -> Image:
+def scores_for(share: float) -> Floats:
+    scores = next(scores for least, scores in SCORES_BY_SHARE if share >= least)
+    return one_hot(frozenset(scores), range(4))
+
+
+def _relight(donor: Image, host: Image, tint: np.ndarray) -> Image:
     """Content that lies in a shadow is darker."""
     host_light, donor_light = (
         cv2.GaussianBlur(resize(image, 16, 16)[..., 0].astype(np.float32), (0, 0), 1.5) + 30
         for image in (host, donor)
     )
     gain = resize(np.clip(host_light / donor_light, 0.4, 1.6) ** 0.6, SIDE, SIDE)
-    return np.asarray(cv2.multiply(donor, cv2.merge([gain] * 3), dtype=cv2.CV_8U), np.uint8)
+    gains = cv2.merge([gain * channel for channel in tint.tolist()])
+    return np.asarray(cv2.multiply(donor, gains, dtype=cv2.CV_8U), np.uint8)
 
 
 def spoil(example: Example, random: Generator) -> Example:
     """Blur, darkness, glare or red-out, beyond the point where anyone could judge the frame."""
     fill = cv2.mean(example.pixels, example.inside.astype(np.uint8))[:3]
-    pixels = np.where(example.inside[..., None], example.pixels, np.float32(fill))
+    pixels = np.where(example.inside[..., None], example.pixels, np.array(fill, np.float32))
     match random.integers(5):
         case 0:
             pixels = cv2.GaussianBlur(pixels, (0, 0), random.uniform(5, 12))

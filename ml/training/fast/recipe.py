@@ -23,7 +23,7 @@ from ml.training.job import Job, Trained
 from ml.training.loop import Schedule, fit, warm_then_cool
 
 BATCH = 32
-STEPS_FROM_IMAGENET, STEPS_FROM_BUNDLE = 5000, 1000
+STEPS_FROM_IMAGENET, STEPS_FROM_BUNDLE = 6000, 1000
 RATE_FROM_IMAGENET, RATE_FROM_BUNDLE = 1.2e-3, 5e-5
 HEAD_RATE_FACTOR = 3
 MOST_TAUGHT = 6000  # the encoder's features take half a megabyte a frame
@@ -60,7 +60,7 @@ def train(job: Job) -> Trained:
 def learnable_outputs(frames: Sequence[LabelledFrame]) -> set[str]:
     """An output can be learnt only from frames on both sides of its question."""
     colon = [frame for frame in frames if frame.procedure is Procedure.COLONOSCOPY]
-    answers = {
+    answers: dict[str, set[bool | None]] = {
         "content": {False, any(map(_shows_content, frames))},
         "bbps": {max(f.bbps) < ADEQUATE_SCORE for f in colon if f.bbps},
         "usable": {f.usable for f in colon},

@@ -16,6 +16,7 @@ from ml.training.fast.drawn import drawn_bowel, outside_view
 # Of every draw. The rest are real frames as they are.
 DRAWN, OUTSIDE, SPOILT, COMPOSITE = 0.02, 0.02, 0.035, 0.17
 CLEAN_DONORS = 0.2
+CAPSULE_DONORS = 0.15  # colonoscopy sets hold little foam or murky fluid
 
 
 class _Pool:
@@ -89,6 +90,8 @@ class Sampler:
                 return spoil(self._store[self._colon.draw(random)], random)
             case 3 if clean.indices and dirty.indices:
                 donors = clean if random.random() < CLEAN_DONORS else dirty
+                if self._dirty[Procedure.CAPSULE].indices and random.random() < CAPSULE_DONORS:
+                    donors = self._dirty[Procedure.CAPSULE]
                 host, donor = self._store[clean.draw(random)], self._store[donors.draw(random)]
                 return composite(host, donor, random)
         return self._store[self._real.draw(random)]

@@ -14,7 +14,7 @@ from ml.training.loop import Batch
 from ml.training.losses import any_of_loss, patch_loss, soft_label_loss, weighted_mean
 
 WEIGHTS = {"content": 3.0, "bbps": 0.4, "usable": 0.6, "site": 0.6, "region": 1.0, "capsule": 0.2}
-PATCH_LOSS_SHARE = 0.3
+PATCH_LOSS_SHARE = 0.15
 FEATURE_WEIGHT = 1.0
 MEMORY_WEIGHT = 2.0
 LEAST_OBSCURED = 0.4  # of a frame that is labelled only as "reduced mucosal view"

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from ml.training.datasets.frame import LabelledFrame
 from ml.training.examples import MAP_SIDE, UNKNOWN, Example, ExampleStore, inside_map, make_example
+from ml.training.fast.agreement import COVER, agreeing_mask
 from ml.training.fast.encoder import WIDTH, Encoder
 from ml.training.loop import Batch, Schedule, fit, warm_then_cool
 from ml.training.losses import patch_loss, weighted_mean
@@ -22,8 +23,8 @@ from ml.video.field import resize
 TOKEN_FEATURES = 32
 SUMMARY_FEATURES = 64
 MOST_PATCHES = 63
-COVER = {"clean": 0.0, "partial": 0.3, "dirty": 0.9}  # the share of a patch that is hidden
-PASSES = 14
+USUAL_COVER = {"clean": 0.0, "partial": 0.28, "dirty": 0.85}
+PASSES = 18
 BATCH = 16
 
 
@@ -61,7 +62,7 @@ def lesson(frame: LabelledFrame, encoder: Encoder) -> dict[str, NDArray]:
     numbers = np.zeros((MAP_SIDE, MAP_SIDE), np.uint8)
     covers = np.full(MOST_PATCHES + 1, UNKNOWN, np.float32)
     for number, patch, place in zip(range(1, len(covers)), frame.patches, places, strict=False):
-        numbers[place], covers[number] = number, COVER[patch.label]
+        numbers[place], covers[number] = number, USUAL_COVER[patch.label]
     return {
         "key": np.array(encoder.remember(example.pixels)),
         "colour": colour_features(example).astype(np.float16),
@@ -90,7 +91,7 @@ def _loss(logits: Tensor, batch: Batch) -> Tensor:
     )
     share = hidden.sum(dim=(1, 2)) / inside.sum(dim=(1, 2)).clamp(min=1)
     return (
-        0.5 * patch_loss(logits, batch["dirty"], batch["labelled"] * inside)
+        0.3 * patch_loss(logits, batch["dirty"], batch["labelled"] * inside)
         + _share_loss(hidden_in / area_of.clamp(min=1), covers.where(area_of > 20, UNKNOWN))
         + _share_loss(share, batch["share"])
     )
@@ -116,7 +117,7 @@ def train_head(
             lessons[random.choice(len(lessons), p=weights / weights.sum())], encoder
         ),
         lambda batch: _loss(head(batch), batch),
-        Schedule(max(20, PASSES * np.count_nonzero(weights) // BATCH), BATCH, warm_then_cool),
+        Schedule(max(20, PASSES * sum(map(has_content_labels, frames)) // BATCH), BATCH, warm_then_cool),
         checkpoint,
     )
     return head
@@ -144,9 +145,12 @@ def teach(store: ExampleStore, indices: Sequence[int], encoder: Encoder, work: P
     for index, taught, mean in zip(indices, lessons, means, strict=True):
         arrays, example = as_input(taught, encoder), store[index]
         if not example.content_weight:
-            # The labels have the last word where they speak; doubling the logits firms the edges.
-            logits = 2 * predict(head, arrays) + example.labelled * (2 * example.dirty - 1)
-            content = torch.from_numpy(logits).sigmoid().numpy()
+            frame = store.frames[index]
+            limits = np.array([(0, 1), *(COVER[patch.label] for patch in frame.patches)], float)
+            inside, numbers = taught["inside"], taught["numbers"]
+            content = agreeing_mask(
+                predict(head, arrays), inside, numbers, limits, frame.hidden_share
+            )
             example = replace(example, content=content, content_weight=1.0)
         tokens = narrow_tokens(arrays["tokens"])
         store[index] = replace(example, tokens=tokens, summary=narrow_summary(mean))

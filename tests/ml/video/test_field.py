@@ -1,0 +1,69 @@
+import cv2
+import numpy as np
+import pytest
+
+from ml.synthetic.bowel import draw_colon
+from ml.synthetic.shapes import octagon
+from ml.video.field import WHOLE_FRAME, find_field
+from ml.video.picture import masked, picture_of_still
+
+FIELD = octagon(360, 0.35)
+
+
+def screen(seed, panel=(0, 0, 0), overlay=False):
+    """A processor's output: text on the left, the picture from x = 260."""
+    frame = np.full((360, 640, 3), panel, np.uint8)
+    view = draw_colon(np.random.default_rng(seed), 360, seed % 4).pixels
+    frame[:, 260:620][FIELD] = view[FIELD]
+    cv2.putText(frame, "NAME^PATIENT", (10, 60), 0, 0.8, (255, 255, 255), 2)
+    if overlay:
+        cv2.putText(frame, "ID 12345", (300, 180), 0, 0.6, (255, 255, 0), 2)
+    return frame
+
+
+@pytest.mark.parametrize(
+    "frames",
+    [[screen(0)], [screen(0, (16, 16, 16))], [screen(n, (40, 60, 120)) for n in range(8)]],
+    ids=["still", "grey surround", "blue panel"],
+)
+def test_the_field_is_the_picture_without_corners_or_panel(frames):
+    truth = np.zeros((360, 640), bool)
+    truth[:, 260:620] = FIELD
+    found = find_field(frames).in_frame(360, 640)
+    assert (found & truth).sum() / (found | truth).sum() > 0.97
+    assert not found[:, :258].any()
+
+
+def test_text_over_the_picture_is_left_out():
+    frames = [screen(n, overlay=True) for n in range(10)]
+    text = (frames[0] != screen(0)).any(axis=2)
+    found = find_field(frames).in_frame(360, 640)
+    assert not (found & text).any()
+    assert found.sum() > 0.9 * FIELD.sum()
+
+
+def test_a_scope_guide_is_blanked_but_bile_is_not():
+    frame = screen(3)
+    frame[240:, 260:390] = (17, 160, 130)
+    frame[40:140, 420:540] = (120, 150, 40)
+    picture, _ = picture_of_still(frame, 180)
+    assert not picture.pixels[122:, :63].any()
+    assert picture.inside[22:68, 82:138].all()
+
+
+def test_a_black_recording_has_no_field():
+    assert find_field([np.zeros((90, 90, 3), np.uint8)] * 8) is WHOLE_FRAME
+
+
+@pytest.mark.parametrize(
+    ("pixels", "blank"),
+    [
+        (np.zeros((64, 64, 3)), True),
+        (np.full((64, 64, 3), 250), True),
+        (np.full((64, 64, 3), 128), True),
+        (np.random.default_rng(0).integers(0, 256, (64, 64, 3)), True),
+        (draw_colon(np.random.default_rng(0), 64, 0).pixels, False),
+    ],
+)
+def test_black_burnt_flat_and_noisy_frames_are_blank(pixels, blank):
+    assert masked(pixels.astype(np.uint8), np.ones((64, 64), bool)).is_blank is blank
