@@ -24,7 +24,6 @@ from ml.video.sequence_reader import SequenceReader
 from ml.video.video_reader import VideoReader
 
 SAMPLES_PER_SECOND = {Procedure.COLONOSCOPY: 5.0, Procedure.CAPSULE: None}
-BATCH = 8
 LONGEST_SPAN_S = 1.0  # a longer wait for the next frame is a gap, not time spent looking
 
 
@@ -83,7 +82,7 @@ def _score_samples(
         return sample, masked(black if sample.picture is None else sample.picture, inside)
 
     samples = reader.samples(field, side, SAMPLES_PER_SECOND[procedure])
-    with closing(prefetched_batches(map(prepare, samples), BATCH)) as batches:
+    with closing(prefetched_batches(map(prepare, samples), model.batch_size)) as batches:
         for batch in batches:
             scores = score_pictures([picture for _, picture in batch], model, procedure)
             yield from zip((sample for sample, _ in batch), scores, strict=True)

@@ -13,8 +13,6 @@ from ml.video.field import Field, Mask
 from ml.video.images import read_image
 from ml.video.picture import Picture, picture_of_still
 
-BATCH = 8
-
 
 @dataclass(frozen=True)
 class StillScore:
@@ -61,7 +59,7 @@ def score_stills(paths: Iterable[Path], model: Model, procedure: Procedure) -> I
         image = read_image(path)
         return path, (image.shape[0], image.shape[1]), *picture_of_still(image, side)
 
-    for batch in prefetched_batches(map(prepare, paths), BATCH):
+    for batch in prefetched_batches(map(prepare, paths), model.batch_size):
         scores = score_pictures([picture for _, _, picture, _ in batch], model, procedure)
         for (path, size, _, field), score in zip(batch, scores, strict=True):
             yield StillScore(path, size, field, score)

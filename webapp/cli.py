@@ -17,6 +17,7 @@ SUMMARIES = {
     "train": "Train a model bundle.",
     "evaluate": "Compare a model bundle with raters.",
     "fit-forest": "Fit a CC-Clear forest to raters' scores of capsule clips.",
+    "fit-thresholds": "Fit the BBPS segment rule to raters' scores.",
     "django": "Run a Django management command.",
 }
 

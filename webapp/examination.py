@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 
 from dicom_node.errors import CorruptFrameError, DicomError
 from dicom_node.frames import FrameStack
-from dicom_node.header import Header, Kind, read_header
+from dicom_node.header import Header, Kind, is_dicom, read_header
 from dicom_node.procedure import ProcedureHint
 from dicom_node.timing import acquisition_times_s
 from dicom_node.video import EncapsulatedVideo
 from ml.analysis import Analysis, analyse
 from ml.errors import RecordingError
-from ml.findings import ColonoscopyFindings, Procedure, Segment, SegmentScore, Verdict
+from ml.findings import Procedure
 from ml.runtime.model import Model
 from ml.segments import Landmarks
-from ml.video.recording import EncodedVideo, FrameSequence, Recording
+from ml.video.recording import EncodedVideo, FrameSequence, Recording, video_file
 from webapp.recordings import RECORDING_KINDS
 
 PROCEDURES = {
@@ -114,18 +114,10 @@ def _open(source: Source, start_s: float) -> Recording:
     return FrameSequence(read, stack.times_s, start_s)
 
 
-def unscored(reason: str, model: Model) -> ColonoscopyFindings:
-    """Findings for a recording that its header alone rules out."""
-    nothing = SegmentScore(score=None, range=None, start_s=None, end_s=None, rule=reason)
-    return ColonoscopyFindings(
-        verdict=Verdict.INDETERMINATE,
-        reasons=[reason],
-        skip_reason=reason,
-        total=None,
-        segments=dict.fromkeys(Segment, nothing),
-        cecum="unknown",
-        frames_analysed=0,
-        frames_usable=0,
-        duration_s=0,
-        bundle=model.bundle.identity,
-    )
+def analyse_file(
+    path: Path, model: Model, procedure: Procedure | None, landmarks_s: Landmarks | None = None
+) -> Analysis:
+    """One recording, as DICOM or plain video."""
+    if is_dicom(path):
+        return examine([path], model, procedure, landmarks_s).analysis
+    return analyse([video_file(path)], model, procedure, landmarks_s)

@@ -77,7 +77,7 @@ def score_colonoscopy(
     recognised = bool(withdrawal and withdrawal.cecum_recognised)
     # A gastroscopy and a colonoscopy can share a recording. Then the cecum, or a person, says so.
     if upper_gi_share(track) > (0.8 if recognised or landmarks_s else 0.5):
-        return _unscored(GASTROSCOPY, skip_reason=GASTROSCOPY, **facts)
+        return unscored(GASTROSCOPY, skip_reason=GASTROSCOPY, **facts)
     if landmarks_s:
         left_colon = withdrawal and withdrawal.end_s > landmarks_s[-1]
         end_s = withdrawal.end_s if withdrawal and left_colon else track.duration_s
@@ -86,7 +86,7 @@ def score_colonoscopy(
     elif withdrawal and track.usable.any():
         placements = place_landmarks(track, withdrawal, rules)
     else:
-        return _unscored(NOTHING_TO_SCORE, **facts)
+        return unscored(NOTHING_TO_SCORE, **facts)
 
     scorer = _Scorer(track, rules)
     others = np.array([scorer.scores(placement) for placement in placements.plausible])
@@ -100,9 +100,10 @@ def score_colonoscopy(
     adequate = others.min(axis=1) >= ADEQUATE_SCORE
     doubts = [] if recognised or landmarks_s else [NO_CECUM]
     if verdict is Verdict.ADEQUATE and adequate.mean() < AGREEMENT:
+        landmark = _deciding_landmark(scorer, placements.best, placements.plausible[~adequate])
         doubts.append(
             f"Only {int(adequate.mean() * 100)}% of plausible landmark placements are adequate: "
-            f"check the {_deciding_landmark(placements, adequate)}."
+            f"check the {landmark}."
         )
     if verdict is Verdict.ADEQUATE and doubts:
         verdict = Verdict.INDETERMINATE
@@ -119,7 +120,7 @@ def score_colonoscopy(
     )
 
 
-def _unscored(reason: str, **facts: Any) -> ColonoscopyFindings:
+def unscored(reason: str, **facts: Any) -> ColonoscopyFindings:
     nothing = SegmentScore(score=None, range=None, start_s=None, end_s=None, rule=reason)
     return ColonoscopyFindings(
         verdict=Verdict.INDETERMINATE,
@@ -147,11 +148,15 @@ def _hangs_on_a_threshold(segments: dict[Segment, SegmentScore]) -> bool:
     return not plainly_dirty and any(each.borderline for each in segments.values())
 
 
-def _deciding_landmark(placements: Placements, adequate: NDArray[np.bool_]) -> str:
-    """The one that lies furthest from its best place, on average, when the verdict changes."""
-    shifts = (placements.plausible - placements.best)[:, : len(Segment)]
-    scale = np.maximum(np.sqrt((shifts**2).mean(axis=0)), 1e-6)
-    return LANDMARK_NAMES[(np.abs(shifts[~adequate]).mean(axis=0) / scale).argmax()]
+def _deciding_landmark(scorer: _Scorer, best: NDArray, doubtful: NDArray) -> str:
+    """The one whose confirmation would make the most doubtful placements adequate."""
+
+    def settled(landmark: int) -> int:
+        confirmed = doubtful.copy()
+        confirmed[:, landmark] = best[landmark]
+        return sum(min(scorer.scores(np.sort(each))) >= ADEQUATE_SCORE for each in confirmed)
+
+    return LANDMARK_NAMES[max(range(len(LANDMARK_NAMES)), key=settled)]
 
 
 def _landmarks(placements: Placements, given: bool, recognised: bool) -> dict[Segment, Landmark]:

@@ -1,5 +1,6 @@
 """A bundle's networks, ready to run on the chosen device."""
 
+import ctypes
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Literal
@@ -14,11 +15,17 @@ from ml.runtime.bundle import Bundle
 Device = Literal["auto", "cpu", "cuda"]
 Outputs = dict[str, NDArray[np.float32]]  # probabilities, one row per picture
 Runner = Callable[[NDArray[np.uint8]], Outputs]  # takes pictures as N x side x side x RGB
+BATCH_SIZES = {"cpu": 8, "cuda": 32}  # two batches of whole decoded frames wait in memory
+
+
+def joined(parts: list[Outputs]) -> Outputs:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 class Model:
     def __init__(self, bundle: Bundle, device: Literal["cpu", "cuda"]) -> None:
         self.bundle, self.device = bundle, device
+        self.batch_size = BATCH_SIZES[device]
         self._runners: dict[str, Runner] = {}
 
     def input_size(self, procedure: Procedure) -> int:
@@ -30,7 +37,9 @@ class Model:
             if self.device == "cuda":
                 from ml.runtime.torch_runner import TorchRunner
 
-                self._runners[network.graph] = TorchRunner(self.bundle, procedure, "cuda")
+                self._runners[network.graph] = TorchRunner(
+                    self.bundle, procedure, "cuda", half_precision=True
+                )
             else:
                 from ml.runtime.onnx_runner import OnnxRunner
 
@@ -52,8 +61,6 @@ def choose_device(device: Device) -> Literal["cpu", "cuda"]:
 
 def _has_cuda() -> bool:
     # Importing torch takes seconds and much memory, so first see whether there is a driver.
-    import ctypes
-
     try:
         ctypes.CDLL("libcuda.so.1")
     except OSError:

@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from ml.runtime.model import Outputs
+from ml.runtime.model import Outputs, joined
 
 # Larger batches fall out of the processor's cache and run slower.
 BATCH = 4
@@ -23,8 +23,9 @@ class OnnxRunner:
         self._names = [output.name for output in self._session.get_outputs()]
 
     def __call__(self, pictures: NDArray[np.uint8]) -> Outputs:
-        parts = [
-            self._session.run(self._names, {"pictures": pictures[start : start + BATCH]})
-            for start in range(0, len(pictures), BATCH)
-        ]
-        return {name: np.concatenate([p[n] for p in parts]) for n, name in enumerate(self._names)}
+        starts = range(0, len(pictures), BATCH)
+        return joined([self._run(pictures[start : start + BATCH]) for start in starts])
+
+    def _run(self, pictures: NDArray[np.uint8]) -> Outputs:
+        values = self._session.run(self._names, {"pictures": pictures})
+        return dict(zip(self._names, values, strict=True))

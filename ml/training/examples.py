@@ -36,10 +36,14 @@ class Example:
     usable: float = UNKNOWN
     bbps: Floats = field(default_factory=_zeros(4))  # 1 for each score that the label allows
     site: Floats = field(default_factory=_zeros(len(Site)))
-    region: Floats = field(default_factory=_zeros(len(Region)))  # spread evenly over the regions allowed
+    region: Floats = field(
+        default_factory=_zeros(len(Region))
+    )  # spread evenly over the regions allowed
     dirty: Floats = field(default_factory=_zeros(MAP_SIDE, MAP_SIDE))  # Patch Loss: the label,
     labelled: Floats = field(default_factory=_zeros(MAP_SIDE, MAP_SIDE))  # and where there is one
-    content: Floats = field(default_factory=_zeros(MAP_SIDE, MAP_SIDE))  # a whole mask: exact, or a teacher's
+    content: Floats = field(
+        default_factory=_zeros(MAP_SIDE, MAP_SIDE)
+    )  # a whole mask: exact, or a teacher's
     content_weight: float = 0.0
     obscured: bool = False  # much is hidden, but nobody said where
     tokens: Floats = field(default_factory=_zeros(0))  # a teacher's features: a map,

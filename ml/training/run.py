@@ -12,7 +12,7 @@ from typing import Literal
 
 import torch
 
-from ml.errors import InputError, LabelError
+from ml.errors import LabelError
 from ml.evaluation.frames import evaluate_frames
 from ml.evaluation.model_card import describe_data, write_model_card
 from ml.evaluation.report import write_report
@@ -21,6 +21,7 @@ from ml.findings import Procedure
 from ml.runtime.bundle import MANIFEST, Bundle, load_bundle
 from ml.runtime.manifest import CapsuleRules, ColonoscopyRules
 from ml.runtime.model import Device, choose_device, load_model
+from ml.training.amendment import check_no_bundle_in
 from ml.training.datasets.frame import LabelledFrame
 from ml.training.datasets.splits import assign_splits
 from ml.training.emissions import fit_emissions
@@ -45,8 +46,7 @@ class Request:
 
 
 def train_bundle(frames: Sequence[LabelledFrame], request: Request) -> Bundle:
-    if (request.out / MANIFEST).exists():
-        raise InputError(f"{request.out} already holds a bundle. Choose another folder.")
+    check_no_bundle_in(request.out)
     frames = assign_splits(frames, request.seed)
     if not any(frame.split == "train" for frame in frames):
         raise LabelError("No frame is left for training.")

@@ -26,7 +26,11 @@ def test_a_colonoscopy_from_file_to_findings_and_evidence(tmp_path, model, dirty
     video = encode(tmp_path / "a.mp4", dirty_right, 2, options={"preset": "ultrafast", "g": "4"})
     analysis = analyse([video_file(video)], model)
     found = analysis.findings
-    assert (found.procedure, found.verdict, found.cecum) == ("colonoscopy", "inadequate", "recognised")
+    assert (found.procedure, found.verdict, found.cecum) == (
+        "colonoscopy",
+        "inadequate",
+        "recognised",
+    )
     assert (found.segments["right"].score, found.segments["left"].score) == (0, 3)
     assert found.bundle == model.bundle.identity
     assert score_track(analysis.track, found.procedure, model.bundle) == found

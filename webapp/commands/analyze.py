@@ -6,19 +6,15 @@ from uuid import uuid4
 import click
 
 from ml.errors import InputError
-from ml.findings import Findings, Procedure
-from webapp.commands.shared import bundle_option, open_model, plain_errors
+from ml.findings import Findings, KeyFrame, Procedure
+from webapp.commands.shared import bundle_option, open_model, plain_errors, procedure_option
 from webapp.wording import as_text
 
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option(
-    "--procedure",
-    type=click.Choice([procedure.value for procedure in Procedure]),
-    help="Override the detection.",
-)
+@procedure_option("Override the detection.")
 @click.option(
     "--landmarks",
     metavar="A,B,C",
@@ -34,7 +30,7 @@ from webapp.wording import as_text
 def command(
     file: Path,
     as_json: bool,
-    procedure: str | None,
+    procedure: Procedure | None,
     landmarks: str | None,
     out: Path | None,
     bundle: Path | None,
@@ -42,8 +38,7 @@ def command(
     """Score a DICOM or plain video file. Any verdict exits with status 0."""
     with plain_errors():
         landmarks_s = None if landmarks is None else parse_landmarks(landmarks)
-        chosen = Procedure(procedure) if procedure else None
-        findings = _analyze(file, chosen, landmarks_s, out, bundle)
+        findings = _analyze(file, procedure, landmarks_s, out, bundle)
     if out and findings.skip_reason:
         click.echo("There is nothing to score, so no DICOM results were written.", err=True)
     click.echo(findings.model_dump_json() if as_json else as_text(findings))
@@ -64,31 +59,30 @@ def _analyze(
     out: Path | None,
     bundle: Path | None,
 ) -> Findings:
-    from dicom_node.errors import DicomError
-    from dicom_node.header import is_dicom
-    from ml.analysis import analyse
-    from ml.video.recording import video_file
-    from webapp.examination import NothingToScoreError, examine, unscored
+    from ml.colonoscopy.bbps import unscored
+    from webapp.examination import NothingToScoreError, analyse_file
 
-    dicom = is_dicom(file)
     if out:
         out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the long part
     model = open_model(bundle)
     try:
-        examination = examine([file], model, procedure, landmarks_s) if dicom else None
-    except NothingToScoreError as reason:
-        return unscored(str(reason), model)
-    if examination:
-        analysis = examination.analysis
-    else:
-        analysis = analyse([video_file(file)], model, procedure, landmarks_s)
+        analysis = analyse_file(file, model, procedure, landmarks_s)
+    except NothingToScoreError as error:
+        nothing = {"frames_analysed": 0, "frames_usable": 0, "duration_s": 0}
+        return unscored(str(error), skip_reason=str(error), bundle=model.bundle.identity, **nothing)
     if out and not analysis.findings.skip_reason:
-        from dicom_node.results.writer import write_results
-        from dicom_node.wrapping import describe_video_file
-
-        try:
-            sources = examination.sources if examination else [describe_video_file(file)]
-            write_results(sources, analysis.findings, analysis.key_frames, out, seed=uuid4().hex)
-        except DicomError as error:
-            raise InputError(str(error)) from error
+        _write_results(file, analysis.findings, analysis.key_frames, out)
     return analysis.findings
+
+
+def _write_results(file: Path, findings: Findings, key_frames: list[KeyFrame], out: Path) -> None:
+    from dicom_node.errors import DicomError
+    from dicom_node.header import is_dicom, read_header
+    from dicom_node.results.writer import write_results
+    from dicom_node.wrapping import describe_video_file
+
+    try:
+        source = read_header(file) if is_dicom(file) else describe_video_file(file)
+        write_results([source], findings, key_frames, out, seed=uuid4().hex)
+    except DicomError as error:
+        raise InputError(str(error)) from error

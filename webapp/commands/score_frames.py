@@ -9,12 +9,12 @@ from PIL import Image
 
 from ml.findings import Procedure
 from ml.stills import StillScore, score_stills
-from webapp.commands.shared import bundle_option, open_model, plain_errors
+from webapp.commands.shared import bundle_option, open_model, plain_errors, procedure_option
 
 
 @click.command("score-frames")
 @click.argument("images", nargs=-1, required=True)
-@click.option("--procedure", type=click.Choice([p.value for p in Procedure]), required=True)
+@procedure_option("What the images show.", required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
 @click.option(
     "--masks",
@@ -23,7 +23,11 @@ from webapp.commands.shared import bundle_option, open_model, plain_errors
 )
 @bundle_option
 def command(
-    images: tuple[str, ...], procedure: str, as_json: bool, masks: Path | None, bundle: Path | None
+    images: tuple[str, ...],
+    procedure: Procedure,
+    as_json: bool,
+    masks: Path | None,
+    bundle: Path | None,
 ) -> None:
     """Score single images, one line each, in order."""
     paths = [Path(image) for image in images]
@@ -31,7 +35,7 @@ def command(
         if masks:
             _check_nothing_is_overwritten(paths, masks)
             masks.mkdir(parents=True, exist_ok=True)
-        scores = score_stills(paths, open_model(bundle), Procedure(procedure))
+        scores = score_stills(paths, open_model(bundle), procedure)
         for name, score in zip(images, scores, strict=True):
             if masks:
                 Image.fromarray(score.mask()).convert("L").save(_mask_path(masks, score.path))

@@ -1,14 +1,15 @@
 """What several commands need."""
 
 import getpass
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ml.errors import InputError
+from ml.findings import Procedure
 from webapp.environment import read_environment
 
 if TYPE_CHECKING:
@@ -21,6 +22,33 @@ bundle_option = click.option(
     show_envvar=True,
     help="A model bundle's folder.  [default: the shipped bundle]",
 )
+images_option = click.option(
+    "--images",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Where the files that a sheet names lie.  [default: beside the sheet]",
+)
+copy_option = click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=True,
+    help="Write the copy of the bundle here.",
+)
+
+
+def procedure_option(purpose: str, required: bool = False) -> Callable[[Any], Any]:
+    choice = click.Choice(Procedure, case_sensitive=False)
+    return click.option("--procedure", type=choice, required=required, help=purpose)
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """For imports that the base install lacks."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise click.ClickException(
+            f"{error.name} is missing. Install Clearlumen with its extra: clearlumen[{extra}]"
+        ) from error
 
 
 def open_model(bundle_folder: Path | None) -> "Model":

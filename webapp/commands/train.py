@@ -7,7 +7,12 @@ from typing import Any, Literal
 import click
 
 from ml.findings import Procedure
-from webapp.commands.shared import plain_errors
+from webapp.commands.shared import (
+    images_option,
+    needs_extra,
+    plain_errors,
+    procedure_option,
+)
 from webapp.environment import read_environment
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -16,12 +21,8 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.command("train")
 @click.argument("sources", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--out", type=FOLDER, required=True, help="Write the bundle here.")
-@click.option("--images", type=FOLDER, help="Where the files that a sheet names lie.")
-@click.option(
-    "--procedure",
-    type=click.Choice([procedure.value for procedure in Procedure]),
-    help="For sources that do not say.",
-)
+@images_option
+@procedure_option("For sources that do not say.")
 @click.option("--architecture", type=click.Choice(["fast", "paper"]), default="fast")
 @click.option(
     "--from",
@@ -49,7 +50,7 @@ def command(
     sources: tuple[Path, ...],
     out: Path,
     images: Path | None,
-    procedure: str | None,
+    procedure: Procedure | None,
     architecture: Literal["fast", "paper"],
     start: str | None,
     name: str | None,
@@ -63,14 +64,10 @@ def command(
     """
     if architecture == "fast" and (settings["capsule_network"] or settings["freeze_encoder"]):
         raise click.UsageError("--capsule-network and --freeze-encoder need --architecture paper.")
-    try:
+    with needs_extra("train"):
         from ml.runtime.bundle import load_bundle
         from ml.training.datasets.reading import read_sources
         from ml.training.run import Request, train_bundle
-    except ModuleNotFoundError as error:
-        raise click.ClickException(
-            f"{error.name} is missing. Install Clearlumen with its extra: clearlumen[train]"
-        ) from error
 
     with plain_errors():
         fresh = start == "imagenet" or (start is None and architecture == "paper")
@@ -85,7 +82,7 @@ def command(
             notes=_sections(card_notes.read_text("utf-8")) if card_notes else {},
             **settings,
         )
-        frames = read_sources(sources, Procedure(procedure) if procedure else None, images)
+        frames = read_sources(sources, procedure, images)
         bundle = train_bundle(frames, request)
     click.echo(f"Report: {request.work / 'report' / 'report.html'}")
     click.echo(f"Bundle: {bundle.folder}\nTo use it, set CLEARLUMEN_BUNDLE to that folder.")

@@ -22,7 +22,9 @@ def composite(clean: Example, donor: Example, random: Generator) -> Example:
     share = hidden_share(donor)
     cover = np.clip(2 * content - 0.5, 0, 1) if share > 0.02 else np.ones_like(content)
     if not 0.02 < share < 0.6 or random.random() < 0.3:
-        cover = cover * blobs(random, MAP_SIDE, random.uniform(0.1, 0.7), int(random.integers(2, 7)))
+        cover = cover * blobs(
+            random, MAP_SIDE, random.uniform(0.1, 0.7), int(random.integers(2, 7))
+        )
     cover = cv2.GaussianBlur(cover * within, (0, 0), random.uniform(0.3, 1.2))
     # Stool runs from pale yellow to dark brown and green, and few of those shades are at hand.
     tint = np.exp(random.normal(0, (0.07, 0.05, 0.2)) + random.normal(-0.05, 0.15))

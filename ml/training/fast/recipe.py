@@ -23,7 +23,7 @@ from ml.training.job import Job, Trained
 from ml.training.loop import Schedule, fit, warm_then_cool
 
 BATCH = 32
-STEPS_FROM_IMAGENET, STEPS_FROM_BUNDLE = 6000, 1000
+STEPS_FROM_IMAGENET, STEPS_FROM_BUNDLE = 4500, 1000
 RATE_FROM_IMAGENET, RATE_FROM_BUNDLE = 1.2e-3, 5e-5
 HEAD_RATE_FACTOR = 3
 MOST_TAUGHT = 6000  # the encoder's features take half a megabyte a frame

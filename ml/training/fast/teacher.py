@@ -117,7 +117,9 @@ def train_head(
             lessons[random.choice(len(lessons), p=weights / weights.sum())], encoder
         ),
         lambda batch: _loss(head(batch), batch),
-        Schedule(max(20, PASSES * sum(map(has_content_labels, frames)) // BATCH), BATCH, warm_then_cool),
+        Schedule(
+            max(20, PASSES * sum(map(has_content_labels, frames)) // BATCH), BATCH, warm_then_cool
+        ),
         checkpoint,
     )
     return head

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 from ml.errors import BundleError, InputError
 from ml.findings import Procedure
@@ -42,10 +43,35 @@ def test_a_manifest_cannot_name_a_file_outside_its_folder(copy):
         load_bundle(copy)
 
 
-def test_the_exported_graph_agrees_with_torch(model):
+@pytest.fixture
+def pictures(model):
     random = np.random.default_rng(0)
     side = model.input_size(Procedure.COLONOSCOPY)
-    pictures = np.stack([draw_colon(random, side, n % 4).pixels for n in range(5)])
+    return np.stack([draw_colon(random, side, n % 4).pixels for n in range(5)])
+
+
+def test_half_precision_hardly_changes_the_answer(model, pictures):
+    runner = TorchRunner(model.bundle, Procedure.COLONOSCOPY, choose_device("auto"), True)
+    found, expected = runner(pictures[:2]), model.run(Procedure.COLONOSCOPY, pictures[:2])
+    for name in expected:
+        assert np.abs(found[name] - expected[name]).mean() < 0.005
+
+
+def test_running_out_of_memory_shrinks_the_batch_and_goes_on(model, pictures):
+    runner = TorchRunner(model.bundle, Procedure.COLONOSCOPY, "cpu")
+    expected, sizes = runner(pictures), []
+
+    def fit_two(_, inputs):
+        sizes.append(len(inputs[0]))
+        if sizes[-1] > 2:
+            raise torch.OutOfMemoryError
+
+    runner._predictor.register_forward_pre_hook(fit_two)
+    np.testing.assert_allclose(runner(pictures)["bbps"], expected["bbps"], atol=1e-4)
+    assert sizes == [5, 2, 2, 1]
+
+
+def test_the_exported_graph_agrees_with_torch(model, pictures):
     expected = TorchRunner(model.bundle, Procedure.COLONOSCOPY, "cpu")(pictures)
     found = model.run(Procedure.COLONOSCOPY, pictures)
     assert found.keys() == expected.keys()

@@ -1,0 +1,48 @@
+"""Copy a bundle with other rules and the same networks."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ml.errors import InputError
+from ml.runtime.bundle import MANIFEST, Bundle, load_bundle
+
+MODEL_CARD = "MODEL_CARD.md"
+CAVEAT = "The digest and figures above describe the bundle that was copied."
+
+
+@dataclass(frozen=True)
+class Amendment:
+    tag: str  # joins the version
+    rules: dict[str, object]  # fields of the manifest
+    heading: str  # of its section in the model card,
+    text: str
+    table: Sequence[Sequence[str]]  # with the heading row first
+
+
+def check_no_bundle_in(folder: Path) -> None:
+    if (folder / MANIFEST).exists():
+        raise InputError(f"{folder} already holds a bundle. Choose another folder.")
+
+
+def write_amended(bundle: Bundle, amendment: Amendment, out: Path) -> Bundle:
+    """The manifest goes last, so a folder that has one is whole."""
+    for name in bundle.manifest.sha256:
+        shutil.copyfile(bundle.folder / name, out / name)
+    former = bundle.folder / MODEL_CARD
+    card = former.read_text("utf-8") if former.exists() else ""
+    outdated = rf"(?s)\n## {re.escape(amendment.heading)}\n.*?(?=\n## |\Z)"
+    (out / MODEL_CARD).write_text(re.sub(outdated, "", card) + _section(amendment), "utf-8")
+    suffix = f"+{amendment.tag}"
+    version = bundle.manifest.version.replace(suffix, "") + suffix
+    manifest = bundle.manifest.model_copy(update={"version": version, **amendment.rules})
+    (out / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
+    return load_bundle(out)
+
+
+def _section(amendment: Amendment) -> str:
+    heading, *rows = amendment.table
+    table = "".join(f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *rows))
+    return f"\n## {amendment.heading}\n\n{amendment.text} {CAVEAT}\n\n{table}"

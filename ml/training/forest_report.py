@@ -1,0 +1,44 @@
+"""Compare the paper's classifiers for every rater."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from tqdm import tqdm
+
+from ml.training.forest import Clip, compare
+
+Table = list[list[str]]  # the heading first
+
+
+def comparison(clips: Sequence[Clip]) -> Table:
+    raters = sorted({name for clip in clips for name in clip.rated.scores})
+    # One rater is the consensus.
+    targets = [*raters, None] if len(raters) > 1 else [None]
+    *each, agreed = (
+        compare(clips, r) for r in tqdm(targets, "Comparing", leave=False, disable=None)
+    )
+    table = [["method", *([*raters, "raters' mean"] if each else []), "consensus"]]
+    for method in agreed:
+        kappas = [column[method] for column in each]
+        if each:
+            known = [value for value in kappas if value is not None]
+            kappas.append(fmean(known) if known else None)
+        kappas.append(agreed[method])
+        table.append([method, *("-" if value is None else f"{value:.3f}" for value in kappas)])
+    return table
+
+
+def describe(clips: Sequence[Clip]) -> str:
+    patients = len({clip.rated.group for clip in clips})
+    kinds = " and ".join(sorted({clip.rated.kind for clip in clips}))
+    return (
+        f"Cohen's kappa on patients left out of the fit: {len(clips)} clips of {patients} "
+        f"patients, with {kinds} scores."
+    )
+
+
+def card_text(clips: Sequence[Clip], rater: str | None) -> str:
+    return (
+        "This copy scores capsule clips with a random forest, in place of the CC-Clear "
+        f"thresholds. It was fitted to the scores of {rater or 'the consensus'}. {describe(clips)}"
+    )
