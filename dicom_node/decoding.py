@@ -61,6 +61,7 @@ class FrameFormat:
         if self.colour_model == "RGB" and b"JFIF\0" not in data[:16]:
             data = data.replace(_START_OF_IMAGE, _START_OF_IMAGE + _ADOBE_RGB_MARKER, 1)
         # FFmpeg can be told to fail on damaged data, where libjpeg paints the rest grey.
+        # A decoder that is used again fills some damage with an earlier frame, so each is new.
         codec = av.CodecContext.create("mjpeg", "r")
         codec.options = {"err_detect": "explode+bitstream+buffer", "max_pixels": str(MAX_PIXELS)}
         codec.thread_count = 1

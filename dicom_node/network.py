@@ -2,13 +2,16 @@
 
 import socket
 
-from pynetdicom import AE
+from pynetdicom import AE, _config
 from pynetdicom.association import Association
 
 from dicom_node.errors import DicomError
 from dicom_node.identity import IMPLEMENTATION_CLASS_UID, IMPLEMENTATION_VERSION_NAME
 
-# A PDU is held whole in memory, so "unlimited" would let one hold an entire video.
+_config.LOG_HANDLER_LEVEL = "none"
+_config.STORE_SEND_CHUNKED_DATASET = True
+
+# A PDU may be held whole in memory, so "unlimited" would let one hold an entire video.
 PDU_SIZE = 1 << 20
 
 

@@ -24,6 +24,7 @@ from dicom_node.errors import DicomError, RetriableDicomError
 from dicom_node.header import Header, read_header
 from dicom_node.network import application_entity, connection_of, tune_connection
 from dicom_node.spool import SpooledObject, SpoolingDimse, sweep
+from dicom_node.streaming import stream_data_sets
 from dicom_node.syntaxes import ACCEPTED
 
 logger = logging.getLogger(__name__)
@@ -112,6 +113,7 @@ class StorageServer(AbstractContextManager["StorageServer"]):
     def _connected(self, event: Event) -> None:
         tune_connection(event.assoc)
         event.assoc.dimse = SpoolingDimse(event.assoc, self._spool)
+        stream_data_sets(event.assoc)
 
     def _requested(self, event: Event) -> None:
         association = event.assoc

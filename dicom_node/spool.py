@@ -6,6 +6,7 @@ after an abort, and cannot answer with a status when the disk is full.
 
 import fcntl
 import os
+import sys
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 _SUFFIX = ".incoming"
+_WRITE_BEHIND_BYTES = 8 << 20
 
 
 def sweep(folder: Path) -> None:
@@ -47,12 +49,15 @@ class SpooledObject(BytesIO):
         self._describe = describe
         self._file: BinaryIO | None = None
         self._error: Exception | None = None
+        self._written = self._sent_to_disk = 0
 
     def write(self, data: "ReadableBuffer") -> int:
         """After a failure the rest is dropped, so that the sender can still be told why."""
         if self._error is None:
             try:
-                (self._file or self._create()).write(data)
+                file = self._file or self._create()
+                self._written += file.write(data)
+                self._write_behind(file)
             except (OSError, DicomError) as error:
                 self._error = error
                 self.discard()
@@ -79,9 +84,18 @@ class SpooledObject(BytesIO):
     def is_open(self) -> bool:
         return self._file is not None
 
+    def _write_behind(self, file: BinaryIO) -> None:
+        """Sets the disk to work while the rest arrives, so that the last fsync has little to do."""
+        waiting = self._written - self._sent_to_disk
+        if sys.platform == "linux" and waiting >= _WRITE_BEHIND_BYTES:
+            file.flush()
+            # Linux starts to write out the dirty pages, does not wait, and keeps them cached.
+            os.posix_fadvise(file.fileno(), self._sent_to_disk, waiting, os.POSIX_FADV_DONTNEED)
+            self._sent_to_disk = self._written
+
     def _create(self) -> BinaryIO:
         meta = self._describe()
-        self._file = self._path.open("xb", buffering=1 << 20)
+        self._file = self._path.open("xb", buffering=1 << 16)  # larger writes go uncopied
         fcntl.flock(self._file, fcntl.LOCK_EX)
         self._file.write(bytes(128) + b"DICM")
         write_file_meta_info(cast(DicomFileLike, self._file), meta)

@@ -11,14 +11,17 @@ from io import BytesIO
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pydicom import uid
 from pynetdicom import AE, build_context
 from pynetdicom.dimse_messages import C_STORE_RQ
 from pynetdicom.dimse_primitives import C_STORE
 from pynetdicom.dsutils import encode
 from pynetdicom.pdu import P_DATA_TF
+from pynetdicom.pdu_primitives import P_DATA
 
-from dicom_node import scu, spool
+from dicom_node import scu, spool, streaming
 from dicom_node.errors import DicomError, RefusedObjectError, RetriableDicomError
 from dicom_node.files import move_durably
 from dicom_node.header import read_header
@@ -239,6 +242,31 @@ def first_pdus_of_a_store(association):
     message.primitive_to_message(request)
     primitives = message.encode_msg(association.accepted_contexts[0].context_id, PDU_SIZE)
     return b"".join(P_DATA_TF(each).encode() for each in list(primitives)[:4])
+
+
+@pytest.mark.parametrize("pdu_size", [4096, 131072])
+def test_the_bulk_of_an_object_takes_the_short_cut_intact(start, tmp_path, monkeypatch, pdu_size):
+    lengths, copy = [], streaming._copy
+    monkeypatch.setattr(streaming, "_copy", lambda *given: lengths.append(given[2]) or copy(*given))
+    node, stream = start(), os.urandom(10_000_000)
+    path = write(tmp_path / "a.dcm", PixelData=encapsulated([stream]))
+    address = ["-aet", "PACS", "-aec", "NODE", HOST, node.port]
+    sent = run("storescu", "-R", "-xn", "--max-send-pdu", pdu_size, *address, path, path)
+    assert sent.returncode == 0
+    assert [stream_of(each) for each in node.kept] == [stream, stream]
+    assert sum(lengths) > len(stream)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 3), st.binary(max_size=9)), min_size=1, max_size=3))
+def test_only_a_lone_middle_fragment_takes_the_short_cut(fragments):
+    primitive = P_DATA()
+    primitive.presentation_data_value_list = [[1, bytes([c]) + data] for c, data in fragments]
+    header = P_DATA_TF(primitive).encode()[:12]
+    [(control, data), *others] = fragments
+    assert streaming.middle_fragment_length(header) == (0 if control or others else len(data))
+    assert streaming.middle_fragment_length(header[:-1]) == 0
+    assert streaming.middle_fragment_length(b"\x07" + header[1:]) == 0
 
 
 @pytest.fixture
