@@ -22,11 +22,12 @@ from dicom_node.results import codes
 from dicom_node.results.context import ResultContext, Series, reference
 from dicom_node.results.key_images import OUTLINE_RGB
 from dicom_node.values import text
-from ml.findings import NOTICE, KeyFrame
+from ml.findings import NOTICE, KeyFrame, Procedure
 
 SEGMENT_NUMBER = 1
 
 _SERIES = Series("SEG", 9003, "Content that hides the mucosa")
+_ACTIVATION_MAP = "Class activation map on key frames, not an outline of content"
 _DIMENSIONS = (
     ("ReferencedSegmentNumber", "SegmentIdentificationSequence"),
     ("TemporalPositionIndex", "FrameContentSequence"),
@@ -46,6 +47,11 @@ def build_segmentation(
     dataset.ImageComments = NOTICE
     dataset.SegmentationType, dataset.SegmentsOverlap = "BINARY", "NO"
     dataset.SegmentSequence = [_describe_segment(context)]
+    findings = context.findings
+    if findings.procedure is Procedure.COLONOSCOPY and findings.bundle.architecture == "paper":
+        # EndoClean classifies whole frames, so its mask is only where it saw poor preparation.
+        dataset.SeriesDescription = dataset.ContentDescription = _ACTIVATION_MAP
+        dataset.SegmentSequence[0].SegmentDescription = _ACTIVATION_MAP
     dataset.SourceImageSequence = [reference(source)]
     dataset.ReferencedSeriesSequence = [
         item(SeriesInstanceUID=source.series_uid, ReferencedInstanceSequence=[reference(source)])

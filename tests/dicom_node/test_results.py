@@ -196,6 +196,21 @@ def test_masks_of_any_size_and_empty_ones_read_back(tmp_path, size):
         assert_valid(files)
 
 
+@pytest.mark.parametrize(
+    ("findings", "architecture", "is_map"),
+    [(COLONOSCOPY, "paper", True), (COLONOSCOPY, "fast", False), (CAPSULE, "paper", False)],
+)
+def test_a_class_activation_map_is_called_one(tmp_path, findings, architecture, is_map):
+    bundle = findings.bundle.model_copy(update={"architecture": architecture})
+    findings = findings.model_copy(update={"bundle": bundle})
+    files = write_results([source()], findings, [key_frame(1)], tmp_path, seed="1")
+    written = pydicom.dcmread(files.segmentations[0])
+    segment = written.SegmentSequence[0].get("SegmentDescription", "")
+    for description in (written.SeriesDescription, written.ContentDescription, segment):
+        assert ("Class activation map" in description) == is_map
+    assert_valid(files)
+
+
 def test_without_key_frames_there_is_only_a_report(tmp_path):
     files = write_results([source()], NOTHING_SCORED, [], tmp_path, seed="1")
     assert files.paths == [files.report] == list(tmp_path.iterdir())
