@@ -1,0 +1,120 @@
+"""The recordings that are timed. Each is made once, and kept in the work folder."""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import cycle, islice
+from pathlib import Path
+
+import av
+import click
+
+from benchmarks.timing import BenchmarkError
+
+# Stills under the data folder, and their share of the time: cecum first, and some stool.
+COLON_SCENES = {
+    "colon/by-class/cecum/*": 1 / 6,
+    "colon/nerthus/1/*": 1 / 6,
+    "colon/by-class/bbps-0-1/*": 1 / 6,
+    "colon/nerthus/2/*": 1 / 6,
+    "colon/by-class/colon-clear/*": 2 / 6,
+}
+CAPSULE_SCENES = {"capsule/pillcam-colon2/*": 1 / 2, "capsule/kvasir-capsule/unlabelled/*": 1 / 2}
+CAPSULE_FPS = 4
+CLIP_S = 12
+
+_H264 = "-c:v libx264 -profile:v high -preset"
+# FFmpeg's options for a copy of the clip. Bit rates are 0.2 bits a pixel, or usual for the codec.
+VARIANTS = {
+    "no-b-frames": f"{_H264} veryfast -level 4.1 -g 25 -b:v 10M -bf 0",
+    "mpeg2": "-c:v mpeg2video -g 12 -bf 2 -b:v 20M -f mpegts",
+    "hevc": "-c:v libx265 -preset ultrafast -g 25 -b:v 6M -x265-params log-level=error",
+    "interlaced": "-vf scale=720:576,setfield=tff -flags +ildct+ilme -c:v mpeg2video -g 12 -bf 2 "
+    "-b:v 6M -f mpegts",
+    # Played faster, so that no frame is a cheap repeat of the last.
+    "60fps": f"-vf setpts=N/60/TB -r 60 {_H264} superfast -level 4.2 -g 60 -b:v 25M",
+    "4k": f"-t 4 -vf scale=3840:2160 {_H264} superfast -g 25 -b:v 41M",
+    "576p": f"-vf scale=720:576 {_H264} veryfast -level 4.1 -g 25 -b:v 2M",
+    "5s": "-t 5 -c copy",
+}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    work: Path
+    shared: Path  # holds tools/make_study.py, tools/wrap_video.py and data/
+
+    def colonoscopy(self, seconds: int) -> Path:
+        """1080p H.264 at 25 frames a second, as MP4."""
+        return self._study("colonoscopy", f"colonoscopy-{seconds}s.mp4", COLON_SCENES, seconds)
+
+    def capsule(self, frames: int) -> Path:
+        """Multi-frame JPEG of 336 x 336 pixels, as DICOM."""
+        return self._study("capsule", f"capsule-{frames}.dcm", CAPSULE_SCENES, frames / CAPSULE_FPS)
+
+    def variant(self, name: str) -> Path:
+        def transcode(target: Path) -> None:
+            source = self.colonoscopy(CLIP_S)
+            command = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-i", str(source)]
+            subprocess.run([*command, *VARIANTS[name].split(), target], check=True)
+
+        return self._kept(name + (".ts" if "mpegts" in VARIANTS[name] else ".mp4"), transcode)
+
+    def lengthened(self, video: Path, seconds: int) -> Path:
+        """Repeated whole by stream copy, as often as comes nearest to that length."""
+        times = max(1, round(seconds / duration_s(video)))
+        name = f"{video.stem}-x{times}{video.suffix}"
+        return self._kept(name, lambda target: _repeat(video, target, times))
+
+    def dicom(self, video: Path) -> Path:
+        return self._kept(f"{video.stem}.dcm", lambda to: self._tool("wrap_video.py", video, to))
+
+    def stills(self, count: int) -> list[Path]:
+        found = sorted((self.shared / "data/colon").glob("*/*.jpg"))
+        if not found:
+            raise BenchmarkError(f"{self.shared / 'data/colon'} holds no pictures.")
+        return list(islice(cycle(found), count))
+
+    def _study(self, procedure: str, name: str, scenes: dict[str, float], seconds: float) -> Path:
+        data = self.shared / "data"
+        specs = [f"{data / stills}:{share * seconds}" for stills, share in scenes.items()]
+        return self._kept(name, lambda to: self._tool("make_study.py", procedure, to, *specs))
+
+    def _tool(self, name: str, *arguments: str | Path) -> None:
+        tool = self.shared / "tools" / name
+        if not tool.is_file():
+            raise BenchmarkError(f"{tool} is missing. See --shared.")
+        subprocess.run([sys.executable, tool, *arguments], check=True, stdout=subprocess.DEVNULL)
+
+    def _kept(self, name: str, make: Callable[[Path], None]) -> Path:
+        target = self.work / name
+        if not target.exists():
+            click.echo(f"Making {name}", err=True)
+            self.work.mkdir(parents=True, exist_ok=True)
+            draft = target.with_name(f"draft-{name}")  # an interrupted run leaves no half input
+            make(draft)
+            draft.replace(target)
+        return target
+
+
+def duration_s(video: Path) -> float:
+    with av.open(video) as container:
+        return (container.duration or 0) / av.time_base
+
+
+def _repeat(source: Path, target: Path, times: int) -> None:
+    with av.open(source) as clip, av.open(target, "w") as longer:
+        original = clip.streams.video[0]
+        stream = longer.add_stream_from_template(original)
+        packets = [packet for packet in clip.demux(original) if packet.size]
+        stamps = [(packet.pts or 0, packet.dts or 0) for packet in packets]
+        shown = sorted(pts for pts, _ in stamps)
+        length = shown[-1] + shown[1] - 2 * shown[0]
+        for turn in range(times):
+            for packet, (pts, dts) in zip(packets, stamps, strict=True):
+                copy = av.Packet(bytes(packet))
+                copy.pts, copy.dts = pts + turn * length, dts + turn * length
+                copy.duration, copy.is_keyframe = packet.duration, packet.is_keyframe
+                copy.time_base, copy.stream = packet.time_base, stream
+                longer.mux(copy)
