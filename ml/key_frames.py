@@ -108,7 +108,7 @@ def _key_frame(candidate: _Candidate, segment: Segment | None) -> KeyFrame:
         recording=candidate.recording,
         frame_number=candidate.sample.frame_number,
         time_s=candidate.time_s,
-        image=frame * inside[..., np.newaxis],
+        image=np.asarray(cv2.copyTo(frame, inside.view(np.uint8)), np.uint8),
         mask=candidate.score.mask(candidate.field, height, width) & inside,
         score=candidate.grade,
         visibility=candidate.score.visibility,

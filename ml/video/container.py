@@ -11,6 +11,7 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from ml.errors import RecordingError
+from ml.video.h264 import is_idr
 from ml.video.limits import LARGEST_SIDE, check_length, check_picture_size
 from ml.video.recording import EncodedVideo
 
@@ -30,6 +31,15 @@ class PacketIndex:
     # one to one to stamped frames, so that frames must be counted as they are decoded.
     stamps: NDArray[np.int64] | None
     promised_frames: int
+    packet_stamps: NDArray[np.int64]  # in decoding order
+    breaks: list[int]  # positions of packets that need nothing before them
+
+    def needed(self, wanted_stamps: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Which packets must be decoded: those up to the last wanted one before each break."""
+        wanted = np.isin(self.packet_stamps, wanted_stamps)
+        wanted[-1] = True  # it shows whether the end was cut
+        groups = np.split(wanted, self.breaks)
+        return np.concatenate([np.logical_or.accumulate(group[::-1])[::-1] for group in groups])
 
 
 @contextmanager
@@ -74,7 +84,9 @@ def frame_rate(stream: VideoStream) -> float:
 def index_packets(video: EncodedVideo) -> PacketIndex:
     with open_stream(video) as stream:
         stamps: list[int] = []
+        packet_stamps: list[int] = []
         keys: list[int] = []
+        breaks: list[int] = []
         stamped = stream.codec_context.field_order in PROGRESSIVE_FIELD_ORDERS
         stamped &= stream.container.format.name != "avi"  # its stamps are in decoding order
         count = hidden = 0
@@ -85,6 +97,9 @@ def index_packets(video: EncodedVideo) -> PacketIndex:
                 raise RecordingError(f"The video is cut short or damaged near frame {count}.")
             if packet.is_keyframe:
                 keys.append(count - 1)
+                if is_idr(packet):
+                    breaks.append(count - 1)
+            packet_stamps.append(packet.pts or 0)
             if packet.dts is not None:
                 stamped &= clock is None or packet.dts >= clock
                 clock = packet.dts
@@ -101,7 +116,9 @@ def index_packets(video: EncodedVideo) -> PacketIndex:
         if stamped:
             _check_duration(stream, float((ordered[-1] - ordered[0]) * (stream.time_base or 0)))
         promised = max(video.declared_frames or 0, stream.frames - hidden)
-        return PacketIndex(count, keys, ordered if stamped else None, promised)
+        return PacketIndex(
+            count, keys, ordered if stamped else None, promised, np.array(packet_stamps), breaks
+        )
 
 
 def _check_duration(stream: VideoStream, found_s: float) -> None:

@@ -1,8 +1,9 @@
 """Decode a compressed video once, and only as much of it as the samples need."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 
 import av
 import numpy as np
@@ -16,7 +17,6 @@ from ml.video.recording import EncodedVideo
 from ml.video.sampling import PREVIEW_FRAMES, Sample, sampled_indices, spread, tick
 
 TimedFrame = tuple[int, float, av.VideoFrame]  # index from 0, seconds, frame
-PREVIEW_PACKETS = 150
 
 
 class VideoReader:
@@ -24,10 +24,9 @@ class VideoReader:
         self._video = video
         self._index = index_packets(video)
         check_frame_count(self._index.count, self._index.promised_frames)
-        with open_stream(video) as stream:
-            many_keys = len(self._index.key_positions) >= FRAMES_TO_SEE_TEXT
-            frames = self._key_frames(stream) if many_keys else self._opening_frames(stream)
-            self.previews = [_to_rgb(frame, SEARCH_SIDE) for frame in frames]
+        self.previews = self._preview(self._key_frames)
+        if len(self.previews) < FRAMES_TO_SEE_TEXT:
+            self.previews = self._preview(self._spread_frames)
         if not self.previews:
             raise RecordingError("The video is damaged: no frame decodes.")
 
@@ -45,29 +44,35 @@ class VideoReader:
                 time_s = time_s if taken_s is None else taken_s[index]
                 yield Sample(index + 1, time_s, cropper.crop(frame), partial(_to_rgb, frame))
 
+    def _preview(self, frames: Callable[[VideoStream], Iterator[av.VideoFrame]]) -> list[Image]:
+        with open_stream(self._video) as stream:
+            return [_to_rgb(frame, SEARCH_SIDE) for frame in frames(stream)]
+
     def _key_frames(self, stream: VideoStream) -> Iterator[av.VideoFrame]:
         keys = self._index.key_positions
+        if len(keys) < FRAMES_TO_SEE_TEXT:
+            return
         wanted = {keys[n] for n in spread(len(keys))}
-        taking = False
+        # An interlaced key frame can take two packets, one for each field.
+        reach = 1 if self._index.stamps is None else 0
         for position, packet in enumerate(packets(stream)):
-            # An interlaced key frame can take two packets, one for each field.
-            if position in wanted or taking:
-                yield from stream.decode(packet)
-            if taking:
-                yield from stream.decode(None)
+            # A recovery point does not decode alone. Real damage shows in the main pass.
+            with suppress(av.InvalidDataError):
+                if position in wanted or position - reach in wanted:
+                    yield from stream.decode(packet)
+                if position - reach in wanted:
+                    yield from stream.decode(None)
+            if position - reach in wanted:
                 stream.codec_context.flush_buffers()
-            taking = position in wanted and not taking
 
-    def _opening_frames(self, stream: VideoStream) -> Iterator[av.VideoFrame]:
-        """Key frames are too few, so add frames from the first seconds."""
+    def _spread_frames(self, stream: VideoStream) -> Iterator[av.VideoFrame]:
+        """For a short clip, or a stream with too few key frames."""
         stream.thread_type = "AUTO"
-        step = max(1, min(self._index.count, PREVIEW_PACKETS) // PREVIEW_FRAMES)
-        yield from islice(_decode_all(stream), 0, PREVIEW_PACKETS, step)
-        with open_stream(self._video) as again:
-            yield from self._key_frames(again)
+        stream.codec_context.skip_frame = "NONREF"
+        return islice(_decode_all(stream), 0, None, max(1, self._index.count // PREVIEW_FRAMES))
 
     def _pick_frames(self, stream: VideoStream, per_second: float | None) -> Iterator[TimedFrame]:
-        """Skip each frame that is neither sampled nor referred to by another."""
+        """Skip each frame that is neither sampled nor needed to decode one that is."""
         stamps = self._index.stamps
         assert stamps is not None
         times_s = (stamps - stamps[0]) * float(stream.time_base or 0)
@@ -75,9 +80,10 @@ class VideoReader:
         wanted = dict(zip(stamps[indices].tolist(), indices.tolist(), strict=True))
 
         def decoded() -> Iterator[av.VideoFrame]:
-            for position, packet in enumerate(packets(stream), 1):
-                needed = packet.pts in wanted or position == self._index.count  # shows a cut end
-                stream.codec_context.skip_frame = "DEFAULT" if needed else "NONREF"
+            last = self._index.packet_stamps[-1]
+            for packet in compress(packets(stream), self._index.needed(stamps[indices])):
+                shown = packet.pts in wanted or packet.pts == last
+                stream.codec_context.skip_frame = "DEFAULT" if shown else "NONREF"
                 yield from stream.decode(packet)
             yield from stream.decode(None)
 

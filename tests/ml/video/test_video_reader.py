@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from ml.errors import RecordingError
+from ml.video.container import index_packets
 from ml.video.field import WHOLE_FRAME
 from ml.video.recording import video_file
 from ml.video.video_reader import VideoReader
@@ -18,6 +19,9 @@ FORMATS = {
     "h264.mkv": ("libx264", WITH_B_FRAMES),
     "h264.avi": ("libx264", WITH_B_FRAMES),
     "bare.h264": ("libx264", WITH_B_FRAMES),
+    "no-b-frames.mp4": ("libx264", {"g": "20", "bf": "0"}),
+    "open-gop.mp4": ("libx264", {"g": "19", "x264-params": "open-gop=1:b-adapt=0:scenecut=0"}),
+    "intra-refresh.ts": ("libx264", {"g": "20", "x264-params": "intra-refresh=1:scenecut=0"}),
     "one-key-frame.mp4": ("libx264", {"x264-params": "scenecut=0"}),
     "interlaced.ts": ("libx264", {"flags": "+ildct+ilme"}),
     "hevc.mp4": ("libx265", {"x265-params": "log-level=none:keyint=20", "preset": "ultrafast"}),
@@ -44,6 +48,20 @@ def test_every_format_gives_the_same_frames_with_their_true_numbers(tmp_path, na
     assert [number_on(sample.picture) for sample in samples] == list(range(1, 150, 5))
     assert [sample.time_s for sample in samples] == pytest.approx(np.arange(30) / 5)
     assert number_on(samples[7].whole_frame()) == 36
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_skipping_changes_no_pixel(tmp_path, name):
+    video = video_file(make(tmp_path, name))
+    for sampled, decoded in zip(read(video), read(video, None)[::5], strict=True):
+        assert np.array_equal(sampled.picture, decoded.picture)
+
+
+@pytest.mark.parametrize("name", ["h264.mp4", "h264.ts"])
+def test_frames_between_the_last_sample_and_a_clean_break_are_not_decoded(tmp_path, name):
+    index = index_packets(video_file(make(tmp_path, name, 60)))
+    assert index.breaks == [0, 20, 40]
+    assert np.flatnonzero(index.needed(index.stamps[[0, 20]])).tolist() == [0, 20, *range(40, 60)]
 
 
 @pytest.mark.parametrize(("fps", "expected"), [(Fraction(30000, 1001), 25), (60, 13), (2, 150)])
