@@ -95,6 +95,6 @@ def comparison(segments: Sequence[RatedSegment], result: Refit) -> list[list[str
     table = [["limits", "same score", "dirty called clean", "clean called dirty"]]
     for name, scores in (("former", result.before), ("refitted", result.after)):
         called_dirty = np.array(scores) < ADEQUATE_SCORE
-        cases = (scores == rated, ~called_dirty[dirty], called_dirty[~dirty])
+        cases = (np.equal(scores, rated), ~called_dirty[dirty], called_dirty[~dirty])
         table.append([name, *(f"{flags.sum()} of {len(flags)}" for flags in cases)])
     return table

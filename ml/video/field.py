@@ -62,9 +62,10 @@ def find_field(frames: Sequence[Image]) -> Field:
     """Take one still, or frames from all through a recording, where what never moves is overlay."""
     height, width = fit_within(frames[0].shape[0], frames[0].shape[1], SEARCH_SIDE)
     frames = [resize(frame, height, width) for frame in frames]
-    peak, trough = frames[0], frames[0]
-    for frame in frames[1:]:
-        peak, trough = np.maximum(peak, frame), np.minimum(trough, frame)
+    frames = [frame for frame in frames if _shows_something(frame)] or frames
+    # Not the very extremes: a title card or a menu may fill a few of the frames.
+    peak = _nth_highest(frames, len(frames) // 5)
+    trough = ~_nth_highest([~frame for frame in frames], len(frames) // 5)
     brightness, change = brightest_channel(peak), brightest_channel(peak - trough)
     background = min(int(np.percentile(brightness[::4, ::4], 1)), BRIGHTEST_BACKGROUND)
     reddish = peak[..., 0] > peak[..., 2].astype(np.int16) + 6
@@ -76,10 +77,26 @@ def find_field(frames: Sequence[Image]) -> Field:
         return WHOLE_FRAME
     left, top, across, down = cv2.boundingRect(outline.astype(np.uint8))
     mask = outline & ~inset & ~_black_margins(brightness <= background + 3, outline)
-    if len(frames) >= FRAMES_TO_SEE_TEXT and (usual := np.median(change[outline])) > 30:
-        mask &= ~_burnt_in(frames, still=(change < usual / 4) & (brightness > 90) & outline)
+    if len(frames) >= FRAMES_TO_SEE_TEXT and (usual := np.median(change[outline])) > 12:
+        # Mucosa may look the same in several frames by chance, but it has no thin bright strokes.
+        strokes = cv2.morphologyEx(brightest_channel(trough), cv2.MORPH_TOPHAT, _square(lit, 0.03))
+        overlay = (strokes > 30) | (~reddish & (brightness > 90))
+        mask &= ~_burnt_in(frames, still=(change < max(usual / 4, 6)) & overlay & outline)
     box = (left / width, top / height, (left + across) / width, (top + down) / height)
     return Field(box, mask[top : top + down, left : left + across])
+
+
+def _shows_something(frame: Image) -> bool:
+    return bool((brightest_channel(frame[::8, ::8]) > 32).mean() > SMALLEST_FIELD)
+
+
+def _nth_highest(frames: Sequence[Image], n: int) -> Image:
+    """For each pixel, counting from 0. Many times quicker than sorting."""
+    highest = [np.zeros_like(frames[0])] * (n + 1)
+    for frame in frames:
+        for rank, held in enumerate(highest):
+            highest[rank], frame = np.maximum(held, frame), np.minimum(held, frame)
+    return highest[n]
 
 
 def brightest_channel(image: Image) -> Image:

@@ -42,6 +42,18 @@ def test_text_over_the_picture_is_left_out():
     assert found.sum() > 0.9 * FIELD.sum()
 
 
+def test_title_cards_and_black_stretches_do_not_bring_the_panel_into_the_field():
+    card, black = np.full((360, 640, 3), (200, 120, 90), np.uint8), screen(0) * np.uint8(0)
+    found = find_field([card, *map(screen, range(7)), *[black] * 20]).in_frame(360, 640)
+    assert not found[:, :258].any()
+    assert found.sum() > 0.95 * FIELD.sum()
+
+
+def test_mucosa_that_happens_to_repeat_is_not_taken_for_text():
+    found = find_field([screen(3), screen(7)] * 8).in_frame(360, 640)
+    assert found.sum() > 0.95 * FIELD.sum()
+
+
 def test_a_scope_guide_is_blanked_but_bile_is_not():
     frame = screen(3)
     frame[240:, 260:390] = (17, 160, 130)
