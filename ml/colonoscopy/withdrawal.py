@@ -11,7 +11,8 @@ from ml.track import Track
 from ml.windows import centred_sum, moving_average, runs
 
 CECUM_WINDOW_S = 8.0
-LEAST_CECUM_VIEW_S = 4.0
+LEAST_CECUM_VIEW_S = 4.5
+PLAINLY_NOT_RATIO = 30
 SITE_WINDOW_S = 10.0
 SAME_VISIT_S = 30.0
 CECUM = list(Region).index(Region.CECUM)
@@ -51,10 +52,12 @@ def _in_colon(track: Track) -> NDArray[np.bool_]:
 def _cecum_visits_s(track: Track, rules: ColonoscopyRules) -> list[float]:
     """One frame proves nothing, since many folds look like the cecum. The view must last."""
     cecum = track.region[:, CECUM] * track.site[:, LOWER_GI]
-    typical = moving_average(track.time_s, cecum, track.usable, CECUM_WINDOW_S)
+    # A geometric mean, so that frames which plainly show something else count against it.
+    logs = np.log(cecum.clip(rules.cecum_probability / PLAINLY_NOT_RATIO))
+    typical = np.exp(moving_average(track.time_s, logs, track.usable, CECUM_WINDOW_S))
     shows = track.usable & (cecum > rules.cecum_probability)
     shown_s = centred_sum(track.time_s, track.span_s * shows, CECUM_WINDOW_S)
-    held = (typical > rules.cecum_probability) & (shown_s > LEAST_CECUM_VIEW_S + 0.5)
+    held = (typical > rules.cecum_probability) & (shown_s > LEAST_CECUM_VIEW_S)
     visits_s, previous_s = [], -np.inf
     for first, last in runs(held):
         if track.time_s[first] - previous_s > SAME_VISIT_S:

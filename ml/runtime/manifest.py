@@ -24,7 +24,7 @@ class ColonoscopyRules(Value):
     zero_share: Share = 0.10
     one_share: Share = 0.20
     usable_probability: Share = 0.5
-    cecum_probability: Share = 0.5
+    cecum_probability: Annotated[float, Field(gt=0, le=1)] = 0.5
     # Row: the true region. Column: how often the network names each. Equal rows are no evidence.
     emissions: Annotated[list[Annotated[list[Share], PerRegion]], PerRegion] = [
         [1 / len(Region)] * len(Region)

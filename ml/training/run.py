@@ -22,9 +22,9 @@ from ml.runtime.bundle import MANIFEST, Bundle, load_bundle
 from ml.runtime.manifest import CapsuleRules, ColonoscopyRules
 from ml.runtime.model import Device, choose_device, load_model
 from ml.training.amendment import check_no_bundle_in
+from ml.training.anatomy_rules import fit_anatomy_rules
 from ml.training.datasets.frame import LabelledFrame
 from ml.training.datasets.splits import assign_splits
-from ml.training.emissions import fit_emissions
 from ml.training.export import copy_network, write_manifest
 from ml.training.job import Job, Trained
 
@@ -106,8 +106,7 @@ def _assemble(job: Job, trained: Trained, request: Request) -> Bundle:
         )
 
     validation = [frame for frame in job.frames if frame.split == "validation"]
-    emissions = fit_emissions(validation, load_model(write(rules), request.device))
-    return write(rules.model_copy(update={"emissions": emissions or rules.emissions}))
+    return write(fit_anatomy_rules(validation, load_model(write(rules), request.device), rules))
 
 
 def _lineage(request: Request) -> dict[str, str]:

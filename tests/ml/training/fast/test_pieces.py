@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 from ml.networks.fast import ScoreHead
-from ml.training.emissions import confusion_rates
+from ml.training.anatomy_rules import confusion_rates
 from ml.training.examples import SIDE, Example, hidden_share, one_hot
 from ml.training.fast.agreement import COVER, agreeing_mask
 from ml.training.fast.augment import augment

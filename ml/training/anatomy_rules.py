@@ -1,0 +1,53 @@
+"""How far to trust the anatomy head, from its mistakes on validation frames."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.anatomy import Region
+from ml.colonoscopy.withdrawal import CECUM
+from ml.findings import Procedure
+from ml.runtime.manifest import ColonoscopyRules
+from ml.runtime.model import Model
+from ml.stills import score_stills
+from ml.training.datasets.frame import LabelledFrame
+from ml.training.examples import one_hot
+
+PRIOR_FRAMES = 2.0
+MOST_FRAMES = 5000
+FALSE_CECUM_RATE = 0.04
+CECUM_THRESHOLDS = (0.05, 0.9)
+
+
+def confusion_rates(allowed: NDArray, predicted: NDArray) -> NDArray[np.float64]:
+    """Rows are true regions. A frame that may be one of several counts a share towards each.
+
+    Every row starts from the overall rates, so a region without frames gives no evidence.
+    """
+    counts = (allowed / allowed.sum(axis=1, keepdims=True)).T @ predicted
+    counts = counts + PRIOR_FRAMES * predicted.mean(axis=0, dtype=np.float64)
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def cecum_threshold(others: NDArray) -> float:
+    """A probability that few frames of other regions reach. One such frame decides nothing."""
+    return float(np.quantile(others, 1 - FALSE_CECUM_RATE).clip(*CECUM_THRESHOLDS).round(3))
+
+
+def fit_anatomy_rules(
+    frames: Sequence[LabelledFrame], model: Model, rules: ColonoscopyRules
+) -> ColonoscopyRules:
+    """The rules stay as they are unless the frames hold the cecum and some other region."""
+    placed = [frame for frame in frames if frame.regions and frame.usable is not False]
+    placed = placed[:: len(placed) // MOST_FRAMES + 1]
+    allowed = np.array([one_hot(frame.regions, list(Region)) for frame in placed])
+    if len({row[CECUM] for row in allowed}) < 2:
+        return rules
+    scores = score_stills([frame.path for frame in placed], model, Procedure.COLONOSCOPY)
+    predicted = np.array([score.region for score in scores])
+    fitted: dict[str, object] = {"emissions": confusion_rates(allowed, predicted).round(5).tolist()}
+    others = predicted[allowed[:, CECUM] == 0, CECUM]
+    if len(others) >= 2 / FALSE_CECUM_RATE:
+        fitted["cecum_probability"] = cecum_threshold(others)
+    return rules.model_copy(update=fitted)
