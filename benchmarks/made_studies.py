@@ -10,11 +10,11 @@ import argparse
 import runpy
 import sys
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from numpy.random import Generator
 from statsmodels.stats.proportion import proportion_confint
 
 from ml.analysis import analyse
@@ -37,9 +37,12 @@ STUDIES = {  # each scene is a kind of frame and its seconds
     "dirty transverse colon": [("cecum", 16), ("clean", 20), ("dirty", 40), ("clean", 60)],
     "dirty left colon": [("cecum", 16), ("clean", 60), ("dirty", 60)],
     "clean, no cecum": [("clean", 136)],
+    "clean, no cecum, neighbouring frames in order": [("clean in order", 136)],
     "gastroscopy": [("upper", 40)],
 }
+IN_ORDER = " in order"
 OUTCOMES = [*Verdict, "skipped"]
+Stills = dict[str | None, list[Path]]
 
 
 def kind_of(frame: LabelledFrame) -> str | None:
@@ -53,11 +56,14 @@ def kind_of(frame: LabelledFrame) -> str | None:
     return "dirty" if dirty else "clean"
 
 
-def scene(folder: Path, stills: Sequence[Path], seconds: int, random: np.random.Generator) -> str:
-    """No still repeats until all have been shown."""
+def scene(folder: Path, kind: str, seconds: int, stills: Stills, random: Generator) -> str:
+    """No still repeats until all have been shown. In order, mistakes come in runs, as in life."""
+    paths = sorted(stills[kind.removesuffix(IN_ORDER)])
+    rolled = np.roll(np.arange(len(paths)), random.integers(len(paths)))
+    order = rolled if kind.endswith(IN_ORDER) else random.permutation(rolled)
     folder.mkdir()
-    for number, index in enumerate(random.permutation(len(stills))[: seconds // STILL_S]):
-        (folder / f"{number:04}{stills[index].suffix}").symlink_to(stills[index])
+    for number, index in enumerate(order[: seconds // STILL_S]):
+        (folder / f"{number:04}{paths[index].suffix}").symlink_to(paths[index])
     return f"{folder}/*:{seconds}"
 
 
@@ -70,7 +76,7 @@ def main() -> None:
 
     sys.path.append(str(SHARED / "tools"))
     write_colonoscopy = runpy.run_path(str(SHARED / "tools" / "make_study.py"))["write_colonoscopy"]
-    stills: dict[str | None, list[Path]] = {}
+    stills: Stills = {}
     for frame in read_frames(ROOT / "labels", images=SHARED / "data"):
         if frame.split == options.split:
             stills.setdefault(kind_of(frame), []).append(frame.path.resolve())
@@ -83,7 +89,7 @@ def main() -> None:
         for _ in range(options.each):
             with TemporaryDirectory() as folder:
                 specs = [
-                    scene(Path(folder, str(number)), stills[kind], seconds, random)
+                    scene(Path(folder, str(number)), kind, seconds, stills, random)
                     for number, (kind, seconds) in enumerate(scenes)
                 ]
                 write_colonoscopy(specs, video := Path(folder, "study.mp4"), WIDTH, HEIGHT, FPS)

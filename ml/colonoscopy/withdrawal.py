@@ -10,8 +10,8 @@ from ml.runtime.manifest import ColonoscopyRules
 from ml.track import Track
 from ml.windows import centred_sum, moving_average, runs
 
-CECUM_WINDOW_S = 8.0
-LEAST_CECUM_VIEW_S = 4.5
+CECUM_WINDOW_S = 12.0
+LEAST_CECUM_VIEW_S = 6.5
 PLAINLY_NOT_RATIO = 30
 SITE_WINDOW_S = 10.0
 SAME_VISIT_S = 30.0

@@ -17,7 +17,7 @@ from ml.training.examples import one_hot
 PRIOR_FRAMES = 2.0
 MOST_FRAMES = 5000
 FALSE_CECUM_RATE = 0.04
-CECUM_THRESHOLDS = (0.2, 0.9)  # lower would pass more of an unfamiliar hospital's folds
+CECUM_THRESHOLDS = (0.05, 0.9)
 
 
 def confusion_rates(allowed: NDArray, predicted: NDArray) -> NDArray[np.float64]:
