@@ -13,8 +13,6 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset, default_collate
 from tqdm import tqdm
 
-from ml.batches import prefetched_batches
-
 Batch = dict[str, Tensor]
 Draw = Callable[[np.random.Generator], Mapping[str, NDArray | float]]
 CHECKPOINT_EVERY_S = 60
@@ -59,11 +57,10 @@ def fit(
     done = _resume(network, optimiser, checkpoint) if checkpoint.exists() else 0
     steps = range(done, schedule.steps)
     loaders = min(GPU_LOADERS, torch.get_num_threads()) if device.type == "cuda" else 0
-    loader = DataLoader(_Batches(draw, schedule), None, sampler=steps, num_workers=loaders)
-    batches = prefetched_batches(iter(loader), 1)
+    batches = DataLoader(_Batches(draw, schedule), None, sampler=steps, num_workers=loaders)
     saved_at, smoothed = time.monotonic(), None
     with tqdm(desc=checkpoint.stem, initial=done, total=schedule.steps, mininterval=2) as progress:
-        for step, [batch] in zip(steps, batches, strict=True):
+        for step, batch in zip(steps, batches, strict=True):
             torch.manual_seed(schedule.seed + step)
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
                 group["lr"] = rate * schedule.rate(step / schedule.steps)
