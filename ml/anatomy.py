@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from numpy.typing import NDArray
+
 
 class Site(StrEnum):
     OUTSIDE = "outside"
@@ -18,3 +20,12 @@ class Region(StrEnum):
     DESCENDING = "descending"
     SIGMOID = "sigmoid"
     RECTUM = "rectum"
+
+
+OUTSIDE, UPPER_GI, LOWER_GI = range(len(Site))
+CECUM = list(Region).index(Region.CECUM)
+
+
+def cecum_probability(site: NDArray, region: NDArray) -> NDArray:
+    """The region head takes for granted that it sees the colon."""
+    return region[..., CECUM] * site[..., LOWER_GI]

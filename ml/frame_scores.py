@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.anatomy import Site
+from ml.anatomy import OUTSIDE, Site
 from ml.findings import ADEQUATE_SCORE, Procedure
 from ml.runtime.model import Model
 from ml.video.field import Field, Mask, resize
@@ -17,7 +17,6 @@ MASK_SMOOTHING = 0.4  # Gaussian sigma, from the capsule paper
 MASK_THRESHOLD = 0.5
 # Dropping a dirty frame makes a colon look cleaner, so that takes five times more certainty.
 DIRTY_FRAME_LENIENCY = 0.8
-OUTSIDE = list(Site).index(Site.OUTSIDE)
 INSIDE_COLON = np.array([site is Site.LOWER_GI for site in Site], np.float32)
 
 Probabilities = NDArray[np.float32]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.anatomy import Region, Site
+from ml.anatomy import LOWER_GI, UPPER_GI, cecum_probability
 from ml.runtime.manifest import ColonoscopyRules
 from ml.track import Track
 from ml.windows import centred_sum, moving_average, runs
@@ -15,8 +15,6 @@ LEAST_CECUM_VIEW_S = 6.5
 PLAINLY_NOT_RATIO = 30
 SITE_WINDOW_S = 10.0
 SAME_VISIT_S = 30.0
-CECUM = list(Region).index(Region.CECUM)
-UPPER_GI, LOWER_GI = (list(Site).index(site) for site in (Site.UPPER_GI, Site.LOWER_GI))
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ def _in_colon(track: Track) -> NDArray[np.bool_]:
 
 def _cecum_visits_s(track: Track, rules: ColonoscopyRules) -> list[float]:
     """One frame proves nothing, since many folds look like the cecum. The view must last."""
-    cecum = track.region[:, CECUM] * track.site[:, LOWER_GI]
+    cecum = cecum_probability(track.site, track.region)
     # A geometric mean, so that frames which plainly show something else count against it.
     logs = np.log(cecum.clip(rules.cecum_probability / PLAINLY_NOT_RATIO))
     typical = np.exp(moving_average(track.time_s, logs, track.usable, CECUM_WINDOW_S))

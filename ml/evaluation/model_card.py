@@ -1,14 +1,15 @@
 """Write a bundle's MODEL_CARD.md from its evaluation and its training data."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
 from ml.evaluation import wording
+from ml.evaluation.markdown import plain, table
 from ml.evaluation.results import Estimate, Evaluation, Section
 from ml.findings import Procedure, Value
+from ml.runtime.bundle import MODEL_CARD
 from ml.training.datasets.credits import credit_for
 from ml.training.datasets.frame import LabelKind, LabelledFrame, Split
 
@@ -54,7 +55,7 @@ def write_model_card(
     """`extra` adds sections: a heading and its Markdown."""
     bundle = evaluation.bundle
     blocks = [
-        f"# Model card: {_text(bundle.name)} {_text(bundle.version)}",
+        f"# Model card: {plain(bundle.name)} {plain(bundle.version)}",
         "Scores bowel cleanliness in colonoscopy and colon-capsule pictures, for a clinician to "
         "review. It is not a cleared medical device. "
         f"Architecture `{bundle.architecture}`, digest `{bundle.digest}`.",
@@ -62,11 +63,11 @@ def write_model_card(
         "\n".join(f"- {line}" for line in _not_validated(evaluation, data)),
         *_data(data),
         "## Results",
-        f"{_text(evaluation.scope)} {wording.METHODS}",
+        f"{plain(evaluation.scope)} {wording.METHODS}",
         *(block for section in evaluation.sections for block in _results(section)),
         *(f"## {heading}\n\n{body.strip()}" for heading, body in (extra or {}).items()),
     ]
-    path = folder / "MODEL_CARD.md"
+    path = folder / MODEL_CARD
     path.write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
     return path
 
@@ -115,7 +116,7 @@ def _not_validated(evaluation: Evaluation, data: Sequence[SourceDescription]) ->
         if (procedure, topic) not in measured:
             yield f"{claim}: not measured against experts here."
     tested = [source for source in data if source.frames.get("test")]
-    unseen = [_text(s.name) for s in tested if s.frames["test"] == sum(s.frames.values())]
+    unseen = [plain(s.name) for s in tested if s.frames["test"] == sum(s.frames.values())]
     if unseen:
         yield f"Other hospitals and devices, beyond the sources left out: {', '.join(unseen)}."
     else:
@@ -134,13 +135,13 @@ def _data(data: Sequence[SourceDescription]) -> Iterator[str]:
     yield "## Data"
     yield "Frames, with groups in brackets. Model-labelled means set by a model, not a clinician."
     columns = ["Source", "Train", "Validation", "Test", "Expert labels", "Model-labelled"]
-    yield _table(columns, map(counts, data))
+    yield table(columns, map(counts, data))
     if not all(source.patients_known for source in data):
         yield (
             "† Some frames have no patient id. Look-alike pictures share a split, but one patient "
             "may still be in two, which flatters the figures."
         )
-    yield _table(["Source", "Credit", "Licence"], ((s.name, s.credit, s.licence) for s in data))
+    yield table(["Source", "Credit", "Licence"], ((s.name, s.credit, s.licence) for s in data))
     if any(credit_for(source.name) for source in data):
         yield (
             "The public sets are for research use. Weights trained on them are not cleared for "
@@ -164,14 +165,4 @@ def _results(section: Section) -> Iterator[str]:
     rows += [row(part.name, key, part.measures[key]) for part in section.parts for key in shown[:1]]
     yield f"### {wording.heading(section)}"
     yield section.note
-    yield _table(["Cases", "Measure", "Value", "95% interval", "n", "Groups"], rows)
-
-
-def _table(columns: list[str], rows: Iterable[Iterable[str]]) -> str:
-    lines = [columns, ["---"] * len(columns), *rows]
-    return "\n".join(f"| {' | '.join(map(_text, line))} |" for line in lines)
-
-
-def _text(text: str) -> str:
-    """Keep a user's words from being read as Markdown or HTML."""
-    return re.sub(r"([\\`*_\[\]<>|])", r"\\\1", " ".join(text.split()))
+    yield table(["Cases", "Measure", "Value", "95% interval", "n", "Groups"], rows)

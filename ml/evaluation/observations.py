@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
-from ml.anatomy import Region, Site
+from ml.anatomy import cecum_probability
 from ml.errors import LabelError
 from ml.evaluation.statistics import Array
 from ml.findings import Procedure
@@ -55,9 +55,7 @@ def _observation(frame: LabelledFrame, score: StillScore, cecum_threshold: float
     grades, region = score.bbps_probabilities, score.region
     cecum = None
     if region and score.site:
-        cecum = (
-            region[list(Region).index(Region.CECUM)] * score.site[list(Site).index(Site.LOWER_GI)]
-        )
+        cecum = float(cecum_probability(np.array(score.site), np.array(region)))
     return Observation(
         frame,
         usable=bool(score.usable),

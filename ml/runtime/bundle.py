@@ -12,6 +12,7 @@ from ml.runtime.manifest import Manifest, Network
 
 SHIPPED = Path(__file__).parents[1] / "bundles" / "default"
 MANIFEST = "manifest.json"
+MODEL_CARD = "MODEL_CARD.md"
 
 
 @dataclass(frozen=True)
@@ -52,3 +53,9 @@ def load_bundle(folder: Path | None = None) -> Bundle:
         digest=file_hash(folder / MANIFEST),
     )
     return Bundle(folder, manifest, identity)
+
+
+def save_manifest(folder: Path, manifest: Manifest) -> Bundle:
+    """Write it last, so that a folder that has one is whole."""
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
+    return load_bundle(folder)

@@ -40,3 +40,9 @@ def octagon(side: int, cut: float) -> Mask:
 def disc(side: int, radius: float) -> Mask:
     x, y = coordinates(side)
     return x**2 + y**2 <= radius**2
+
+
+def blank_a_corner(square: NDArray, random: Generator) -> None:
+    """In place, as the analysis blanks a scope guide. Then the gap cannot mean "cecum"."""
+    height, width = (len(square) * random.uniform(0.2, 0.4, 2)).astype(int)
+    np.rot90(square, int(random.integers(4)))[:height, :width] = 0

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ml.errors import InputError
-from ml.runtime.bundle import MANIFEST, Bundle, load_bundle
+from ml.evaluation import markdown
+from ml.runtime.bundle import MANIFEST, MODEL_CARD, Bundle, save_manifest
 
-MODEL_CARD = "MODEL_CARD.md"
 CAVEAT = "The digest and figures above describe the bundle that was copied."
 
 
@@ -28,7 +28,6 @@ def check_no_bundle_in(folder: Path) -> None:
 
 
 def write_amended(bundle: Bundle, amendment: Amendment, out: Path) -> Bundle:
-    """The manifest goes last, so a folder that has one is whole."""
     for name in bundle.manifest.sha256:
         shutil.copyfile(bundle.folder / name, out / name)
     former = bundle.folder / MODEL_CARD
@@ -38,11 +37,10 @@ def write_amended(bundle: Bundle, amendment: Amendment, out: Path) -> Bundle:
     suffix = f"+{amendment.tag}"
     version = bundle.manifest.version.replace(suffix, "") + suffix
     manifest = bundle.manifest.model_copy(update={"version": version, **amendment.rules})
-    (out / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
-    return load_bundle(out)
+    return save_manifest(out, manifest)
 
 
 def _section(amendment: Amendment) -> str:
     heading, *rows = amendment.table
-    table = "".join(f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *rows))
-    return f"\n## {amendment.heading}\n\n{amendment.text} {CAVEAT}\n\n{table}"
+    table = markdown.table(heading, rows)
+    return f"\n## {amendment.heading}\n\n{amendment.text} {CAVEAT}\n\n{table}\n"

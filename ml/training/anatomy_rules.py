@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.anatomy import Region
-from ml.colonoscopy.withdrawal import CECUM
+from ml.anatomy import CECUM, Region
 from ml.findings import Procedure
 from ml.runtime.manifest import ColonoscopyRules
 from ml.runtime.model import Model

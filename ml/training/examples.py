@@ -100,8 +100,8 @@ def site_of(frame: LabelledFrame) -> Site | None:
     return frame.site or (Site.LOWER_GI if frame.bbps or frame.regions else None)
 
 
-def inside_map(example: Example, side: int = MAP_SIDE) -> Floats:
-    return resize(example.inside.astype(np.float32), side, side)
+def inside_map(example: Example) -> Floats:
+    return resize(example.inside.astype(np.float32), MAP_SIDE, MAP_SIDE)
 
 
 def hidden_share(example: Example) -> float:

@@ -13,7 +13,7 @@ from torch import nn
 
 from ml.findings import Procedure
 from ml.networks.predictor import Predictor
-from ml.runtime.bundle import MANIFEST, Bundle, file_hash, load_bundle
+from ml.runtime.bundle import Bundle, file_hash, save_manifest
 from ml.runtime.manifest import Manifest, Network
 
 
@@ -57,5 +57,4 @@ def write_manifest(folder: Path, networks: Mapping[Procedure, Network], **facts:
     files = sorted({name for each in networks.values() for name in (each.weights, each.graph)})
     hashes = {name: file_hash(folder / name) for name in files}
     manifest = Manifest.model_validate({**facts, "networks": networks, "sha256": hashes})
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n")
-    return load_bundle(folder)
+    return save_manifest(folder, manifest)

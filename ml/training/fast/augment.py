@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ml.synthetic.shapes import coordinates, disc, octagon
+from ml.synthetic.shapes import blank_a_corner, coordinates, disc, octagon
 from ml.training.examples import Example
 from ml.training.fast.composite import scores_for
 from ml.training.fast.teacher import SUMMARY_FEATURES, TOKEN_FEATURES
@@ -77,8 +77,7 @@ def _field_shape(random: Generator, side: int) -> Mask:
         else disc(side, random.uniform(1, 1.3))
     )
     if random.random() < 0.4:
-        height, width = (side * random.uniform(0.2, 0.4, 2)).astype(int)
-        np.rot90(shape, int(random.integers(4)))[:height, :width] = False
+        blank_a_corner(shape, random)
     return shape
 
 

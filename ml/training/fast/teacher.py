@@ -48,7 +48,8 @@ class MaskHead(nn.Module):
 def colour_features(example: Example) -> NDArray[np.float32]:
     red, green, blue = np.log(resize(example.pixels, MAP_SIDE, MAP_SIDE) + 8.0).transpose(2, 0, 1)
     colour = np.stack([4 * (red - green) - 2, 4 * (green - blue) - 1, red - 5], axis=-1)
-    typical = np.median(colour[inside_map(example) >= inside_map(example).max()], axis=0)
+    inside = inside_map(example)
+    typical = np.median(colour[inside >= inside.max()], axis=0)
     procedure = np.full((MAP_SIDE, MAP_SIDE, 1), example.capsule)
     return np.concatenate([colour, 2 * (colour - typical), procedure], axis=-1).astype(np.float32)
 

@@ -6,6 +6,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from torchvision.transforms import InterpolationMode, v2
 
+from ml.synthetic.shapes import blank_a_corner
 from ml.video.field import Image
 
 # Colour is how stool is known, so the hue hardly moves.
@@ -24,9 +25,7 @@ BLANKED_CORNERS = 0.5
 def colonoscopy_view(pixels: Image, random: Generator) -> Image:
     pixels = _recoloured(pixels, random)
     if random.random() < BLANKED_CORNERS:
-        # Most cecum frames have a scope guide, blanked out. The gap must not mean "cecum".
-        height, width = (len(pixels) * random.uniform(0.2, 0.4, 2)).astype(int)
-        np.rot90(pixels, int(random.integers(4)))[:height, :width] = 0
+        blank_a_corner(pixels, random)
     return _transformed(_MOVE, pixels, random)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from ml.anatomy import Region, Site
+from ml.anatomy import CECUM, Region, Site
 from ml.findings import ADEQUATE_SCORE
 from ml.networks.paper.endoclean import INPUT_SIZE
 from ml.training.datasets.frame import LabelledFrame
@@ -84,7 +84,7 @@ class Anatomy(FrameLesson):
         return soft_label_loss(logits, batch["region"])
 
     def evidence(self, case: Case, logits: Tensor) -> list[float]:
-        cecum = logits.softmax(dim=0)[list(Region).index(Region.CECUM)]
+        cecum = logits.softmax(dim=0)[CECUM]
         return [cecum.item() for _ in case.answers]
 
 

@@ -2,14 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 
+from ml.evaluation.markdown import table
 from ml.findings import Procedure
 from ml.runtime.manifest import Network
 from ml.training.job import Job
 from ml.training.paper.teaching import Outcome
 
-_TABLE = (
-    "| network | training cases | steps x batch | step kept | validation cases | loss | AUC of |\n"
-    "| --- | --- | --- | --- | --- | --- | --- |"
+_COLUMNS = (
+    "network",
+    "training cases",
+    "steps x batch",
+    "step kept",
+    "validation cases",
+    "loss",
+    "AUC of",
 )
 _METHOD = (
     "Loss and AUC are those of the validation split, before training and at the step kept. That "
@@ -30,7 +36,7 @@ def card_notes(
 ) -> dict[str, str]:
     kinds = " and ".join(f"`{entry.kind}` for {procedure}" for procedure, entry in networks.items())
     frozen = " Pretrained encoders were frozen." if job.freeze_encoder else ""
-    blocks = [f"Trained: {kinds}.{frozen}", "\n".join([_TABLE, *map(_row, outcomes)]), _METHOD]
+    blocks = [f"Trained: {kinds}.{frozen}", table(_COLUMNS, map(_row, outcomes)), _METHOD]
     blocks += [
         f"**Training did not lower the {outcome.lesson.name} network's validation loss.**"
         for outcome in outcomes
@@ -41,7 +47,7 @@ def card_notes(
     return {"The papers' networks": "\n\n".join([*blocks, *remarks])}
 
 
-def _row(outcome: Outcome) -> str:
+def _row(outcome: Outcome) -> list[str]:
     lesson, before, best = outcome.lesson, outcome.before, outcome.best
     cells = (
         lesson.name,
@@ -52,4 +58,4 @@ def _row(outcome: Outcome) -> str:
         f"{before.loss:.3f} to {best.loss:.3f}",
         f"{lesson.sides[1]}: {before.auc:.2f} to {best.auc:.2f}",
     )
-    return f"| {' | '.join(map(str, cells))} |"
+    return list(map(str, cells))
