@@ -1,6 +1,6 @@
 """Recordings in, findings out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -10,13 +10,14 @@ from ml.batches import prefetched_batches
 from ml.detection import detect_procedure
 from ml.errors import RecordingError
 from ml.findings import Findings, KeyFrame, Procedure
-from ml.frame_scores import FrameScore, score_pictures
+from ml.frame_scores import MASK_THRESHOLD, FrameScore, score_pictures
 from ml.key_frames import KeyFrameCollector
+from ml.masks import SIDE, MaskWriter
 from ml.runtime.model import Model
 from ml.scoring import score_track
 from ml.segments import Landmarks, check_landmarks
 from ml.track import Track
-from ml.video.field import Field, find_field
+from ml.video.field import Field, find_field, resize
 from ml.video.picture import Picture, masked
 from ml.video.recording import EncodedVideo, Recording
 from ml.video.sampling import Reader, Sample
@@ -26,12 +27,15 @@ from ml.video.video_reader import VideoReader
 SAMPLES_PER_SECOND = {Procedure.COLONOSCOPY: 5.0, Procedure.CAPSULE: None}
 LONGEST_SPAN_S = 1.0  # a longer wait for the next frame is a gap, not time spent looking
 
+OnProgress = Callable[[float], None]  # takes the share that is done
+
 
 @dataclass(frozen=True)
 class Analysis:
     findings: Findings
     track: Track
     key_frames: list[KeyFrame]
+    masks: bytes  # see ml.masks
 
 
 def analyse(
@@ -39,13 +43,14 @@ def analyse(
     model: Model,
     procedure: Procedure | None = None,
     landmarks_s: Landmarks | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Analysis:
     """Colonoscopy videos are laid end to end. Capsule recordings sit at their own start."""
     if not recordings:
         raise RecordingError("There is no recording to analyse.")
     if landmarks_s:
         check_landmarks(landmarks_s)
-    collector = KeyFrameCollector()
+    collector, masks = KeyFrameCollector(), MaskWriter()
     tracks: list[Track] = []
     for position, recording in enumerate(recordings):
         reader: Reader = (
@@ -60,16 +65,22 @@ def analyse(
         else:
             start_s = tracks[-1].duration_s if tracks else 0
         rows = []
+        masks.start_recording(field.box)
         for sample, score in _score_samples(reader, field, model, procedure):
             time_s = start_s + float(sample.time_s)
             collector.offer(position, field, sample, time_s, score)
+            masks.add(resize(score.content, SIDE, SIDE) > MASK_THRESHOLD)
+            if on_progress:
+                on_progress(
+                    (position + min(sample.frame_number / reader.count, 1)) / len(recordings)
+                )
             kept = (score.usable, score.visibility, score.bbps, score.site, score.region)
             rows.append((time_s, sample.frame_number, *kept))
         tracks.append(_track(position, rows))
     assert procedure
     track = Track.merged(tracks)
     findings = score_track(track, procedure, model.bundle, landmarks_s)
-    return Analysis(findings, track, collector.choose(findings))
+    return Analysis(findings, track, collector.choose(findings), masks.finish())
 
 
 def _score_samples(

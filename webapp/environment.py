@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -18,6 +18,8 @@ from pydantic import (
 from ml.errors import InputError
 
 PREFIX = "CLEARLUMEN_"
+
+Variables = TypeVar("Variables", bound=BaseModel)
 
 
 class SettingError(InputError):
@@ -79,11 +81,16 @@ class Environment(BaseModel):
 
 
 def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
+    return read_variables(Environment, variables)
+
+
+def read_variables(model: type[Variables], variables: Mapping[str, str] = os.environ) -> Variables:
     """An empty variable counts as unset. Errors never repeat a value: it may hold a password."""
-    given = {name: variables.get(PREFIX + name.upper()) for name in Environment.model_fields}
+    given = {name: variables.get(PREFIX + name.upper()) for name in model.model_fields}
     try:
-        return Environment.model_validate({name: text for name, text in given.items() if text})
+        return model.model_validate({name: text for name, text in given.items() if text})
     except ValidationError as error:
         problem = error.errors()[0]
         cause = problem["msg"].removeprefix("Value error, ")
-        raise SettingError(f"{PREFIX}{str(problem['loc'][0]).upper()}: {cause}") from None
+        named = "".join(f"{PREFIX}{str(name).upper()}: " for name in problem["loc"][:1])
+        raise SettingError(named + cause) from None

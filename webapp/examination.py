@@ -1,27 +1,19 @@
 """From files to findings: where the DICOM side meets the models. No Django here."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
-from dicom_node.errors import CorruptFrameError, DicomError
-from dicom_node.frames import FrameStack
-from dicom_node.header import Header, Kind, is_dicom, read_header
+from dicom_node.errors import DicomError
+from dicom_node.header import Header, is_dicom
 from dicom_node.procedure import ProcedureHint
-from dicom_node.timing import acquisition_times_s
-from dicom_node.video import EncapsulatedVideo
-from ml.analysis import Analysis, analyse
+from ml.analysis import Analysis, OnProgress, analyse
 from ml.errors import RecordingError
 from ml.findings import Procedure
 from ml.runtime.model import Model
 from ml.segments import Landmarks
-from ml.video.recording import EncodedVideo, FrameSequence, Recording, video_file
-from webapp.recordings import RECORDING_KINDS
+from ml.video.recording import video_file
+from webapp.sources import open_recordings, read_sources
 
 PROCEDURES = {
     ProcedureHint.COLONOSCOPY: Procedure.COLONOSCOPY,
@@ -31,12 +23,6 @@ PROCEDURES = {
 
 class NothingToScoreError(Exception):
     """The files are sound, but they are no examination of the colon."""
-
-
-@dataclass(frozen=True)
-class Source:
-    path: Path
-    header: Header
 
 
 @dataclass(frozen=True)
@@ -50,32 +36,19 @@ def examine(
     model: Model,
     procedure: Procedure | None = None,
     landmarks_s: Landmarks | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Examination:
     """Score the DICOM recordings of one study as a whole."""
     try:
-        sources = _in_order([Source(path, read_header(path)) for path in paths])
-        if any(source.header.kind not in RECORDING_KINDS for source in sources):
-            raise RecordingError("this DICOM object holds no video")
+        sources = read_sources(paths)
         if procedure is None:
             sources = [each for each in sources if each.header.hint is not ProcedureHint.UPPER_GI]
             procedure = _stated_procedure([source.header for source in sources])
         headers = [source.header for source in sources]
-        recordings = list(map(_open, sources, _starts_s(headers)))
-        return Examination(headers, analyse(recordings, model, procedure, landmarks_s))
+        analysis = analyse(open_recordings(sources), model, procedure, landmarks_s, on_progress)
+        return Examination(headers, analysis)
     except DicomError as error:
         raise RecordingError(str(error)) from error
-
-
-def _in_order(sources: list[Source]) -> list[Source]:
-    """The order of recording, never that of arrival."""
-    all_timed = all(source.header.acquired_at for source in sources)
-
-    def position(source: Source) -> tuple[datetime | None, int, int, str]:
-        header = source.header
-        start = header.acquired_at if all_timed else None
-        return start, header.series_number or 0, header.instance_number or 0, header.instance_uid
-
-    return sorted(sources, key=position)
 
 
 def _stated_procedure(headers: list[Header]) -> Procedure | None:
@@ -85,33 +58,6 @@ def _stated_procedure(headers: list[Header]) -> Procedure | None:
     if len(stated) > 1:
         raise RecordingError("the study mixes colonoscopy and capsule recordings")
     return stated.pop() if stated else None
-
-
-def _starts_s(headers: list[Header]) -> list[float]:
-    starts = [header.acquired_at for header in headers if header.acquired_at]
-    if len(starts) < len(headers):
-        return [0.0] * len(headers)
-    return [(start - starts[0]).total_seconds() for start in starts]
-
-
-def _open(source: Source, start_s: float) -> Recording:
-    if source.header.kind is Kind.VIDEO:
-        video = EncapsulatedVideo(source.path)
-        dataset, taken_s = source.header.dataset, None
-        # Frame Time alone only repeats the stream's rate; a vector says when frames were taken.
-        if video.declared_frames and "FrameTimeVector" in dataset:
-            with suppress(DicomError):  # where a header and its stream disagree, the stream governs
-                taken_s = acquisition_times_s(dataset, video.declared_frames)
-        return EncodedVideo(video.open, video.declared_frames, start_s, taken_s)
-    stack = FrameStack(source.path)
-
-    def read(index: int) -> NDArray[np.uint8]:
-        try:
-            return stack.read(index)
-        except CorruptFrameError as error:
-            raise RecordingError(str(error)) from error
-
-    return FrameSequence(read, stack.times_s, start_s)
 
 
 def analyse_file(

@@ -1,8 +1,10 @@
 """Where objects are kept. Names are ours alone: no header value becomes a path."""
 
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 from uuid import uuid4
 
 from django.core.files import File
@@ -65,6 +67,12 @@ class Keeping:
         return name
 
 
-def local_path(name: str | None) -> Path:
-    """Videos are decoded in place, and results are sent from disk."""
-    return Path(default_storage.path(str(name)))
+@contextmanager
+def local_copies(names: Iterable[str | None]) -> Iterator[list[Path]]:
+    """For reading only: where the storage is a folder, these are the objects themselves."""
+    yield [Path(default_storage.path(str(name))) for name in names]
+
+
+def open_object(name: str | None) -> BinaryIO:
+    """Seekable, and cheap to read a small part of."""
+    return Path(default_storage.path(str(name))).open("rb")

@@ -1,13 +1,21 @@
-"""Every address needs a login, unless its view says otherwise."""
+"""Each app lays out its own addresses."""
 
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
-from webapp.processes.views import health
-
-urlpatterns = [
-    path("", include("webapp.studies.urls")),
-    path("login/", LoginView.as_view(template_name="accounts/login.html"), name="login"),
-    path("logout/", LogoutView.as_view(), name="logout"),
-    path("healthz", health, name="health"),
+APPS = [
+    "worklist",
+    "review",
+    "playback",
+    "uploads",
+    "labelling",
+    "bundles",
+    "quality",
+    "audit",
+    "accounts",
+    "peers",
+    "pulls",
+    "api",
+    "operations",
 ]
+
+urlpatterns = [path("", include(f"webapp.{app}.urls")) for app in APPS]

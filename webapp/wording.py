@@ -3,6 +3,13 @@
 from ml.findings import NOTICE, CapsuleFindings, Findings, SegmentScore
 
 
+def person(dicom_name: str) -> str:
+    """`Family^Given^Middle` becomes `Family, Given Middle`, in the first script that is given."""
+    spelling = next((group for group in dicom_name.split("=") if group.strip("^ ")), "")
+    family, *others = (part.strip() for part in spelling.split("^"))
+    return ", ".join(filter(None, [family, " ".join(filter(None, others))]))
+
+
 def clock(seconds: float) -> str:
     minutes, second = divmod(int(seconds), 60)
     hour, minute = divmod(minutes, 60)

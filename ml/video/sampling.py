@@ -21,6 +21,7 @@ class Sample:
 
 
 class Reader(Protocol):
+    count: int  # of frames
     previews: list[Image]  # spread over the recording
 
     def samples(self, field: Field, side: int, per_second: float | None) -> Iterator[Sample]:

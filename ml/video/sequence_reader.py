@@ -16,7 +16,8 @@ class SequenceReader:
     def __init__(self, sequence: FrameSequence) -> None:
         self._sequence = sequence
         self._times_s = np.asarray(sequence.times_s, np.float64)
-        if not len(self._times_s):
+        self.count = len(self._times_s)
+        if not self.count:
             raise RecordingError("The recording has no frames.")
         if not np.isfinite(self._times_s).all() or (np.diff(self._times_s, prepend=0) < 0).any():
             raise RecordingError("The recording's frame times are not in order.")

@@ -23,6 +23,7 @@ class VideoReader:
     def __init__(self, video: EncodedVideo) -> None:
         self._video = video
         self._index = index_packets(video)
+        self.count = self._index.count
         check_frame_count(self._index.count, self._index.promised_frames)
         self.previews = self._preview(self._key_frames)
         if len(self.previews) < FRAMES_TO_SEE_TEXT:

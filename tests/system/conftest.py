@@ -1,9 +1,8 @@
 import pytest
-from playwright.sync_api import sync_playwright
 
 from dicom_node.stand_in import StandInPacs
-from tests.needs import program
 from tests.system.installation import Site
+from tests.webapp.browser import open_tab
 
 
 @pytest.fixture
@@ -19,13 +18,9 @@ def pacs(site, tmp_path):
 
 
 @pytest.fixture
-def page():
-    """A browser tab. Anything on its console, such as a breach of the CSP, fails the test."""
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
-        messages = []
-        page.on("console", lambda message: messages.append(message.text))
-        page.on("pageerror", messages.append)
+def page(chromium):
+    # A page keeps asking for news after its server has stopped.
+    with open_tab(
+        chromium, expected=["ERR_CONNECTION", "htmx:sendError", "htmx:afterRequest"]
+    ) as page:
         yield page
-        # The study list keeps asking for news after its server has stopped.
-        assert [each for each in messages if "ERR_CONNECTION" not in str(each)] == []

@@ -1,16 +1,21 @@
 import shutil
+from contextlib import ExitStack
 
 import pytest
+from django.conf import settings
+from django.test import Client
 from django.utils import timezone
 
 from dicom_node.header import read_header
-from dicom_node.scp import Caller, ReceivedObject
 from dicom_node.stand_in import StandInPacs
 from tests.webapp import recordings
+from tests.webapp.browser import open_tab
+from webapp.peers.models import Peer
 from webapp.peers.registry import save_peer
-from webapp.studies import tasks
-from webapp.studies.intake import receive
-from webapp.studies.models import Delivery, Study
+from webapp.processes import tasks
+from webapp.processes.duties import duties
+from webapp.studies.intake import Sender, receive
+from webapp.studies.models import Origin, Study
 
 
 @pytest.fixture(autouse=True)
@@ -38,8 +43,8 @@ def push(pacs, tmp_path):
     def push(path, ae_title=pacs.peer.ae_title):
         spooled = tmp_path / "spooled"
         shutil.copy(path, spooled)
-        header = read_header(spooled)
-        receive(ReceivedObject(spooled, header, Caller(ae_title, "127.0.0.1")))
+        header, peer = read_header(spooled), Peer.objects.get(ae_title=ae_title)
+        receive(spooled, header, Sender(ae_title, "127.0.0.1", Origin.PUSHED, peer))
         return Study.objects.filter(uid=header.study_uid).first()
 
     return push
@@ -50,8 +55,8 @@ def work():
     """Run both tasks, with every pause skipped."""
 
     def work():
-        for rows in (Study.objects, Delivery.objects):
-            rows.exclude(due_at=None).update(due_at=timezone.now())
+        for duty in duties():
+            duty.rows.objects.exclude(due_at=None).update(due_at=timezone.now())
         tasks.analyse_due_studies()
         tasks.send_due_results()
 
@@ -69,3 +74,33 @@ def second_video(tmp_path_factory, video):
     path = recordings.colonoscopy(tmp_path_factory.mktemp("video") / "video.dcm", 3, (2, 2, 2))
     uid = recordings.study_uid(video)
     return recordings.edited(path, path, StudyInstanceUID=uid, InstanceNumber=2)
+
+
+@pytest.fixture
+def client_as(db, django_user_model):
+    """A signed-in client. The user is named after the first role."""
+
+    def client_as(*roles, username=None):
+        user, _ = django_user_model.objects.update_or_create(
+            username=username or str(roles[0]), defaults={"roles": [str(role) for role in roles]}
+        )
+        client = Client()
+        client.force_login(user, settings.AUTHENTICATION_BACKENDS[-1])
+        return client
+
+    return client_as
+
+
+@pytest.fixture
+def browse(chromium, live_server, client_as):
+    """A signed-in Chromium tab, whose relative addresses lead to a live portal."""
+    with ExitStack() as tabs:
+
+        def browse(*roles, username=None, **options):
+            page = tabs.enter_context(open_tab(chromium, base_url=live_server.url, **options))
+            session = client_as(*roles, username=username).cookies[settings.SESSION_COOKIE_NAME]
+            cookie = {"name": session.key, "value": session.value, "url": live_server.url}
+            page.context.add_cookies([cookie])
+            return page
+
+        yield browse

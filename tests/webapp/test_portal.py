@@ -3,10 +3,11 @@ import pytest
 from django.urls import reverse
 from pytest_django.asserts import assertContains, assertNotContains
 
-from tests.webapp.results import capsule_result, colonoscopy_result, make_study
+from tests.webapp.browser import check_accessibility
+from tests.webapp.made import capsule_result, colonoscopy_result, make_study
 from webapp.audit.models import Event
-from webapp.studies import urls
-from webapp.studies.templatetags.clinical import person
+from webapp.review import urls
+from webapp.wording import person
 
 pytestmark = pytest.mark.django_db
 
@@ -102,3 +103,10 @@ def test_header_text_stays_text(clinician):
 )
 def test_names(name, shown):
     assert person(name) == shown
+
+
+def test_the_list_is_accessible(browse):
+    make_study(colonoscopy_result((1, 2, 3)))
+    page = browse("clinician")
+    page.goto("/")
+    check_accessibility(page)

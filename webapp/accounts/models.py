@@ -1,5 +1,12 @@
 from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+from webapp.accounts.roles import Role
+
+
+def default_roles() -> list[str]:
+    return [Role.CLINICIAN.value]
 
 
 class User(AbstractUser):
-    """Our own class, because Django cannot swap the user model once a site has data."""
+    roles = models.JSONField(default=default_roles)

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from ml.errors import InputError
 from webapp.accounts.models import User
-from webapp.audit.models import Action
+from webapp.audit.actions import Action
 from webapp.audit.trail import record
 
 

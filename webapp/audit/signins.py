@@ -7,7 +7,7 @@ from django.dispatch import receiver
 from django.http import HttpRequest
 
 from webapp.accounts.models import User
-from webapp.audit.models import Action
+from webapp.audit.actions import Action
 from webapp.audit.trail import address_of, record
 
 

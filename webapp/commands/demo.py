@@ -69,10 +69,13 @@ def _register(pacs: Peer, environment: Environment) -> str:
     password = "-".join(secrets.token_hex(3) for _ in range(3))
     with database():
         from webapp.accounts.passwords import add_user
+        from webapp.accounts.roles import Role as UserRole
         from webapp.peers.registry import save_peer
 
         save_peer(pacs.ae_title, pacs.host, pacs.port, [environment.local_host], actor=USERNAME)
-        add_user(USERNAME, password, actor=USERNAME)
+        user = add_user(USERNAME, password, actor=USERNAME)
+        user.roles = UserRole.values
+        user.save()
     return password
 
 

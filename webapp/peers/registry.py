@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from ml.errors import InputError
-from webapp.audit.models import Action
+from webapp.audit.actions import Action
 from webapp.audit.trail import record, record_unless_repeated
 from webapp.peers.models import Peer
 

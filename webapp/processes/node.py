@@ -10,9 +10,11 @@ from django.conf import settings
 from dicom_node.errors import DicomError, RetriableDicomError
 from dicom_node.scp import Caller, ReceivedObject, StorageServer
 from webapp.environment import SettingError
+from webapp.peers.models import Peer
 from webapp.peers.registry import admit
 from webapp.processes.service import Service
-from webapp.studies.intake import receive
+from webapp.studies.intake import Sender, receive
+from webapp.studies.models import Origin
 
 
 class Node(Service):
@@ -56,4 +58,8 @@ def _is_allowed(caller: Caller) -> bool:
 
 @_own_connection()
 def _on_object(received: ReceivedObject) -> None:
-    receive(received)
+    caller = received.caller
+    peer = Peer.objects.get(ae_title=caller.ae_title)
+    receive(
+        received.path, received.header, Sender(caller.ae_title, caller.address, Origin.PUSHED, peer)
+    )

@@ -1,13 +1,13 @@
-from django.contrib.auth.decorators import login_not_required
 from django.db import Error
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
+from webapp.accounts.roles import public
 from webapp.processes.presence import living
 from webapp.processes.roles import Role
 
 
-@login_not_required
+@public
 @require_safe
 def health(request: HttpRequest) -> JsonResponse:
     """200 when every role has a living process, else 503."""

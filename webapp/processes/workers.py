@@ -1,20 +1,25 @@
 """The Celery workers."""
 
-from threading import Event
+import logging
+import time
+from threading import Event, Thread
 from typing import ClassVar
 
 from celery.signals import task_failure
+from django import db
 
+from webapp.bundles.active import worker_model
 from webapp.celery import Queue, app, wake
 from webapp.environment import SettingError
+from webapp.processes import sweep, tasks  # noqa: F401  (importing registers the tasks)
+from webapp.processes.duties import Routine, duties, routines
 from webapp.processes.service import Service
-from webapp.studies import sweep, tasks
-from webapp.studies.models import Delivery, Study
+
+logger = logging.getLogger(__name__)
 
 
 class Worker(Service):
     queue: ClassVar[Queue]
-    work: ClassVar[type[Study] | type[Delivery]]
     pool: ClassVar[str]
     concurrency: ClassVar[int]
     prefetch: ClassVar[int]
@@ -50,7 +55,9 @@ class Worker(Service):
         sweep.recover_abandoned_work()
         sweep.check_time_limit()
         # A busy worker finds the rest by itself, so messages do not pile up behind a long video.
-        if self.work.objects.mine().count() < self.concurrency and self.work.objects.due().exists():
+        tables = [duty.rows.objects for duty in duties(self.queue)]
+        has_room = sum(rows.mine().count() for rows in tables) < self.concurrency
+        if has_room and any(rows.due().exists() for rows in tables):
             wake(self.queue)
 
     def stop(self) -> None:
@@ -60,17 +67,34 @@ class Worker(Service):
 class AnalysisWorker(Worker):
     """One study at a time, in this very process: one copy of the model, and no fork after CUDA."""
 
-    queue, work = Queue.ANALYSIS, Study
+    queue = Queue.ANALYSIS
     pool, concurrency, prefetch = "solo", 1, 1
 
     def __init__(self) -> None:
         super().__init__()
-        tasks.worker_model()
+        worker_model()
 
 
 class DeliveryWorker(Worker):
     """Several at a time, so that a slow archive does not hold up the others."""
 
-    queue, work = Queue.DELIVERY, Delivery
+    queue = Queue.DELIVERY
     # No prefetch limit: a polled transport acknowledges for threads only every two seconds.
     pool, concurrency, prefetch = "threads", 4, 0
+
+    def run(self, up: Event) -> None:
+        for routine in routines():
+            Thread(target=_repeat, args=[routine], daemon=True).start()
+        super().run(up)
+
+
+def _repeat(routine: Routine) -> None:
+    while True:
+        try:
+            db.close_old_connections()
+            routine.run()
+        except db.OperationalError as error:
+            logger.warning("The database is away: %s", error)
+        except Exception:
+            logger.exception("Unexpected error in %s", routine.run)
+        time.sleep(routine.every.total_seconds())

@@ -12,12 +12,13 @@ from django.utils import timezone
 
 from dicom_node import scu
 from dicom_node.errors import DicomError, RetriableDicomError
-from webapp.audit.models import Action
+from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.celery import Queue, wake
 from webapp.peers.models import Peer
-from webapp.storage import local_path
+from webapp.storage import local_copies
 from webapp.studies.models import Delivery, State, Study
+from webapp.studies.summary import summarise
 from webapp.studies.work import pause_after
 
 logger = logging.getLogger(__name__)
@@ -37,6 +38,13 @@ def owe_deliveries(study: Study) -> None:
     update_state(study)
 
 
+def last_report_sent(study: Study) -> list[str]:
+    """The storage name of the last SR that an archive is known to hold, if there is one."""
+    sent = Delivery.objects.filter(result__study=study, outcome=Outcome.DELIVERED)
+    last = sent.order_by("result", "id").last()
+    return (last.report or last.result).dicom_files[-1:] if last else []
+
+
 def hasten_deliveries(peer: Peer) -> None:
     """Its address may just have been mended, so cut the waiting short."""
     if peer.deliveries.filter(due_at__isnull=False).update(due_at=timezone.now()):
@@ -51,6 +59,7 @@ def withdraw_result(study: Study) -> None:
     unsent.update(outcome=Outcome.SUPERSEDED, due_at=None)
     record(Action.SUPERSEDED, SYSTEM, study, detail="A late recording arrived.")
     study.result = None
+    summarise(study)
 
 
 def deliver(delivery: Delivery) -> None:
@@ -60,11 +69,12 @@ def deliver(delivery: Delivery) -> None:
         postpone(delivery, "the peer has been removed", attempts_allowed=0)
         return
     try:
-        scu.store(
-            scu.Peer(peer.ae_title, peer.host, peer.port),
-            [local_path(name) for name in delivery.result.dicom_files],
-            calling_ae_title=settings.ENVIRONMENT.ae_title,
-        )
+        with local_copies(delivery.result.dicom_files) as paths:
+            scu.store(
+                scu.Peer(peer.ae_title, peer.host, peer.port),
+                paths,
+                calling_ae_title=settings.ENVIRONMENT.ae_title,
+            )
     except RetriableDicomError as error:
         postpone(delivery, str(error), ATTEMPTS_WHILE_AWAY)
     except DicomError as error:

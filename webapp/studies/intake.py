@@ -2,22 +2,23 @@
 
 import filecmp
 import logging
+from dataclasses import dataclass
 from pathlib import Path
 
 from django.db import transaction
 from django.template.defaultfilters import filesizeformat
 
 from dicom_node.header import Header
-from dicom_node.scp import ReceivedObject
-from webapp.audit.models import Action
+from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.celery import Queue, wake
 from webapp.peers.models import Peer
 from webapp.recordings import RECORDING_KINDS
-from webapp.storage import Keeping, local_path
+from webapp.storage import Keeping, local_copies
 from webapp.studies.delivery import owe_deliveries, withdraw_result
+from webapp.studies.endoscopists import endoscopist_named
 from webapp.studies.identity import same_patient, same_pixels
-from webapp.studies.models import Instance, State, Study
+from webapp.studies.models import Instance, Origin, State, Study
 
 logger = logging.getLogger(__name__)
 
@@ -37,27 +38,36 @@ OTHER_PATIENT = "Its Study Instance UID already belongs to another patient, so i
 OTHER_CONTENT = "Another object already has its SOP Instance UID, so it is held apart."
 
 
-def receive(received: ReceivedObject) -> None:
-    """When this returns, the file and its row are durable."""
-    header = received.header
+@dataclass(frozen=True)
+class Sender:
+    name: str  # an AE title or a user name
+    address: str
+    origin: Origin
+    peer: Peer | None = None
+
+
+def receive(path: Path, header: Header, sender: Sender) -> Study | None:
+    """Take a temporary file. When this returns, the file and its row are durable."""
     if header.is_ours and header.kind not in RECORDING_KINDS:
-        return  # we hold the original, and analysing it would start a loop
+        return None  # we hold the original, and analysing it would start a loop
     with Keeping("received") as keeping:
-        size = received.path.stat().st_size
-        name = keeping.add(received.path, ".dcm")
+        size = path.stat().st_size
+        name = keeping.add(path, ".dcm")
         instance = Instance(uid=header.instance_uid, kind=header.kind, file=name, size=size)
         # Comparing videos is slow, so it is done before the lock; under it only for a new rival.
         verdicts = {each.pk: _is_copy(each, name) for each in _same_uid(header)}
         with transaction.atomic(durable=True):
-            Study.objects.get_or_create(uid=header.study_uid, namesake=0, defaults=_details(header))
+            new = _new_study(header, sender)
+            Study.objects.get_or_create(uid=header.study_uid, namesake=0, defaults=new)
             Study.objects.select_for_update().get(uid=header.study_uid, namesake=0)
             for earlier in _same_uid(header):
                 known = earlier.pk in verdicts
                 if verdicts[earlier.pk] if known else _is_copy(earlier, name):
-                    _note_copy(earlier.study, received)
-                    return
-            _file(instance, received)
+                    _note_copy(earlier.study, header, sender)
+                    return earlier.study
+            _file(instance, header, sender)
         keeping.confirm()
+    return instance.study
 
 
 def _same_uid(header: Header) -> list[Instance]:
@@ -68,23 +78,23 @@ def _same_uid(header: Header) -> list[Instance]:
 
 
 def _is_copy(earlier: Instance, name: str) -> bool:
-    paths: tuple[Path, Path] = local_path(earlier.file.name), local_path(name)
-    if _is_unreadable(earlier.study):
-        return filecmp.cmp(*paths, shallow=False)  # here a mended header makes a difference
-    return same_pixels(*paths)
+    with local_copies([earlier.file.name, name]) as (first, second):
+        if _is_unreadable(earlier.study):
+            return filecmp.cmp(first, second, shallow=False)  # here a mended header counts
+        return same_pixels(first, second)
 
 
 def _is_unreadable(study: Study) -> bool:
     return study.state == State.FAILED and study.result_id is None and not study.namesake
 
 
-def _note_copy(study: Study, received: ReceivedObject) -> None:
-    _record(Action.RECEIVED_AGAIN, study, received, "A copy of an object that is already here.")
-    _return_results_to_sender(study, received)
+def _note_copy(study: Study, header: Header, sender: Sender) -> None:
+    _record(Action.RECEIVED_AGAIN, study, sender, "A copy of an object that is already here.")
+    _return_results_to_sender(study, header, sender)
 
 
-def _file(instance: Instance, received: ReceivedObject) -> None:
-    study = _choose_study(received.header)
+def _file(instance: Instance, header: Header, sender: Sender) -> None:
+    study = _choose_study(header, sender)
     instance.study = study
     if study.instances.filter(uid=instance.uid).update(replaced=True):
         note = "It replaces the copy that failed, which is kept."
@@ -92,28 +102,30 @@ def _file(instance: Instance, received: ReceivedObject) -> None:
         note = ""
     instance.save()
     kind, size = instance.kind.capitalize(), filesizeformat(instance.size)
-    _record(Action.RECEIVED, study, received, f"{kind} object, {size}. {note}".strip())
-    logger.info("Received %s of %s from %s", instance, study, received.caller.ae_title)
+    _record(Action.RECEIVED, study, sender, f"{kind} object, {size}. {note}".strip())
+    logger.info("Received %s of %s from %s", instance, study, sender.name)
 
-    for field, value in _details(received.header).items():
+    for field, value in _details(header).items():
         setattr(study, field, getattr(study, field) or value)
+    study.performed_on = study.study_date or study.performed_on
+    study.endoscopist = study.endoscopist or endoscopist_named(study.physician)
     is_first = not study.instances.exclude(pk=instance.pk).exists()
     if study.namesake and is_first:
         record(Action.HELD, SYSTEM, study, detail=study.reason)
     elif instance.kind in RECORDING_KINDS or is_first:
         withdraw_result(study)
         if study.namesake:
-            study.state, study.reason = State.FAILED, _conflict(received.header)
+            study.state, study.reason = State.FAILED, _conflict(header)
             study.due_at = study.claimed_by = study.claimed_at = None
         else:
             study.owe_afresh()
             study.state, study.reason = State.RECEIVED, ""
             wake(Queue.ANALYSIS)
     study.save()
-    _return_results_to_sender(study, received)
+    _return_results_to_sender(study, header, sender)
 
 
-def _choose_study(header: Header) -> Study:
+def _choose_study(header: Header, sender: Sender) -> Study:
     """The first of that UID which the object does not contradict, or else a new one."""
     namesakes = Study.objects.select_for_update().filter(uid=header.study_uid).order_by("namesake")
     for study in namesakes:
@@ -125,7 +137,7 @@ def _choose_study(header: Header) -> Study:
         namesake=len(namesakes),
         state=State.FAILED,
         reason=_conflict(header),
-        **_details(header),
+        **_new_study(header, sender),
     )
 
 
@@ -134,11 +146,15 @@ def _conflict(header: Header) -> str:
     return OTHER_CONTENT if same_patient(original, header) else OTHER_PATIENT
 
 
-def _return_results_to_sender(study: Study, received: ReceivedObject) -> None:
+def _return_results_to_sender(study: Study, header: Header, sender: Sender) -> None:
     # An archive would file a held study's result under the patient or video that it contradicts.
-    if received.header.kind in RECORDING_KINDS and not study.namesake:
-        study.recipients.add(Peer.objects.get(ae_title=received.caller.ae_title))
+    if sender.peer and header.kind in RECORDING_KINDS and not study.namesake:
+        study.recipients.add(sender.peer)
         owe_deliveries(study)
+
+
+def _new_study(header: Header, sender: Sender) -> dict[str, object]:
+    return _details(header) | {"origin": sender.origin, "backlog": sender.origin == Origin.PULLED}
 
 
 def _details(header: Header) -> dict[str, object]:
@@ -147,5 +163,5 @@ def _details(header: Header) -> dict[str, object]:
     return {k: v.replace("\0", "") if isinstance(v, str) else v for k, v in values.items()}
 
 
-def _record(action: Action, study: Study, received: ReceivedObject, detail: str) -> None:
-    record(action, received.caller.ae_title, study, address=received.caller.address, detail=detail)
+def _record(action: Action, study: Study, sender: Sender, detail: str) -> None:
+    record(action, sender.name, study, address=sender.address, detail=detail)

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils.text import capfirst
 
 from ml.errors import InputError
-from webapp.audit.models import Action
+from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.celery import Queue, wake
 from webapp.studies.delivery import Outcome, update_state

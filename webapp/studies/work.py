@@ -1,7 +1,7 @@
 """A row that some worker owes work on. Whoever's conditional update succeeds does the work."""
 
 from datetime import timedelta
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.db import models
 from django.utils import timezone
@@ -33,7 +33,7 @@ class WorkQuerySet(models.QuerySet[Row]):
 
     def claim_next(self, **changes: Any) -> Row | None:
         """Take the row that has waited longest."""
-        while row := self.due().order_by("due_at").first():
+        while row := self.due().order_by(*self.model.claim_order).first():
             claim = {"claimed_by": THIS_PROCESS, "claimed_at": timezone.now(), **changes}
             claim["attempts"] = row.attempts + 1
             if self.due().filter(pk=row.pk, attempts=row.attempts).update(**claim):
@@ -47,6 +47,8 @@ class Work(models.Model):
     attempts = models.PositiveIntegerField(default=0)
     claimed_by = models.UUIDField(null=True, db_index=True)
     claimed_at = models.DateTimeField(null=True)
+
+    claim_order: ClassVar[tuple[str, ...]] = ("due_at",)
 
     objects = WorkQuerySet.as_manager()
 

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 from django.contrib.auth import authenticate
 
-from tests.webapp.results import colonoscopy_result, make_study
+from tests.webapp.made import colonoscopy_result, make_study
 from webapp import startup
 from webapp.cli import main
 

@@ -2,12 +2,12 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from tests.webapp.results import make_study
+from tests.webapp.made import make_study
 from webapp.celery import app
-from webapp.processes import presence
+from webapp.processes import presence, tasks
 from webapp.processes.roles import Role
 from webapp.processes.workers import AnalysisWorker
-from webapp.studies import analysis, tasks
+from webapp.studies import analysis
 from webapp.studies.models import Study
 
 

@@ -3,7 +3,8 @@ import pytest
 from pydicom import dcmread
 
 from tests.webapp import recordings
-from webapp.studies import analysis, tasks
+from webapp.bundles.active import worker_model
+from webapp.studies import analysis
 from webapp.studies.models import State, Study
 
 
@@ -52,7 +53,7 @@ def test_a_video_that_comes_during_the_analysis_voids_it(
     push(video)
     claimed = Study.objects.claim_next(state=State.ANALYSING)
     study = push(second_video)
-    analysis.analyse_study(claimed, tasks.worker_model())
+    analysis.analyse_study(claimed, worker_model())
     assert (study.results.count(), stored("results")) == (0, [])
     work()
     assert len(study.results.get().source_uids) == 2

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from dicom_node.stand_in import StandInPacs
 from ml.errors import InputError
 from webapp.peers.registry import remove_peer, save_peer
-from webapp.studies import delivery, tasks
+from webapp.processes import tasks
+from webapp.studies import delivery
 from webapp.studies.models import Delivery
 from webapp.studies.outcomes import retry
 from webapp.studies.work import pause_after

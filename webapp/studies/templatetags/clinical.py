@@ -7,23 +7,16 @@ from django import template
 
 from ml.findings import NOTICE
 from webapp import wording
-from webapp.studies.timeline import Box
+from webapp.playback.timeline import Box
 
 register = template.Library()
 register.filter("clock", wording.clock)
+register.filter("person", wording.person)
 
 
 @register.simple_tag
 def notice() -> str:
     return NOTICE
-
-
-@register.filter
-def person(dicom_name: str) -> str:
-    """`Family^Given^Middle` becomes `Family, Given Middle`, in the first script that is given."""
-    spelling = next((group for group in dicom_name.split("=") if group.strip("^ ")), "")
-    family, *others = (part.strip() for part in spelling.split("^"))
-    return ", ".join(filter(None, [family, " ".join(filter(None, others))]))
 
 
 @register.filter

@@ -1,0 +1,68 @@
+"""Each analysed frame's content mask, small enough to keep and quick to read a part of.
+
+The file is a zip. `R/box` is JSON: left, top, right and bottom of the picture in recording R, as
+shares of the frame. `R/K` holds that recording's frames from K * CHUNK on, in the track's order:
+for each, SIDE rows of SIDE bits that cover the box, the leftmost pixel in the highest bit.
+"""
+
+import json
+from io import BytesIO
+from typing import BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+SIDE = 96
+CHUNK = 256
+
+Box = tuple[float, float, float, float]
+
+
+class MaskWriter:
+    def __init__(self) -> None:
+        self._file = BytesIO()
+        self._zip = ZipFile(self._file, "w", ZIP_DEFLATED, compresslevel=1)
+        self._recording, self._chunks = -1, 0
+        self._waiting: list[bytes] = []
+
+    def start_recording(self, box: Box) -> None:
+        self._flush()
+        self._recording, self._chunks = self._recording + 1, 0
+        self._zip.writestr(f"{self._recording}/box", json.dumps(box))
+
+    def add(self, mask: NDArray[np.bool_]) -> None:
+        self._waiting.append(np.packbits(mask).tobytes())
+        if len(self._waiting) == CHUNK:
+            self._flush()
+
+    def finish(self) -> bytes:
+        self._flush()
+        self._zip.close()
+        return self._file.getvalue()
+
+    def _flush(self) -> None:
+        if self._waiting:
+            self._zip.writestr(f"{self._recording}/{self._chunks}", b"".join(self._waiting))
+            self._chunks += 1
+            self._waiting.clear()
+
+
+class MaskReader:
+    """Asked for a recording or a chunk that is not there, it raises KeyError."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._zip = ZipFile(file)
+
+    def box(self, recording: int) -> Box:
+        return tuple(json.loads(self._zip.read(f"{recording}/box")))
+
+    def chunk(self, recording: int, number: int) -> bytes:
+        return self._zip.read(f"{recording}/{number}")
+
+    def mask(self, recording: int, row: int) -> NDArray[np.bool_]:
+        """`row` counts the analysed frames of that recording, from 0."""
+        bits = np.frombuffer(self.chunk(recording, row // CHUNK), np.uint8).reshape(
+            -1, SIDE, SIDE // 8
+        )
+        return np.unpackbits(bits[row % CHUNK], axis=1).astype(bool)

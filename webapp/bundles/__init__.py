@@ -1,0 +1,1 @@
+"""The model bundles that this site knows."""

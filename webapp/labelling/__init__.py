@@ -1,0 +1,1 @@
+"""Labels and blinded scores, for training and evaluation."""

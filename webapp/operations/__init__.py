@@ -1,0 +1,1 @@
+"""Metrics, retention and backup."""

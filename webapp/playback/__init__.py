@@ -1,0 +1,1 @@
+"""Video, masks and the timeline, for the browser."""

@@ -1,0 +1,55 @@
+"""The work of the workers. An app declares its own as DUTIES and ROUTINES in `duties.py`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, Generic
+
+from django.apps import apps
+
+from webapp.celery import Queue
+from webapp.studies.work import Row, Work
+
+
+def _hand_back(row: Work) -> None:
+    row.release(again_in=timedelta(), attempts=row.attempts - 1)
+
+
+@dataclass(frozen=True)
+class Duty(Generic[Row]):
+    """Each callback takes a claimed row, and releases it whatever happens."""
+
+    queue: Queue
+    rows: type[Row]
+    do: Callable[[Row], None]
+    recover: Callable[[Row], None]  # its worker died or hung
+    hand_back: Callable[[Row], None] = _hand_back  # its worker is stopping
+    on_claim: Mapping[str, Any] = field(default_factory=dict)
+    rank: int = 10  # a row is taken only while no duty of a lower rank has one due
+
+
+@dataclass(frozen=True)
+class Routine:
+    """Run again and again, by every delivery worker: two may run it at once."""
+
+    every: timedelta
+    run: Callable[[], None]
+
+
+def duties(queue: Queue | None = None) -> list[Duty]:
+    chosen = [duty for duty in _declared("DUTIES") if queue in (None, duty.queue)]
+    return sorted(chosen, key=lambda duty: duty.rank)
+
+
+def routines() -> list[Routine]:
+    return _declared("ROUTINES")
+
+
+@cache
+def _declared(name: str) -> list[Any]:
+    ours = [app.name for app in apps.get_app_configs() if app.name.startswith("webapp.")]
+    modules = [import_module(f"{app}.duties") for app in ours if find_spec(f"{app}.duties")]
+    return [each for module in modules for each in getattr(module, name, [])]

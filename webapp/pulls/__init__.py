@@ -1,0 +1,1 @@
+"""Fetching old studies from an archive."""

@@ -1,0 +1,1 @@
+"""The study page: checking, correcting and signing."""

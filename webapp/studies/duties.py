@@ -1,0 +1,38 @@
+from functools import partial
+
+from webapp.bundles.active import worker_model
+from webapp.celery import Queue
+from webapp.processes.duties import Duty
+from webapp.studies import delivery, outcomes
+from webapp.studies.models import Delivery, State, Study
+
+
+def _analyse(study: Study) -> None:
+    from webapp.studies.analysis import analyse_study  # only this worker loads the decoders
+
+    analyse_study(study, worker_model())
+
+
+DUTIES = [
+    Duty(
+        Queue.ANALYSIS,
+        Study,
+        _analyse,
+        recover=partial(outcomes.try_again, cause="The worker died or hung during the analysis."),
+        hand_back=outcomes.hand_back,
+        on_claim={"state": State.ANALYSING, "reason": "", "progress": 0},
+        rank=0,
+    ),
+    Duty(
+        Queue.DELIVERY,
+        Delivery,
+        delivery.deliver,
+        recover=partial(
+            delivery.postpone,
+            cause="the worker died while sending",
+            attempts_allowed=delivery.ATTEMPTS_WHILE_AWAY,
+        ),
+        hand_back=delivery.hand_back,
+        rank=0,
+    ),
+]

@@ -1,0 +1,9 @@
+"""One name for each endoscopist, however headers spell it."""
+
+from webapp.studies.models import Spelling
+from webapp.wording import person
+
+
+def endoscopist_named(physician: str) -> str:
+    spelling = Spelling.objects.filter(text=person(physician)).first()
+    return spelling.name if spelling else person(physician)

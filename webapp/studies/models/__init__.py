@@ -1,0 +1,18 @@
+from webapp.studies.models.delivery import Delivery
+from webapp.studies.models.report import Report
+from webapp.studies.models.result import KeyPicture, Result
+from webapp.studies.models.spelling import Spelling
+from webapp.studies.models.study import Instance, Origin, State, Study, Urgency
+
+__all__ = [
+    "Delivery",
+    "Instance",
+    "KeyPicture",
+    "Origin",
+    "Report",
+    "Result",
+    "Spelling",
+    "State",
+    "Study",
+    "Urgency",
+]

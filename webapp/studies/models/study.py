@@ -1,0 +1,144 @@
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from webapp.peers.models import Peer
+from webapp.studies.work import Work
+
+
+class State(models.TextChoices):
+    RECEIVED = "received"
+    ANALYSING = "analysing"
+    ANALYSED = "analysed"
+    DELIVERED = "delivered"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+class Origin(models.TextChoices):
+    PUSHED = "pushed"
+    UPLOADED = "uploaded"
+    PULLED = "pulled"
+
+
+class Urgency(models.IntegerChoices):
+    """How much a study needs a clinician."""
+
+    NONE = 0  # signed, or without a result
+    ROUTINE = 1
+    INADEQUATE = 2
+    DOUBTFUL = 3  # borderline or indeterminate, or signed before its last recording came
+
+
+class Summary(models.Model):
+    """What lists and figures need of the findings, as columns. Only `summarise` writes them."""
+
+    procedure = models.CharField(max_length=16, blank=True)
+    urgency = models.PositiveSmallIntegerField(choices=Urgency, default=Urgency.NONE)
+    # What counts: the signed report where there is one, and else the automatic result.
+    verdict = models.CharField(max_length=16, blank=True)
+    borderline = models.BooleanField(default=False)
+    right = models.PositiveSmallIntegerField(null=True)
+    transverse = models.PositiveSmallIntegerField(null=True)
+    left = models.PositiveSmallIntegerField(null=True)
+    whole = models.PositiveSmallIntegerField(null=True)  # CC-Clear of a whole capsule recording
+    located = models.BooleanField(default=False)  # the cecum is known, or a capsule's landmarks
+    withdrawal_s = models.FloatField(null=True)
+    excluded = models.BooleanField(default=False)
+    signed_at = models.DateTimeField(null=True)  # of the first version
+    # The automatic result that was signed, and else the current one.
+    automatic_verdict = models.CharField(max_length=16, blank=True)
+    automatic_right = models.PositiveSmallIntegerField(null=True)
+    automatic_transverse = models.PositiveSmallIntegerField(null=True)
+    automatic_left = models.PositiveSmallIntegerField(null=True)
+    bundle = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class Study(Work, Summary):
+    """Header text has no length limit here: devices exceed the standard's."""
+
+    uid = models.CharField(max_length=64)
+    # 0 for the study itself. Objects that contradict it are held apart under the same UID, from 1.
+    namesake = models.PositiveIntegerField(default=0)
+    patient_id = models.TextField(blank=True)
+    patient_id_issuer = models.TextField(blank=True)
+    patient_name = models.TextField(blank=True)
+    patient_birth_date = models.DateField(null=True)
+    patient_sex = models.TextField(blank=True)
+    accession_number = models.TextField(blank=True)
+    study_date = models.DateField(null=True)
+    description = models.TextField(blank=True)
+    physician = models.TextField(blank=True)
+    device = models.TextField(blank=True)
+
+    performed_on = models.DateField(default=timezone.localdate)  # the study date, or else receipt
+    endoscopist = models.TextField(blank=True)  # `physician` as the site spells it, or imported
+    unit = models.TextField(blank=True)
+    regimen = models.TextField(blank=True)
+
+    origin = models.CharField(max_length=16, choices=Origin, default=Origin.PUSHED)
+    backlog = models.BooleanField(default=False)  # it waits while today's studies are due
+    progress = models.FloatField(default=0)  # of the analysis, from 0 to 1
+    delivered_at = models.DateTimeField(null=True)  # the first time
+    video_removed_at = models.DateTimeField(null=True)
+    received_at = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=16, choices=State, default=State.RECEIVED, db_index=True)
+    reason = models.TextField(blank=True)  # why it is skipped, failed or waiting
+    recipients = models.ManyToManyField(Peer, related_name="+")
+    result = models.OneToOneField("Result", models.PROTECT, null=True, related_name="+")
+    report = models.OneToOneField("Report", models.PROTECT, null=True, related_name="+")
+
+    claim_order = ("backlog", "due_at")
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [
+            models.Index(fields=["performed_on"]),
+            models.Index(fields=["patient_id"]),
+            models.Index(fields=["accession_number"]),
+            models.Index(fields=["-urgency", "-id"]),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["uid", "namesake"], name="one_study_per_uid")
+        ]
+
+    def __str__(self) -> str:
+        return f"study {self.pk}"  # fit for logs: it names no patient
+
+    def get_absolute_url(self) -> str:
+        return reverse("study", args=[self.pk])
+
+    @property
+    def total(self) -> int | None:
+        if self.right is None or self.transverse is None or self.left is None:
+            return None
+        return self.right + self.transverse + self.left
+
+    @property
+    def in_progress(self) -> bool:
+        return self.state in (State.RECEIVED, State.ANALYSING)
+
+
+class Instance(models.Model):
+    """A DICOM object as we received it."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="instances")
+    uid = models.CharField(max_length=64)
+    kind = models.CharField(max_length=16)
+    file = models.FileField()
+    size = models.PositiveBigIntegerField()
+    received_at = models.DateTimeField(default=timezone.now)
+    replaced = models.BooleanField(default=False)  # by another copy, after the study failed
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "uid"], condition=models.Q(replaced=False), name="one_current_copy"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"instance {self.pk}"

@@ -1,0 +1,52 @@
+"""Keep a study's summary columns true to its result and its signed report."""
+
+from typing import Any
+
+from ml.findings import CapsuleFindings, Findings, Segment, Verdict
+from webapp.studies.models import Study, Urgency
+from webapp.studies.models.study import Summary
+
+
+def summarise(study: Study) -> None:
+    """Call it, with the study locked, after changing `result` or `report`. It saves those too."""
+    columns = {field.name: field.get_default() for field in Summary._meta.fields}
+    if report := study.report:
+        columns |= summary_of(report.findings, report.result.findings)
+        is_outdated = study.result and study.result.source_uids != report.result.source_uids
+        columns |= {
+            "urgency": Urgency.DOUBTFUL if is_outdated else Urgency.NONE,
+            "excluded": bool(report.exclusions),
+            "signed_at": study.signed_at or report.signed_at,
+        }
+    elif study.result:
+        columns |= summary_of(study.result.findings, study.result.findings)
+    vars(study).update(columns)
+    study.save(update_fields=["result", "report", *columns])
+
+
+def summary_of(counted: Findings, automatic: Findings) -> dict[str, Any]:
+    if isinstance(counted, CapsuleFindings):
+        particular: dict[str, Any] = {"whole": counted.score, "located": counted.colon_located}
+    else:
+        particular = {"withdrawal_s": counted.withdrawal_s, "located": counted.cecum != "unknown"}
+    return {
+        "procedure": counted.procedure.value,
+        "urgency": _urgency(counted),
+        "borderline": counted.borderline,
+        "bundle": f"{automatic.bundle.name} {automatic.bundle.version}",
+        **particular,
+        **_scores(counted),
+        **{f"automatic_{name}": value for name, value in _scores(automatic).items()},
+    }
+
+
+def _scores(findings: Findings) -> dict[str, Any]:
+    segments = findings.segments
+    scores = {name.value: segments[name].score if segments else None for name in Segment}
+    return {"verdict": findings.verdict.value, **scores}
+
+
+def _urgency(findings: Findings) -> Urgency:
+    if findings.borderline or findings.verdict is Verdict.INDETERMINATE:
+        return Urgency.DOUBTFUL
+    return Urgency.INADEQUATE if findings.verdict is Verdict.INADEQUATE else Urgency.ROUTINE

@@ -1,0 +1,5 @@
+from django.urls import path
+
+from webapp.worklist import views
+
+urlpatterns = [path("", views.study_list, name="study-list")]
