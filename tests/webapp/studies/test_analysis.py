@@ -87,7 +87,7 @@ def test_a_gastroscopy_is_skipped_with_no_report(push, work, pacs, video, tmp_pa
 
 @pytest.mark.parametrize("error", [ZeroDivisionError(), OSError(28, "No space left on device")])
 def test_an_unexpected_error_gets_three_attempts(push, work, video, monkeypatch, error):
-    def examine(*_):
+    def examine(*_, **__):
         raise error
 
     monkeypatch.setattr(analysis, "examine", examine)

@@ -234,6 +234,11 @@ class Migration(migrations.Migration):
                 to="studies.report",
             ),
         ),
+        migrations.AlterField(
+            model_name="instance",
+            name="uid",
+            field=models.CharField(db_index=True, max_length=64),
+        ),
         migrations.AddIndex(
             model_name="study",
             index=models.Index(fields=["performed_on"], name="studies_stu_perform_cbdc8f_idx"),

@@ -126,7 +126,7 @@ class Instance(models.Model):
     """A DICOM object as we received it."""
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="instances")
-    uid = models.CharField(max_length=64)
+    uid = models.CharField(max_length=64, db_index=True)
     kind = models.CharField(max_length=16)
     file = models.FileField()
     size = models.PositiveBigIntegerField()
