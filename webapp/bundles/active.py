@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
+from webapp.bundles.registry import remember
 from webapp.commands.shared import open_model
 
 if TYPE_CHECKING:
     from ml.runtime.model import Model
 
+_open_once = cache(open_model)
 
-@cache
+
 def worker_model() -> "Model":
-    return open_model(settings.ENVIRONMENT.bundle)
+    model = _open_once(settings.ENVIRONMENT.bundle)
+    remember(model.bundle)
+    return model
