@@ -1,0 +1,88 @@
+"""Write H.264 in MP4 that every browser plays and seeks. It holds no sound and no metadata."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import chain, count
+from pathlib import Path
+
+import av
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from ml.errors import RecordingError
+from ml.video.field import Field, fit_within, resize
+from ml.video.picture import masked
+from ml.video.recording import Recording
+from ml.video.seeking import Seeker
+
+MP4_OPTIONS = {"movflags": "faststart"}  # the index comes first, so that playing starts at once
+# Close key frames and no reordering make every seek and step quick.
+X264_OPTIONS = {"preset": "superfast", "crf": "21", "g": "15", "bf": "0"}
+TICK_S = Fraction(1, 90_000)
+BT_709 = 1
+CLIP_SIDE = 720
+
+Stretch = tuple[Recording | Seeker, Sequence[int]]  # with the numbers of its frames
+
+
+def encode(
+    frames: Iterable[av.VideoFrame], times_s: Iterable[float], size: tuple[int, int], target: Path
+) -> None:
+    """Each frame is stretched to `size` (height, width), and shown at its time."""
+    height, width = (side + side % 2 for side in size)
+    reformatter = VideoReformatter()
+    with av.open(target, "w", "mp4", MP4_OPTIONS) as output:
+        stream = output.add_stream("libx264", 25, X264_OPTIONS, time_base=TICK_S)
+        stream.height, stream.width, stream.pix_fmt = height, width, "yuv420p"
+        codec = stream.codec_context
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT_709
+        codec.color_range, codec.thread_type = ColorRange.MPEG, "AUTO"
+        stamp = -1
+        for frame, time_s in zip(frames, times_s, strict=False):
+            shown = reformatter.reformat(
+                frame,
+                width,
+                height,
+                "yuv420p",
+                dst_colorspace=Colorspace.ITU709,
+                dst_color_range=ColorRange.MPEG,
+                interpolation="BICUBIC",
+            )
+            stamp = max(round(time_s / TICK_S), stamp + 1)
+            shown.pts, shown.time_base = stamp, TICK_S
+            shown.pict_type = av.video.frame.PictureType.NONE
+            output.mux(stream.encode(shown))
+        output.mux(stream.encode())
+
+
+def write_clip(stretches: Iterable[Stretch], target: Path, timing: float | Sequence[float]) -> None:
+    """Only the endoscope picture: no panels, no burnt-in text.
+
+    `timing` is frames a second, or else each frame's time in seconds.
+    """
+    frames = _pictures(stretches)
+    if (first := next(frames, None)) is None:
+        raise RecordingError("The clip has no frames.")
+    times_s: Iterable[float] = (
+        (n / timing for n in count())
+        if isinstance(timing, int | float)
+        else [time_s - timing[0] for time_s in timing]
+    )
+    encode(chain([first], frames), times_s, (first.height, first.width), target)
+
+
+def picture_size(field: Field, height: int, width: int, side: int) -> tuple[int, int]:
+    left, top, right, bottom = field.pixel_box(height, width)
+    return fit_within(bottom - top, right - left, side)
+
+
+def _pictures(stretches: Iterable[Stretch]) -> Iterator[av.VideoFrame]:
+    for source, numbers in stretches:
+        seeker = source if isinstance(source, Seeker) else Seeker(source)
+        field, inside = seeker.find_field(), None
+        for _, image in seeker.images(numbers):
+            height, width = image.shape[:2]
+            if inside is None:
+                inside = field.inside(*picture_size(field, height, width, CLIP_SIDE))
+            left, top, right, bottom = field.pixel_box(height, width)
+            cropped = resize(image[top:bottom, left:right], *inside.shape)
+            yield av.VideoFrame.from_ndarray(masked(cropped, inside).pixels, "rgb24")

@@ -1,0 +1,30 @@
+"""The recordings that a result was computed from."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ml.errors import RecordingError
+from ml.video.recording import Recording
+from webapp.sources import open_recordings, read_sources
+from webapp.storage import local_copies
+from webapp.studies.models import Instance, Result
+
+
+def source_instances(result: Result) -> list[Instance]:
+    """In the order of `Track.recording`. Raises RecordingError if the video is gone."""
+    if result.study.video_removed_at:
+        raise RecordingError("The video has been removed.")
+    held = result.study.instances.filter(uid__in=result.source_uids, replaced=False)
+    by_uid = {instance.uid: instance for instance in held}
+    if not by_uid.keys() >= set(result.source_uids):
+        raise RecordingError("The video of this result is no longer stored.")
+    return [by_uid[uid] for uid in result.source_uids]
+
+
+@contextmanager
+def result_recordings(result: Result) -> Iterator[list[Recording]]:
+    """For workers and commands: they decode in the caller's process."""
+    instances = source_instances(result)
+    with local_copies(instance.file.name for instance in instances) as paths:
+        sources = {source.path: source for source in read_sources(paths)}
+        yield open_recordings([sources[path] for path in paths])
