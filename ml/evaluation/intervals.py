@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
-from statsmodels.stats.proportion import proportion_confint
 
 from ml.evaluation.results import Estimate
-from ml.evaluation.statistics import Array, Undefined
+from ml.evaluation.tables import Array, Undefined, wilson
 
 Statistic = Callable[..., float]
 RESAMPLES = 1000
@@ -51,7 +50,7 @@ class Sample:
         point = self.point(lambda values: float(values.mean()), hits)
         if point.value is None:
             return point
-        interval, method = _wilson(point.value, self.n), "Wilson"
+        interval, method = wilson(point.value, self.n), "Wilson"
         if self.groups < self.n:
             totals = np.bincount(self._group, hits), np.bincount(self._group)
             whole_groups = Sample(np.arange(self.groups), self._resamples)
@@ -60,7 +59,7 @@ class Sample:
                 interval = min(low, interval[0]), max(high, interval[1])
                 method = "Wilson and bootstrap by group"
             except Undefined:
-                interval, method = _wilson(point.value, self.groups), "Wilson, a case per group"
+                interval, method = wilson(point.value, self.groups), "Wilson, a case per group"
         update = {"interval": interval, "method": method, "count": int(hits.sum())}
         return point.model_copy(update=update)
 
@@ -99,8 +98,3 @@ def _percentiles(values: Array) -> tuple[float, float]:
     if np.isclose(low, high):
         raise Undefined("the resamples do not vary")
     return float(low), float(high)
-
-
-def _wilson(share: float, n: int) -> tuple[float, float]:
-    low, high = proportion_confint(share * n, n, method="wilson")
-    return min(float(low), share), max(float(high), share)

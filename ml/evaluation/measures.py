@@ -9,7 +9,7 @@ from sklearn.metrics import roc_curve
 from ml.evaluation import statistics
 from ml.evaluation.intervals import Sample
 from ml.evaluation.results import BlandAltman, Chart, Confusion, Curve, Estimate, Measures, Result
-from ml.evaluation.statistics import Array
+from ml.evaluation.tables import Array, confusion
 
 _CURVE_POINTS = 200
 
@@ -61,8 +61,8 @@ def errors(sample: Sample, reference: Array, given: Array) -> Result:
         "rmse": sample.estimate(statistics.rmse, differences),
         "pearson": sample.estimate(statistics.pearson, reference, given),
         "bias": sample.estimate(statistics.bias, differences),
-        "lower_limit": sample.estimate(statistics.limit_of_agreement(-1), differences),
-        "upper_limit": sample.estimate(statistics.limit_of_agreement(1), differences),
+        "lower_limit": sample.estimate(statistics.lower_limit, differences),
+        "upper_limit": sample.estimate(statistics.upper_limit, differences),
     }
     bias, low, high = (measures[key].value for key in ("bias", "lower_limit", "upper_limit"))
     if bias is None or low is None or high is None:
@@ -131,7 +131,7 @@ def confusion_chart(
     reference: Array, given: Array, rows: Sequence[str], columns: Sequence[str] | None = None
 ) -> Confusion:
     columns = columns or rows
-    counts = statistics.confusion(reference, given, len(rows), len(columns))
+    counts = confusion(reference, given, len(rows), len(columns))
     return Confusion(rows=list(rows), columns=list(columns), counts=counts.tolist())
 
 

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from ml.anatomy import cecum_probability
 from ml.errors import LabelError
-from ml.evaluation.statistics import Array
+from ml.evaluation.tables import Array
 from ml.findings import Procedure
 from ml.runtime.model import Model
 from ml.stills import StillScore, score_stills

@@ -13,7 +13,7 @@ from ml.evaluation.consensus import ADEQUACY, ADEQUATE_TOTAL, Method, consensus,
 from ml.evaluation.intervals import RESAMPLES, Sample
 from ml.evaluation.readings import Reading
 from ml.evaluation.results import Measures, Result, Section
-from ml.evaluation.statistics import Array
+from ml.evaluation.tables import Array
 from ml.findings import ADEQUATE_SCORE, Procedure
 from ml.training.datasets.files import is_picture
 from ml.training.datasets.frame import LabelKind

@@ -1,36 +1,18 @@
 """Point statistics. Each raises `Undefined`, with the reason, where it has no value."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
-from scipy import stats
 from sklearn.metrics import roc_auc_score
-from statsmodels.stats import contingency_tables, inter_rater
+from statsmodels.stats import contingency_tables
 
-Array = NDArray[Any]
+from ml.evaluation.tables import Array, Undefined, Weights, bland_altman, confusion, table_kappa
+
 CALIBRATION_BINS = 10
 
 
-class Undefined(Exception):
-    """These cases do not define the statistic."""
-
-
-def confusion(reference: Array, given: Array, rows: int, columns: int | None = None) -> Array:
-    # Not scikit-learn's, which is square and too slow to call for every resample.
-    columns = columns or rows
-    cells = reference.astype(int) * columns + given
-    return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
-
-
-def kappa(first: Array, second: Array, weights: str | None = None) -> float:
+def kappa(first: Array, second: Array, weights: Weights = None) -> float:
     """Cohen's kappa of whole-number scores. A score that nobody gave keeps its distance."""
-    lowest, highest = min(first.min(), second.min()), max(first.max(), second.max())
-    if lowest == highest:
-        raise Undefined("both gave every case the same score")
-    table = confusion(first, second, int(highest) + 1)
-    return float(inter_rater.cohens_kappa(table, wt=weights, return_results=False))
+    highest = max(first.max(), second.max())
+    return table_kappa(confusion(first, second, int(highest) + 1), weights)
 
 
 def quadratic_kappa(first: Array, second: Array) -> float:
@@ -70,16 +52,12 @@ def bias(differences: Array) -> float:
     return float(differences.mean())
 
 
-def limit_of_agreement(side: int) -> Callable[[Array], float]:
-    """Bland and Altman's lower (-1) or upper (+1) limit."""
-    z = stats.norm.ppf(0.975)
+def lower_limit(differences: Array) -> float:
+    return bland_altman(differences).lower
 
-    def limit(differences: Array) -> float:
-        if len(differences) < 2:
-            raise Undefined("needs two cases")
-        return float(differences.mean() + side * z * differences.std(ddof=1))
 
-    return limit
+def upper_limit(differences: Array) -> float:
+    return bland_altman(differences).upper
 
 
 def needs_both_classes(positive: Array) -> None:

@@ -10,7 +10,7 @@ from ml.evaluation import measures, statistics
 from ml.evaluation.intervals import Sample
 from ml.evaluation.observations import Observation
 from ml.evaluation.results import Result
-from ml.evaluation.statistics import Array
+from ml.evaluation.tables import Array
 from ml.findings import ADEQUATE_SCORE
 from ml.training.datasets.frame import LabelKind, LabelledFrame
 
