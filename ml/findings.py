@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
 ADEQUATE_SCORE = 2
-NOTICE = (
-    "Automatic result, not verified by a clinician. Clearlumen is not a cleared medical device."
-)
+EXCELLENT_TOTAL = 8
+DISCLAIMER = "Clearlumen is not a cleared medical device."
+NOTICE = f"Automatic result, not verified by a clinician. {DISCLAIMER}"
 
 Score = Annotated[int, Field(ge=0, le=3)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -34,6 +34,24 @@ class Segment(StrEnum):
     RIGHT = "right"
     TRANSVERSE = "transverse"
     LEFT = "left"
+
+
+class Exclusion(StrEnum):
+    """What the colonoscopy paper left out of its study."""
+
+    RESECTION = "resection"
+    INFLAMMATION = "inflammation"
+    INCOMPLETE = "incomplete"
+    DEFECTIVE = "defective"
+
+    @property
+    def label(self) -> str:
+        return {
+            Exclusion.RESECTION: "Resection",
+            Exclusion.INFLAMMATION: "Inflammatory bowel disease or stenosis",
+            Exclusion.INCOMPLETE: "Incomplete procedure",
+            Exclusion.DEFECTIVE: "Defective video",
+        }[self]
 
 
 class Value(BaseModel):
@@ -132,9 +150,34 @@ class CapsuleFindings(_Findings):
             raise ValueError("adequate needs a score of 2 or more")
         return self
 
+    @property
+    def grade(self) -> Literal["excellent", "good", "inadequate"] | None:
+        """CC-Clear's word for the three segments together."""
+        if self.segments is None or self.verdict is Verdict.INDETERMINATE:
+            return None
+        if self.verdict is Verdict.INADEQUATE:
+            return "inadequate"
+        return "excellent" if (self.total or 0) >= EXCELLENT_TOTAL else "good"
+
 
 Findings = ColonoscopyFindings | CapsuleFindings
 FINDINGS: TypeAdapter[Findings] = TypeAdapter(Annotated[Findings, Field(discriminator="procedure")])
+
+
+class Override(Value):
+    score: Score | None  # None: not assessed
+    reason: str
+
+
+class Corrections(Value):
+    """What a clinician changes. Their own words are kept here, and never enter the findings."""
+
+    landmarks_s: tuple[Seconds, Seconds, Seconds] | None = None
+    cecum_confirmed: bool = False
+    overrides: dict[Segment, Override] = {}
+    whole: Override | None = None  # of a capsule recording whose colon is not located
+    exclusions: list[Exclusion] = []
+    comment: str = ""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from ml.findings import ADEQUATE_SCORE, Segment, SegmentScore, Verdict
 Landmarks = tuple[float, float, float]  # where the right, transverse and left segments start
 
 LEAST_USABLE_S = 5.0
+ALL_CLEAN = f"Every segment scores {ADEQUATE_SCORE} or more."
 TOO_LITTLE_SEEN = f"Under {LEAST_USABLE_S:.0f} s of usable frames."
 
 

@@ -16,7 +16,7 @@ from ml.findings import (
     Verdict,
 )
 from ml.runtime.manifest import CapsuleRules
-from ml.segments import TOO_LITTLE_SEEN, Landmarks, enough_seen, judge, total
+from ml.segments import ALL_CLEAN, TOO_LITTLE_SEEN, Landmarks, enough_seen, judge, total
 from ml.track import Track
 
 CLIP_S = 600
@@ -66,7 +66,7 @@ def score_capsule(
         borderline = _is_borderline(seen)
     return CapsuleFindings(
         verdict=verdict,
-        reasons=reasons or [f"Every segment scores {ADEQUATE_SCORE} or more."],
+        reasons=reasons or [ALL_CLEAN],
         borderline=borderline,
         frames_analysed=len(track),
         frames_usable=len(seen),

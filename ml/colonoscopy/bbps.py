@@ -19,7 +19,7 @@ from ml.findings import (
     Verdict,
 )
 from ml.runtime.manifest import ColonoscopyRules
-from ml.segments import TOO_LITTLE_SEEN, Landmarks, enough_seen, judge, total
+from ml.segments import ALL_CLEAN, TOO_LITTLE_SEEN, Landmarks, enough_seen, judge, total
 from ml.track import Track
 from ml.windows import running_total
 
@@ -109,8 +109,8 @@ def score_colonoscopy(
         verdict = Verdict.INDETERMINATE
     return ColonoscopyFindings(
         verdict=verdict,
-        reasons=reasons + doubts or [f"Every segment scores {ADEQUATE_SCORE} or more."],
-        borderline=_hangs_on_a_threshold(segments),
+        reasons=reasons + doubts or [ALL_CLEAN],
+        borderline=hangs_on_a_threshold(segments),
         total=total(segments),
         segments=segments,
         cecum="given" if landmarks_s else "recognised" if recognised else "unknown",
@@ -140,7 +140,7 @@ def _with_range(segment: SegmentScore, others: NDArray[np.int64]) -> SegmentScor
     return segment.model_copy(update={"range": (min(low, segment.score), max(high, segment.score))})
 
 
-def _hangs_on_a_threshold(segments: dict[Segment, SegmentScore]) -> bool:
+def hangs_on_a_threshold(segments: dict[Segment, SegmentScore]) -> bool:
     plainly_dirty = any(
         each.score is not None and each.score < ADEQUATE_SCORE and not each.borderline
         for each in segments.values()

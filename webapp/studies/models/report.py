@@ -1,26 +1,42 @@
+from functools import cached_property
+
 from django.db import models
 from django.utils import timezone
 
+from ml.findings import Corrections
 from webapp.studies.models.result import Result, WithFindings
 from webapp.studies.models.study import Study
 
 
-class Exclusion(models.TextChoices):
-    RESECTION = "resection"
-    INFLAMMATION = "inflammation", "Inflammatory bowel disease or stenosis"
-    INCOMPLETE = "incomplete", "Incomplete procedure"
-    DEFECTIVE = "defective", "Defective video"
+class Corrected(WithFindings):
+    """A clinician's corrections, and the findings that follow from them."""
+
+    corrections_json = models.JSONField(default=dict)
+
+    class Meta:
+        abstract = True
+
+    @cached_property
+    def corrections(self) -> Corrections:
+        return Corrections.model_validate(self.corrections_json)
 
 
-class Report(WithFindings):
-    """The findings as a clinician signed them. It never changes; `Study.report` names the last."""
+class Report(Corrected):
+    """The findings as a clinician signed them. `Study.report` names the last version.
+
+    A trigger refuses any update. SQLite drops it with the table, so a migration that alters this
+    model must create it again.
+    """
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="reports")
     result = models.ForeignKey(Result, models.PROTECT, related_name="reports")
     version = models.PositiveIntegerField(default=1)
+    previous = models.OneToOneField("self", models.PROTECT, null=True, related_name="+")
+    amendment_reason = models.TextField(blank=True)
     signer = models.TextField()  # the user name
+    signer_name = models.TextField(blank=True)  # the full name, if the account had one
     signed_at = models.DateTimeField(default=timezone.now)
-    exclusions = models.JSONField(default=list)
+    exclusions = models.JSONField(default=list)  # values of ml.findings.Exclusion
     report_uid = models.CharField(max_length=64, unique=True)
     dicom_files = models.JSONField()  # storage names: the PDF, and last the verified SR
 
@@ -30,3 +46,7 @@ class Report(WithFindings):
 
     def __str__(self) -> str:
         return f"report {self.pk}"
+
+    @property
+    def signed_by(self) -> str:
+        return f"{self.signer_name} ({self.signer})" if self.signer_name else self.signer
