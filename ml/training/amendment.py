@@ -9,6 +9,8 @@ from pathlib import Path
 from ml.errors import InputError
 from ml.evaluation import markdown
 from ml.runtime.bundle import MANIFEST, MODEL_CARD, Bundle, save_manifest
+from ml.training.datasets.ratings import Rated
+from ml.training.seen import seen_by, write_seen
 
 CAVEAT = "The digest and figures above describe the bundle that was copied."
 
@@ -20,6 +22,7 @@ class Amendment:
     heading: str  # of its section in the model card,
     text: str
     table: Sequence[Sequence[str]]  # with the heading row first
+    fitted_on: Sequence[Rated] = ()
 
 
 def check_no_bundle_in(folder: Path) -> None:
@@ -36,8 +39,9 @@ def write_amended(bundle: Bundle, amendment: Amendment, out: Path) -> Bundle:
     (out / MODEL_CARD).write_text(re.sub(outdated, "", card) + _section(amendment), "utf-8")
     suffix = f"+{amendment.tag}"
     version = bundle.manifest.version.replace(suffix, "") + suffix
-    manifest = bundle.manifest.model_copy(update={"version": version, **amendment.rules})
-    return save_manifest(out, manifest)
+    seen = write_seen(out, [*seen_by(bundle), *(item.study_key for item in amendment.fitted_on)])
+    changes = {"version": version, "sha256": bundle.manifest.sha256 | seen, **amendment.rules}
+    return save_manifest(out, bundle.manifest.model_copy(update=changes))
 
 
 def _section(amendment: Amendment) -> str:

@@ -3,7 +3,7 @@
 import logging
 import shutil
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import onnx
@@ -15,6 +15,7 @@ from ml.findings import Procedure
 from ml.networks.predictor import Predictor
 from ml.runtime.bundle import Bundle, file_hash, save_manifest
 from ml.runtime.manifest import Manifest, Network
+from ml.training.seen import write_seen
 
 
 def export_network(network: nn.Module, kind: str, side: int, folder: Path, stem: str) -> Network:
@@ -52,9 +53,14 @@ def copy_network(bundle: Bundle, procedure: Procedure, folder: Path) -> Network:
     return entry.model_copy(update=names)
 
 
-def write_manifest(folder: Path, networks: Mapping[Procedure, Network], **facts: object) -> Bundle:
+def write_manifest(
+    folder: Path,
+    networks: Mapping[Procedure, Network],
+    seen: Iterable[str | None] = (),
+    **facts: object,
+) -> Bundle:
     """`facts` are the manifest's other fields: name, version, architecture and rules."""
     files = sorted({name for each in networks.values() for name in (each.weights, each.graph)})
-    hashes = {name: file_hash(folder / name) for name in files}
+    hashes = {name: file_hash(folder / name) for name in files} | write_seen(folder, seen)
     manifest = Manifest.model_validate({**facts, "networks": networks, "sha256": hashes})
     return save_manifest(folder, manifest)

@@ -27,6 +27,7 @@ from ml.training.datasets.frame import LabelledFrame
 from ml.training.datasets.splits import assign_splits
 from ml.training.export import copy_network, write_manifest
 from ml.training.job import Job, Trained
+from ml.training.seen import seen_by
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Request:
 
 def train_bundle(frames: Sequence[LabelledFrame], request: Request) -> Bundle:
     check_no_bundle_in(request.out)
+    inherited = seen_by(request.base)
     frames = assign_splits(frames, request.seed)
     if not any(frame.split == "train" for frame in frames):
         raise LabelError("No frame is left for training.")
@@ -66,7 +68,7 @@ def train_bundle(frames: Sequence[LabelledFrame], request: Request) -> Bundle:
         freeze_encoder=request.freeze_encoder,
     )
     trained: Trained = import_module(f"ml.training.{request.architecture}.recipe").train(job)
-    bundle = _assemble(job, trained, request)
+    bundle = _assemble(job, trained, request, [*inherited, *(frame.study_key for frame in seen)])
     _describe(bundle, frames, {**_lineage(request), **trained.notes, **request.notes}, work)
     return _publish(bundle, request.out)
 
@@ -84,7 +86,7 @@ def _fingerprint(frames: Sequence[LabelledFrame], request: Request) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _assemble(job: Job, trained: Trained, request: Request) -> Bundle:
+def _assemble(job: Job, trained: Trained, request: Request, seen: list[str | None]) -> Bundle:
     networks, base = dict(trained.networks), request.base
     for procedure in set(base.manifest.networks) - set(networks) if base else ():
         assert base
@@ -95,6 +97,7 @@ def _assemble(job: Job, trained: Trained, request: Request) -> Bundle:
         return write_manifest(
             job.out,
             networks,
+            seen,
             name=request.name,
             version=date.today().isoformat(),
             architecture=request.architecture,

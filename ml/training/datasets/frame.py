@@ -38,3 +38,4 @@ class LabelledFrame:
     obscured: bool | None = None  # content hides much of the view, but nobody measured how much
     anatomy_kind: LabelKind | None = None  # who set site and regions; None: as content_kind
     group_known: bool = True  # False: no patient id, so the group is a set of look-alike pictures
+    study_key: str | None = None  # see ml.training.seen

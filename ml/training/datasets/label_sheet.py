@@ -11,9 +11,10 @@ from ml.training.datasets import cells
 from ml.training.datasets.files import FileFinder, is_picture, picture_size
 from ml.training.datasets.frame import LabelledFrame, Patch
 from ml.training.datasets.sheets import Row, Sheet
+from ml.training.seen import KEY_COLUMN, study_key
 
 GROUP_COLUMNS = ("patient", "group", "video")
-ORIGIN_COLUMNS = {*GROUP_COLUMNS, "procedure", "source", "split"}
+ORIGIN_COLUMNS = {*GROUP_COLUMNS, "procedure", "source", "split", KEY_COLUMN}
 LABEL_COLUMNS = {"bbps", "usable", "site", "region", "hidden-percent", "mask"}
 KIND_COLUMNS = {"label-kind", "bbps-kind", "content-kind", "anatomy-kind"}
 BOX_COLUMNS = ("left", "top", "right", "bottom")
@@ -68,6 +69,7 @@ def _frame(
         group=group or str(path),
         group_known=group is not None,
         source=source,
+        study_key=row.get(KEY_COLUMN, study_key),
         split=row.get("split", cells.split),
         bbps=row.get(score_column, cells.score_range),
         bbps_kind=row.get("bbps-kind", cells.label_kind) or kind,

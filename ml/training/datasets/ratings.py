@@ -13,6 +13,7 @@ from ml.training.datasets.files import FileFinder, is_picture
 from ml.training.datasets.frame import LabelKind, Split
 from ml.training.datasets.label_sheet import LABEL_COLUMNS, ORIGIN_COLUMNS, group_of, source_of
 from ml.training.datasets.sheets import KEY_COLUMNS, Row, Sheet, read_sheet
+from ml.training.seen import KEY_COLUMN, study_key
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class Rated:
     clip: int | None = None  # the nth 10 minutes of a capsule recording, from 1
     landmarks_s: Landmarks | None = None
     scores: dict[str, Scores] = field(default_factory=dict, compare=False)  # by rater
+    study_key: str | None = None  # see ml.training.seen
 
 
 def rater_name(text: str) -> str:
@@ -75,6 +77,12 @@ def read_ratings(
     if unscored := sum(not item.scores for item in items.values()):
         log.warning("%s: %d files have no score and are left out", path, unscored)
     return [item for item in items.values() if item.scores]
+
+
+def read_for_fitting(path: Path, procedure: Procedure, images: Path | None) -> list[Rated]:
+    """Without an export's test patients, who stay good for comparing bundles."""
+    rated = read_ratings(path, procedure, images)
+    return [item for item in rated if not (item.study_key and item.split == "test")]
 
 
 def _score_columns(sheet: Sheet) -> dict[str, tuple[str, str]]:
@@ -124,6 +132,7 @@ def _item(row: Row, source: str, procedure: Procedure | None, finder: FileFinder
         kind=row.get("label-kind", cells.label_kind) or "expert",
         clip=clip,
         landmarks_s=_landmarks(row),
+        study_key=row.get(KEY_COLUMN, study_key),
     )
 
 
