@@ -1,32 +1,15 @@
 """What the text of one cell means. Each parser raises ValueError with what it expected."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Literal, TypeVar
 
 from ml.anatomy import Region, Site
 from ml.findings import Procedure
+from ml.sheets import slug, tidy
 from ml.training.datasets.frame import LabelKind, Split
 
 T = TypeVar("T")
-
-DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
-NOT_GIVEN = {"", "-", "--", "?", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "unknown"}
-
-
-def tidy(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).translate(DASHES).strip().casefold()
-
-
-def is_blank(text: str) -> bool:
-    return tidy(text) in NOT_GIVEN
-
-
-def slug(text: str) -> str:
-    """`Upper GI`, `upper_gi` and `upperGI` are all `upper-gi`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).replace("%", " percent")
-    return "-".join(re.findall(r"[^\W_]+", tidy(spaced)))
 
 
 def choice(options: Mapping[str, T], expected: str) -> Callable[[str], T]:
