@@ -6,6 +6,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import Interpolation
 from pydicom import dcmread
 from pydicom.encaps import generate_frames
 
@@ -13,6 +14,8 @@ from dicom_node.video import EncapsulatedVideo
 from ml.video.field import Image
 
 COLONOSCOPY_FPS = 5
+# FFmpeg's quick conversion rounds down, which makes a picture over one level too dark.
+EXACT_COLOURS = Interpolation.AREA | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _ITEMS_START = 12  # after the Pixel Data element's tag, VR and length
 
 
@@ -33,4 +36,5 @@ def video_frames(path: Path, keys_only: bool = False) -> Iterator[Image]:
         step = 1 if keys_only else round((stream.guessed_rate or 0) / COLONOSCOPY_FPS)
         for index, frame in enumerate(container.decode(stream)):
             if index % step == 0:
-                yield np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
+                rgb = frame.reformat(format="rgb24", interpolation=EXACT_COLOURS)
+                yield np.asarray(rgb.to_ndarray(), np.uint8)

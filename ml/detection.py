@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ml.findings import Procedure
 from ml.runtime.model import Model
 from ml.video.field import Field, Image
-from ml.video.picture import masked
+from ml.video.picture import are_blank, masked, stacked
 
 LARGEST_CAPSULE_SIDE = 720
 # How sure the network must be to overrule the shape of the frame.
@@ -21,9 +19,9 @@ def detect_procedure(previews: Sequence[Image], field: Field, model: Model) -> P
     procedure = next(iter(networks))
     side = model.input_size(procedure)
     inside = field.inside(side, side)
-    pictures = [masked(field.crop(preview, side), inside) for preview in previews]
-    if seen := [picture.pixels for picture in pictures if not picture.is_blank]:
-        votes = model.run(procedure, np.stack(seen)).get("capsule")
+    pixels, insides = stacked([masked(field.crop(preview, side), inside) for preview in previews])
+    if len(seen := pixels[~are_blank(pixels, insides)]):
+        votes = model.run(procedure, seen).get("capsule")
         if votes is not None and max(votes.mean(), 1 - votes.mean()) > OVERRULING_PROBABILITY:
             is_capsule = bool(votes.mean() > 0.5)
     return Procedure.CAPSULE if is_capsule else Procedure.COLONOSCOPY

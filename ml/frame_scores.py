@@ -1,6 +1,6 @@
 """Turn a network's outputs into what is recorded about each frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,7 +11,7 @@ from ml.anatomy import OUTSIDE, Site
 from ml.findings import ADEQUATE_SCORE, Procedure
 from ml.runtime.model import Model
 from ml.video.field import Field, Mask, resize
-from ml.video.picture import Picture
+from ml.video.picture import Picture, are_blank, stacked
 
 MASK_SMOOTHING = 0.4  # Gaussian sigma, from the capsule paper
 MASK_THRESHOLD = 0.5
@@ -35,28 +35,45 @@ class FrameScore:
         return field.place(self.content, height, width) > MASK_THRESHOLD
 
 
-def score_pictures(
-    pictures: Sequence[Picture], model: Model, procedure: Procedure
-) -> list[FrameScore]:
-    outputs = model.run(procedure, np.stack([picture.pixels for picture in pictures]))
-    usable_from = model.bundle.manifest.colonoscopy.usable_probability
-    scores = []
-    for n, picture in enumerate(pictures):
-        smooth = cv2.GaussianBlur(outputs["content"][n], (3, 3), MASK_SMOOTHING)
-        content = resize(smooth, *picture.inside.shape) * picture.inside
-        area = np.count_nonzero(picture.inside)
-        visibility = 1 - np.count_nonzero(content > MASK_THRESHOLD) / area if area else 0.0
-        if procedure is Procedure.CAPSULE:
-            none = np.zeros(0, np.float32)
-            scores.append(
-                FrameScore(not picture.is_blank, float(visibility), content, none, none, none)
-            )
-            continue
-        bbps = outputs["bbps"][n]
-        site = outputs["site"][n] if "site" in outputs else INSIDE_COLON
-        bar = usable_from * (1 - DIRTY_FRAME_LENIENCY * bbps[:ADEQUATE_SCORE].sum())
-        usable = outputs["usable"][n] * (1 - site[OUTSIDE]) >= bar and not picture.is_blank
-        scores.append(
-            FrameScore(bool(usable), float(visibility), content, bbps, site, outputs["region"][n])
-        )
-    return scores
+@dataclass(frozen=True)
+class FrameScores:
+    """The same for a batch, a row for each frame."""
+
+    usable: Mask
+    visibility: Probabilities
+    content: Probabilities
+    bbps: Probabilities
+    site: Probabilities
+    region: Probabilities
+
+    def __getitem__(self, row: int) -> FrameScore:
+        maps = (self.content, self.bbps, self.site, self.region)
+        copies = (each[row].copy() for each in maps)  # a view would hold the whole batch
+        return FrameScore(bool(self.usable[row]), float(self.visibility[row]), *copies)
+
+    def __iter__(self) -> Iterator[FrameScore]:
+        return map(self.__getitem__, range(len(self.usable)))
+
+
+def score_pictures(pictures: Sequence[Picture], model: Model, procedure: Procedure) -> FrameScores:
+    pixels, inside = stacked(pictures)
+    outputs = model.run(procedure, pixels)
+    smooth = (cv2.GaussianBlur(each, (3, 3), MASK_SMOOTHING) for each in outputs["content"])
+    content = np.stack([resize(each, *inside.shape[1:]) for each in smooth])
+    content *= inside
+    area = _counts(inside)
+    visibility = ((area - _counts(content > MASK_THRESHOLD)) / np.maximum(area, 1)).astype("f4")
+    usable = ~are_blank(pixels, inside)
+    if procedure is Procedure.CAPSULE:
+        none = np.zeros((len(pictures), 0), np.float32)
+        return FrameScores(usable, visibility, content, none, none, none)
+    bbps = outputs["bbps"]
+    site = outputs.get("site", np.tile(INSIDE_COLON, (len(pictures), 1)))
+    dirty = bbps[:, :ADEQUATE_SCORE].sum(axis=1)
+    bar = model.bundle.manifest.colonoscopy.usable_probability * (1 - DIRTY_FRAME_LENIENCY * dirty)
+    usable &= outputs["usable"] * (1 - site[:, OUTSIDE]) >= bar
+    return FrameScores(usable, visibility, content, bbps, site, outputs["region"])
+
+
+def _counts(masks: Mask) -> NDArray[np.int64]:
+    return np.array([np.count_nonzero(mask) for mask in masks])  # far quicker than along axes

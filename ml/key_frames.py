@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from ml.capsule.curve import bands
 from ml.findings import Findings, KeyFrame, Segment, SegmentScore
-from ml.frame_scores import FrameScore
+from ml.frame_scores import FrameScore, FrameScores
 from ml.track import frame_scores
 from ml.video.field import Field, Image, scope_guide
 from ml.video.sampling import Sample
@@ -19,7 +21,7 @@ KEY_FRAMES = 6
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class Candidate:
     recording: int
     field: Field
     sample: Sample
@@ -28,12 +30,36 @@ class _Candidate:
 
     @property
     def grade(self) -> int:
-        bbps = self.score.bbps
-        return int(frame_scores(bbps) if bbps.size else bands(self.score.visibility))
+        return int(_grades(self.score.bbps, self.score.visibility))
 
 
-def _dirtiest_first(candidate: _Candidate) -> tuple[int, float]:
+def _grades(bbps: NDArray[np.float32], visibility: ArrayLike) -> NDArray[np.int64]:
+    return frame_scores(bbps) if bbps.size else bands(visibility)
+
+
+def _dirtiest_first(candidate: Candidate) -> tuple[int, float]:
     return candidate.grade, candidate.score.visibility
+
+
+def candidates(
+    recording: int,
+    field: Field,
+    samples: Sequence[Sample],
+    time_s: NDArray[np.float64],
+    scores: FrameScores,
+) -> list[Candidate]:
+    """The dirtiest usable frame of each short stretch in a batch. The others can be let go."""
+    stretches = time_s // SHORTEST_STRETCH_S
+    ranked = np.lexsort((scores.visibility, _grades(scores.bbps, scores.visibility)))
+    ranked = ranked[scores.usable[ranked]]
+    rows = ranked[np.unique(stretches[ranked], return_index=True)[1]].tolist()
+    return [Candidate(recording, field, samples[n], float(time_s[n]), scores[n]) for n in rows]
+
+
+def dirtiest(given: Sequence[Candidate]) -> list[Candidate]:
+    """Of each short stretch, among candidates that are in time order."""
+    stretches = groupby(given, lambda candidate: candidate.time_s // SHORTEST_STRETCH_S)
+    return [min(rivals, key=_dirtiest_first) for _, rivals in stretches]
 
 
 class KeyFrameCollector:
@@ -41,16 +67,12 @@ class KeyFrameCollector:
 
     def __init__(self) -> None:
         self._stretch_s = SHORTEST_STRETCH_S
-        self._kept: dict[int, _Candidate] = {}
+        self._kept: dict[int, Candidate] = {}
         self._open: int | None = None  # the one stretch whose frame is not yet compressed
 
-    def offer(
-        self, recording: int, field: Field, sample: Sample, time_s: float, score: FrameScore
-    ) -> None:
-        if not score.usable:
-            return
-        stretch = int(time_s // self._stretch_s)
-        if self._keep(stretch, _Candidate(recording, field, sample, time_s, score)):
+    def offer(self, candidate: Candidate) -> None:
+        stretch = int(candidate.time_s // self._stretch_s)
+        if self._keep(stretch, candidate):
             if stretch != self._open:
                 self._compress_open()
             self._open = stretch
@@ -58,8 +80,8 @@ class KeyFrameCollector:
             self._compress_open()
             self._stretch_s *= 2
             earlier, self._kept = self._kept, {}
-            for stretch, candidate in earlier.items():
-                self._keep(stretch // 2, candidate)
+            for stretch, kept in earlier.items():
+                self._keep(stretch // 2, kept)
 
     def choose(self, findings: Findings) -> list[KeyFrame]:
         """The dirtiest frames of each segment, or of the recording where it has no segments."""
@@ -73,7 +95,7 @@ class KeyFrameCollector:
         ] or [_key_frame(candidate, None) for candidate in ranked[:KEY_FRAMES]]
         return sorted(chosen, key=lambda key_frame: key_frame.time_s)
 
-    def _keep(self, stretch: int, candidate: _Candidate) -> bool:
+    def _keep(self, stretch: int, candidate: Candidate) -> bool:
         held = self._kept.get(stretch)
         if held and _dirtiest_first(held) <= _dirtiest_first(candidate):
             return False
@@ -94,13 +116,13 @@ class KeyFrameCollector:
         self._kept[self._open], self._open = replace(candidate, sample=sample), None
 
 
-def _within(candidates: Sequence[_Candidate], segment: SegmentScore) -> list[_Candidate]:
+def _within(candidates: Sequence[Candidate], segment: SegmentScore) -> list[Candidate]:
     if segment.start_s is None or segment.end_s is None:
         return []
     return [each for each in candidates if segment.start_s <= each.time_s < segment.end_s]
 
 
-def _key_frame(candidate: _Candidate, segment: Segment | None) -> KeyFrame:
+def _key_frame(candidate: Candidate, segment: Segment | None) -> KeyFrame:
     frame = candidate.sample.whole_frame()
     height, width = frame.shape[:2]
     inside = candidate.field.in_frame(height, width) & ~scope_guide(frame)

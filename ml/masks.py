@@ -8,6 +8,7 @@ for each, SIDE rows of SIDE bits that cover the box, the leftmost pixel in the h
 import json
 from io import BytesIO
 from typing import BinaryIO
+from weakref import finalize
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -15,25 +16,33 @@ from numpy.typing import NDArray
 
 SIDE = 96
 CHUNK = 256
+CHUNK_BYTES = CHUNK * SIDE * SIDE // 8
 
 Box = tuple[float, float, float, float]
+
+
+def pack(masks: NDArray[np.bool_]) -> bytes:
+    """Takes a batch of square masks of any size."""
+    picked = ((np.arange(SIDE) + 0.5) * masks.shape[1] / SIDE).astype(np.intp)
+    return np.packbits(masks.take(picked, axis=1).take(picked, axis=2)).tobytes()
 
 
 class MaskWriter:
     def __init__(self) -> None:
         self._file = BytesIO()
         self._zip = ZipFile(self._file, "w", ZIP_DEFLATED, compresslevel=1)
+        finalize(self, self._zip.close)  # or an analysis that fails may close the file first
         self._recording, self._chunks = -1, 0
-        self._waiting: list[bytes] = []
+        self._waiting = bytearray()
 
     def start_recording(self, box: Box) -> None:
         self._flush()
         self._recording, self._chunks = self._recording + 1, 0
         self._zip.writestr(f"{self._recording}/box", json.dumps(box))
 
-    def add(self, mask: NDArray[np.bool_]) -> None:
-        self._waiting.append(np.packbits(mask).tobytes())
-        if len(self._waiting) == CHUNK:
+    def add(self, packed: bytes) -> None:
+        self._waiting += packed
+        while len(self._waiting) >= CHUNK_BYTES:
             self._flush()
 
     def finish(self) -> bytes:
@@ -43,9 +52,9 @@ class MaskWriter:
 
     def _flush(self) -> None:
         if self._waiting:
-            self._zip.writestr(f"{self._recording}/{self._chunks}", b"".join(self._waiting))
+            self._zip.writestr(f"{self._recording}/{self._chunks}", self._waiting[:CHUNK_BYTES])
             self._chunks += 1
-            self._waiting.clear()
+            del self._waiting[:CHUNK_BYTES]
 
 
 class MaskReader:

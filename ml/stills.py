@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ml.batches import prefetched_batches
 from ml.findings import Procedure
 from ml.frame_scores import FrameScore, score_pictures
+from ml.parallel import batched, in_order
 from ml.runtime.model import Model
 from ml.track import frame_scores
 from ml.video.field import Field, Mask
 from ml.video.images import read_image
 from ml.video.picture import Picture, picture_of_still
+
+STILLS_IN_A_BATCH = 8  # reading them takes longer than any network on a GPU
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,13 @@ def score_stills(paths: Iterable[Path], model: Model, procedure: Procedure) -> I
         image = read_image(path)
         return path, (image.shape[0], image.shape[1]), *picture_of_still(image, side)
 
-    for batch in prefetched_batches(map(prepare, paths), model.batch_size):
+    def score(some: list[Path]) -> list[StillScore]:
+        batch = [prepare(path) for path in some]
         scores = score_pictures([picture for _, _, picture, _ in batch], model, procedure)
-        for (path, size, _, field), score in zip(batch, scores, strict=True):
-            yield StillScore(path, size, field, score)
+        return [
+            StillScore(path, size, field, score)
+            for (path, size, _, field), score in zip(batch, scores, strict=True)
+        ]
+
+    for scores in in_order(score, batched(paths, STILLS_IN_A_BATCH)):
+        yield from scores

@@ -37,6 +37,7 @@ def examine(
     procedure: Procedure | None = None,
     landmarks_s: Landmarks | None = None,
     on_progress: OnProgress | None = None,
+    evidence: bool = True,
 ) -> Examination:
     """Score the DICOM recordings of one study as a whole."""
     try:
@@ -45,7 +46,9 @@ def examine(
             sources = [each for each in sources if each.header.hint is not ProcedureHint.UPPER_GI]
             procedure = _stated_procedure([source.header for source in sources])
         headers = [source.header for source in sources]
-        analysis = analyse(open_recordings(sources), model, procedure, landmarks_s, on_progress)
+        analysis = analyse(
+            open_recordings(sources), model, procedure, landmarks_s, on_progress, evidence
+        )
         return Examination(headers, analysis)
     except DicomError as error:
         raise RecordingError(str(error)) from error
@@ -61,9 +64,13 @@ def _stated_procedure(headers: list[Header]) -> Procedure | None:
 
 
 def analyse_file(
-    path: Path, model: Model, procedure: Procedure | None, landmarks_s: Landmarks | None = None
+    path: Path,
+    model: Model,
+    procedure: Procedure | None,
+    landmarks_s: Landmarks | None = None,
+    evidence: bool = False,
 ) -> Analysis:
     """One recording, as DICOM or plain video."""
     if is_dicom(path):
-        return examine([path], model, procedure, landmarks_s).analysis
-    return analyse([video_file(path)], model, procedure, landmarks_s)
+        return examine([path], model, procedure, landmarks_s, evidence=evidence).analysis
+    return analyse([video_file(path)], model, procedure, landmarks_s, evidence=evidence)

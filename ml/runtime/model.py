@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Callable
 from importlib.util import find_spec
+from threading import Lock
 from typing import Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ from ml.runtime.bundle import Bundle
 Device = Literal["auto", "cpu", "cuda"]
 Outputs = dict[str, NDArray[np.float32]]  # probabilities, one row per picture
 Runner = Callable[[NDArray[np.uint8]], Outputs]  # takes pictures as N x side x side x RGB
-BATCH_SIZES = {"cpu": 8, "cuda": 32}  # two batches of whole decoded frames wait in memory
+BATCH_SIZES = {"cpu": 8, "cuda": 128}
 
 
 def joined(parts: list[Outputs]) -> Outputs:
@@ -27,24 +28,27 @@ class Model:
         self.bundle, self.device = bundle, device
         self.batch_size = BATCH_SIZES[device]
         self._runners: dict[str, Runner] = {}
+        self._loading = Lock()
 
     def input_size(self, procedure: Procedure) -> int:
         return self.bundle.network(procedure).input_size
 
     def run(self, procedure: Procedure, pictures: NDArray[np.uint8]) -> Outputs:
-        network = self.bundle.network(procedure)
-        if network.graph not in self._runners:
-            if self.device == "cuda":
-                from ml.runtime.torch_runner import TorchRunner
+        """Several threads may call this at once."""
+        graph = self.bundle.network(procedure).graph
+        with self._loading:
+            if graph not in self._runners:
+                self._runners[graph] = self._load(procedure)
+        return self._runners[graph](pictures)
 
-                self._runners[network.graph] = TorchRunner(
-                    self.bundle, procedure, "cuda", half_precision=True
-                )
-            else:
-                from ml.runtime.onnx_runner import OnnxRunner
+    def _load(self, procedure: Procedure) -> Runner:
+        if self.device == "cuda":
+            from ml.runtime.torch_runner import TorchRunner
 
-                self._runners[network.graph] = OnnxRunner(self.bundle.folder / network.graph)
-        return self._runners[network.graph](pictures)
+            return TorchRunner(self.bundle, procedure, "cuda", half_precision=True)
+        from ml.runtime.onnx_runner import OnnxRunner
+
+        return OnnxRunner(self.bundle.folder / self.bundle.network(procedure).graph)
 
 
 def load_model(bundle: Bundle, device: Device = "auto") -> Model:

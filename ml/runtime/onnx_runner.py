@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
@@ -16,9 +15,7 @@ BATCH = 4
 class OnnxRunner:
     def __init__(self, graph: Path) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = cv2.getNumberOfCPUs()  # honours affinity and cgroup limits
-        # A spinning thread would take a core from the decoder.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads = 1  # each core runs a batch of its own
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self._names = [output.name for output in self._session.get_outputs()]
 

@@ -20,12 +20,21 @@ class Sample:
     whole_frame: Callable[[], Image]
 
 
+Piece = Iterator[Sample]  # reading it does the decoding, and any thread may read it
+
+
 class Reader(Protocol):
     count: int  # of frames
+    frame_bytes: int  # what a decoded frame holds
     previews: list[Image]  # spread over the recording
 
-    def samples(self, field: Field, side: int, per_second: float | None) -> Iterator[Sample]:
-        """Yield evenly timed frames, or all of them when `per_second` is None."""
+    def pieces(
+        self, field: Field, side: int, per_second: float | None, size: int
+    ) -> Iterator[Piece]:
+        """Evenly timed frames, or all when `per_second` is None, about `size` to a piece."""
+
+    def check_all_came(self, count: int) -> None:
+        """Takes the number of samples that the pieces gave."""
 
 
 def tick(time_s: ArrayLike, per_second: float) -> NDArray[np.int64]:

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from ml.errors import RecordingError
+from ml.parallel import batched
 from ml.video.field import SEARCH_SIDE, Field, Image, fit_within, resize
 from ml.video.limits import check_length, check_picture_size
 from ml.video.recording import FrameSequence
-from ml.video.sampling import Sample, sampled_indices, spread
+from ml.video.sampling import Piece, Sample, sampled_indices, spread
 
 
 class SequenceReader:
@@ -26,16 +27,25 @@ class SequenceReader:
         for index in spread(len(self._times_s)):
             if (frame := self._read(index)) is not None:
                 check_picture_size(*frame.shape[:2])
+                self.frame_bytes = frame.nbytes
                 size = fit_within(frame.shape[0], frame.shape[1], SEARCH_SIDE)
                 self.previews.append(resize(frame, *size))
         if not self.previews:
             raise RecordingError("The recording is damaged: none of the frames tried decodes.")
 
-    def samples(self, field: Field, side: int, per_second: float | None) -> Iterator[Sample]:
-        for index in sampled_indices(self._times_s, per_second).tolist():
+    def pieces(
+        self, field: Field, side: int, per_second: float | None, size: int
+    ) -> Iterator[Piece]:
+        def sample(index: int) -> Sample:
             frame = self._read(index)
             picture = None if frame is None else field.crop(frame, side)
-            yield Sample(index + 1, self._times_s[index], picture, partial(np.asarray, frame))
+            return Sample(index + 1, self._times_s[index], picture, partial(np.asarray, frame))
+
+        for indices in batched(map(int, sampled_indices(self._times_s, per_second)), size):
+            yield map(sample, indices)
+
+    def check_all_came(self, count: int) -> None:
+        """They always do: a corrupt frame comes without its picture."""
 
     def _read(self, index: int) -> Image | None:
         try:

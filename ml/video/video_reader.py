@@ -1,20 +1,23 @@
 """Decode a compressed video once, and only as much of it as the samples need."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import compress, islice
+from itertools import chain, islice
 
 import av
 import numpy as np
 from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
+from ml.parallel import batched
 from ml.video.container import check_frame_count, frame_rate, index_packets, open_stream, packets
-from ml.video.field import FRAMES_TO_SEE_TEXT, SEARCH_SIDE, Field, Image, fit_within
+from ml.video.conversion import Cropper, to_rgb
+from ml.video.field import FRAMES_TO_SEE_TEXT, SEARCH_SIDE, Field, Image
 from ml.video.limits import check_length
 from ml.video.recording import EncodedVideo
-from ml.video.sampling import PREVIEW_FRAMES, Sample, sampled_indices, spread, tick
+from ml.video.runs import RunDecoder, has_short_runs, runs, wanted_frames
+from ml.video.sampling import PREVIEW_FRAMES, Piece, Sample, sampled_indices, spread, tick
 
 TimedFrame = tuple[int, float, av.VideoFrame]  # index from 0, seconds, frame
 
@@ -23,7 +26,7 @@ class VideoReader:
     def __init__(self, video: EncodedVideo) -> None:
         self._video = video
         self._index = index_packets(video)
-        self.count = self._index.count
+        self.count, self._expected = self._index.count, 0
         check_frame_count(self._index.count, self._index.promised_frames)
         self.previews = self._preview(self._key_frames)
         if len(self.previews) < FRAMES_TO_SEE_TEXT:
@@ -31,23 +34,38 @@ class VideoReader:
         if not self.previews:
             raise RecordingError("The video is damaged: no frame decodes.")
 
-    def samples(self, field: Field, side: int, per_second: float | None) -> Iterator[Sample]:
+    def pieces(
+        self, field: Field, side: int, per_second: float | None, size: int
+    ) -> Iterator[Piece]:
         taken_s = self._video.acquisition_times_s
         if per_second or taken_s is None or len(taken_s) < self._index.count:
             taken_s = None
-        cropper = _Cropper(field, side)
+        cropper = Cropper(field, side)
+
+        def samples(frames: Iterable[TimedFrame]) -> Iterator[Sample]:
+            with damage_named():
+                for index, time_s, frame in frames:
+                    if frame.is_corrupt:
+                        raise RecordingError(f"The video is damaged at frame {index + 1}.")
+                    time_s = time_s if taken_s is None else taken_s[index]
+                    yield Sample(index + 1, time_s, cropper.crop(frame), partial(to_rgb, frame))
+
         with open_stream(self._video) as stream:
             stream.thread_type = "AUTO"
-            decode = self._count_frames if self._index.stamps is None else self._pick_frames
-            for index, time_s, frame in decode(stream, per_second):
-                if frame.is_corrupt:
-                    raise RecordingError(f"The video is damaged at frame {index + 1}.")
-                time_s = time_s if taken_s is None else taken_s[index]
-                yield Sample(index + 1, time_s, cropper.crop(frame), partial(_to_rgb, frame))
+            if self._index.stamps is None:
+                yield from map(samples, batched(self._count_frames(stream, per_second), size))
+            else:
+                yield from map(samples, self._pick_frames(stream, per_second, size))
+
+    def check_all_came(self, count: int) -> None:
+        if count < self._expected - self._expected // 100:
+            missing = self._expected - count
+            raise RecordingError(f"The video is damaged: {missing} sampled frames do not decode.")
 
     def _preview(self, frames: Callable[[VideoStream], Iterator[av.VideoFrame]]) -> list[Image]:
         with open_stream(self._video) as stream:
-            return [_to_rgb(frame, SEARCH_SIDE) for frame in frames(stream)]
+            self.frame_bytes = stream.height * stream.width * 3 // 2
+            return [to_rgb(frame, SEARCH_SIDE) for frame in frames(stream)]
 
     def _key_frames(self, stream: VideoStream) -> Iterator[av.VideoFrame]:
         keys = self._index.key_positions
@@ -72,29 +90,31 @@ class VideoReader:
         stream.codec_context.skip_frame = "NONREF"
         return islice(_decode_all(stream), 0, None, max(1, self._index.count // PREVIEW_FRAMES))
 
-    def _pick_frames(self, stream: VideoStream, per_second: float | None) -> Iterator[TimedFrame]:
-        """Skip each frame that is neither sampled nor needed to decode one that is."""
+    def _pick_frames(
+        self, stream: VideoStream, per_second: float | None, size: int
+    ) -> Iterator[Iterable[TimedFrame]]:
         stamps = self._index.stamps
         assert stamps is not None
         times_s = (stamps - stamps[0]) * float(stream.time_base or 0)
-        indices = sampled_indices(times_s, per_second)
-        wanted = dict(zip(stamps[indices].tolist(), indices.tolist(), strict=True))
+        sampled = stamps[sampled_indices(times_s, per_second)]
+        self._expected = len(sampled)
+        wanted = np.append(sampled, self._index.packet_stamps[-1])  # it shows if the end was cut
+        is_sampled = set(sampled.tolist())
 
-        def decoded() -> Iterator[av.VideoFrame]:
-            last = self._index.packet_stamps[-1]
-            for packet in compress(packets(stream), self._index.needed(stamps[indices])):
-                shown = packet.pts in wanted or packet.pts == last
-                stream.codec_context.skip_frame = "DEFAULT" if shown else "NONREF"
-                yield from stream.decode(packet)
-            yield from stream.decode(None)
+        def with_times(frames: Iterable[av.VideoFrame]) -> Iterator[TimedFrame]:
+            for frame in frames:
+                if frame.pts is not None and frame.pts in is_sampled:
+                    index = int(stamps.searchsorted(frame.pts))
+                    yield index, times_s[index], frame
 
-        for frame in decoded():
-            if (index := wanted.pop(frame.pts, None)) is not None:
-                yield index, times_s[index], frame
-        if len(wanted) > len(indices) // 100:
-            raise RecordingError(
-                f"The video is damaged: frame {min(wanted.values()) + 1} does not decode."
-            )
+        if not has_short_runs(self._index):
+            frames = wanted_frames(stream.codec_context, packets(stream), set(wanted.tolist()))
+            yield from batched(with_times(frames), size)
+            return
+        decoder = RunDecoder(stream)
+        runs_in_a_piece = max(1, round(size * len(self._index.breaks) / len(sampled)))
+        for some in batched(runs(stream, self._index, wanted), runs_in_a_piece):
+            yield with_times(chain.from_iterable(map(decoder.frames, some)))
 
     def _count_frames(self, stream: VideoStream, per_second: float | None) -> Iterator[TimedFrame]:
         rate = frame_rate(stream)
@@ -115,40 +135,9 @@ def _decode_all(stream: VideoStream) -> Iterator[av.VideoFrame]:
     yield from stream.decode(None)
 
 
-def _to_rgb(frame: av.VideoFrame, within: int | None = None) -> Image:
-    height, width = fit_within(frame.height, frame.width, within or max(frame.height, frame.width))
-    rgb = frame.reformat(width, height, "rgb24", interpolation="AREA")
-    return np.array(rgb.to_ndarray(), np.uint8)
-
-
-class _Cropper:
-    """Crops and scales in one step, from the decoder's own pixel format."""
-
-    def __init__(self, field: Field, side: int) -> None:
-        self._field, self._side = field, side
-        self._layout: tuple[int, int, str] | None = None
-
-    def crop(self, frame: av.VideoFrame) -> Image:
-        layout = (frame.height, frame.width, frame.format.name)
-        if layout != self._layout:
-            self._layout, self._graph = layout, self._build(frame)
-        self._graph.vpush(frame)
-        return np.array(self._graph.vpull().to_ndarray(), np.uint8)
-
-    def _build(self, frame: av.VideoFrame) -> av.filter.Graph:
-        left, top, right, bottom = self._field.pixel_box(frame.height, frame.width)
-        graph = av.filter.Graph()
-        graph.threads = 1
-        source = graph.add(
-            "buffer",
-            f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/1000"
-            f":colorspace={int(frame.colorspace)}:range={int(frame.color_range)}",
-        )
-        graph.link_nodes(
-            source,
-            graph.add("crop", f"{right - left}:{bottom - top}:{left}:{top}"),
-            graph.add("scale", f"{self._side}:{self._side}:flags=area+full_chroma_int"),
-            graph.add("format", "rgb24"),
-            graph.add("buffersink"),
-        ).configure()
-        return graph
+@contextmanager
+def damage_named() -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise RecordingError(f"The video is damaged: {error.strerror}.") from error

@@ -66,7 +66,7 @@ def _analyze(
         out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the long part
     model = open_model(bundle)
     try:
-        analysis = analyse_file(file, model, procedure, landmarks_s)
+        analysis = analyse_file(file, model, procedure, landmarks_s, evidence=out is not None)
     except NothingToScoreError as error:
         nothing = {"frames_analysed": 0, "frames_usable": 0, "duration_s": 0}
         return unscored(str(error), skip_reason=str(error), bundle=model.bundle.identity, **nothing)

@@ -5,7 +5,7 @@ import pytest
 from ml.synthetic.bowel import draw_colon
 from ml.synthetic.shapes import octagon
 from ml.video.field import WHOLE_FRAME, find_field
-from ml.video.picture import masked, picture_of_still
+from ml.video.picture import are_blank, picture_of_still
 
 FIELD = octagon(360, 0.35)
 
@@ -78,4 +78,4 @@ def test_a_black_recording_has_no_field():
     ],
 )
 def test_black_burnt_flat_and_noisy_frames_are_blank(pixels, blank):
-    assert masked(pixels.astype(np.uint8), np.ones((64, 64), bool)).is_blank is blank
+    assert are_blank(pixels.astype(np.uint8)[None], np.ones((1, 64, 64), bool)).tolist() == [blank]

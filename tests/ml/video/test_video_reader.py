@@ -1,13 +1,16 @@
 from dataclasses import replace
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 
 from ml.errors import RecordingError
-from ml.video.container import index_packets
+from ml.parallel import in_order
+from ml.video.container import index_packets, open_stream, packets
 from ml.video.field import WHOLE_FRAME
 from ml.video.recording import video_file
+from ml.video.runs import has_short_runs, runs
 from ml.video.video_reader import VideoReader
 from tests.ml.videos import encode, number_on, numbered_frames
 
@@ -38,7 +41,11 @@ def make(folder, name, count=150, **more):
 
 
 def read(video, per_second=5):
-    return list(VideoReader(video).samples(WHOLE_FRAME, 64, per_second))
+    reader = VideoReader(video)
+    pieces = in_order(list, reader.pieces(WHOLE_FRAME, 64, per_second, 4))
+    samples = [sample for piece in pieces for sample in piece]
+    reader.check_all_came(len(samples))
+    return samples
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -59,9 +66,39 @@ def test_skipping_changes_no_pixel(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["h264.mp4", "h264.ts"])
 def test_frames_between_the_last_sample_and_a_clean_break_are_not_decoded(tmp_path, name):
-    index = index_packets(video_file(make(tmp_path, name, 60)))
+    index = index_packets(video := video_file(make(tmp_path, name, 60)))
     assert index.breaks == [0, 20, 40]
-    assert np.flatnonzero(index.needed(index.stamps[[0, 20]])).tolist() == [0, 20, *range(40, 60)]
+    with open_stream(video) as stream:
+        assert [len(run.packets) for run in runs(stream, index, index.stamps[[0, 24]])] == [1, 2]
+
+
+@pytest.mark.parametrize("name", ["h264.mp4", "h264.ts", "hevc.mp4", "mpeg2.ts"])
+def test_the_usual_streams_are_spread_over_the_cores(tmp_path, name):
+    assert has_short_runs(index_packets(video_file(make(tmp_path, name))))
+
+
+def test_parameters_that_change_once_reach_every_decoder(tmp_path):
+    """The second part is coded another way, and says so only at its first key frame."""
+    frames = list(numbered_frames(160))
+    parts = [
+        encode(tmp_path / f"{n}.ts", frames[80 * n :][:80], options={"g": "10", "bf": "0", **how})
+        for n, how in enumerate([{"profile": "high"}, {"profile": "baseline"}])
+    ]
+    with av.open(joined := tmp_path / "joined.mkv", "w") as target:
+        for number, part in enumerate(parts):
+            with av.open(part) as source:
+                if not number:
+                    stream = target.add_stream_from_template(source.streams.video[0])
+                for count, packet in enumerate(packets(source.streams.video[0])):
+                    data = bytes(packet)
+                    cut = data.find(b"\0\0\1\x65") if count and packet.is_keyframe else 0
+                    copy = av.Packet(data[cut:])
+                    copy.pts = copy.dts = 80 * number + count
+                    copy.time_base, copy.stream = Fraction(1, 25), stream
+                    copy.is_keyframe = packet.is_keyframe
+                    target.mux(copy)
+    assert has_short_runs(index_packets(video_file(joined)))
+    assert [number_on(each.picture) for each in read(video_file(joined))] == list(range(1, 160, 5))
 
 
 @pytest.mark.parametrize(("fps", "expected"), [(Fraction(30000, 1001), 25), (60, 13), (2, 150)])
