@@ -1,5 +1,7 @@
 """One frame's bytes to an RGB picture."""
 
+import math
+import struct
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,17 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 from pydicom.encaps import encapsulate
 from pydicom.pixels import get_decoder
-from pydicom.uid import UID
+from pydicom.uid import (
+    UID,
+    ExplicitVRLittleEndian,
+    JPEG2000TransferSyntaxes,
+    JPEGLSTransferSyntaxes,
+)
 
 from dicom_node.errors import DicomError
 from dicom_node.header import Header
-from dicom_node.syntaxes import FRAME_SYNTAXES, JPEG_SYNTAXES
+from dicom_node.syntaxes import ENCAPSULATED_UNCOMPRESSED, FRAME_SYNTAXES, JPEG_SYNTAXES
 from dicom_node.values import integer, text
 
 MAX_PIXELS = 8192 * 4320
+MAX_FRAME_BYTES = 4 * MAX_PIXELS
 
 _COLOUR_MODELS = {"RGB", "YBR_FULL", "YBR_FULL_422", "YBR_ICT", "YBR_RCT"}
 _START_OF_IMAGE = b"\xff\xd8"
+_JPEG_LS_FRAME = b"\xff\xf7"  # T.87 C.2.2
+_JPEG_2000_SIZE = b"\xff\x4f\xff\x51"  # T.800 A.5.1
 # Without this marker a JPEG decoder takes three unlabelled components for YCbCr.
 _ADOBE_RGB_MARKER = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00\x00"
 
@@ -34,7 +44,7 @@ class FrameFormat:
     @classmethod
     def of(cls, header: Header) -> Self:
         dataset, syntax = header.dataset, header.transfer_syntax_uid
-        if syntax not in FRAME_SYNTAXES:
+        if syntax not in (*FRAME_SYNTAXES, ENCAPSULATED_UNCOMPRESSED):
             raise DicomError(f"Frames in the transfer syntax '{syntax.name}' cannot be read.")
         rows, columns = integer(dataset, "Rows") or 0, integer(dataset, "Columns") or 0
         if min(rows, columns) < 1 or rows * columns > MAX_PIXELS:
@@ -81,6 +91,17 @@ class FrameFormat:
             "pixel_representation": 0,
             "pixel_keyword": "PixelData",
         }
-        source = encapsulate([data]) if self.syntax.is_encapsulated else data
-        picture, _ = get_decoder(self.syntax).as_array(source, index=0, **options)
+        if self._stated_pixels(data) > MAX_PIXELS:
+            raise DicomError("The frame claims a picture that is too large to decode.")
+        syntax = ExplicitVRLittleEndian if self.syntax == ENCAPSULATED_UNCOMPRESSED else self.syntax
+        source = encapsulate([data]) if syntax.is_encapsulated else data
+        picture, _ = get_decoder(syntax).as_array(source, index=0, **options)
         return picture
+
+    def _stated_pixels(self, data: bytes) -> int:
+        """These decoders set memory aside for whatever size the frame itself claims."""
+        if self.syntax in JPEGLSTransferSyntaxes:
+            return math.prod(struct.unpack_from(">HH", data, data.index(_JPEG_LS_FRAME) + 5))
+        if self.syntax in JPEG2000TransferSyntaxes:
+            return math.prod(struct.unpack_from(">II", data, data.index(_JPEG_2000_SIZE) + 8))
+        return self.rows * self.columns

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from dicom_node.decoding import FrameFormat
+from dicom_node.decoding import MAX_FRAME_BYTES, FrameFormat
 from dicom_node.errors import CorruptFrameError, DicomError
 from dicom_node.pixel_data import PixelData, locate_pixel_data
+from dicom_node.procedure import ProcedureHint
 from dicom_node.timing import acquisition_times_s
 
 _FRAME_STARTS = (b"\xff\xd8\xff", b"\xff\x4f\xff\x51")  # JPEG and JPEG-LS; JPEG 2000
@@ -22,7 +23,7 @@ class FrameStack:
         pixel_data = locate_pixel_data(path)
         declared = pixel_data.header.frame_count
         self._path = path
-        self._dataset = pixel_data.header.dataset
+        self._header = pixel_data.header
         self._format = FrameFormat.of(pixel_data.header)
         if pixel_data.is_encapsulated != self._format.syntax.is_encapsulated:
             raise DicomError("The pixel data does not match its transfer syntax.")
@@ -35,7 +36,9 @@ class FrameStack:
             ]
         else:
             self._split_uncompressed()
-        if len(self) == 0 or (declared and len(self) != declared):
+        # Compressed frames count themselves. Too many uncompressed bytes mean a wrong layout.
+        has_too_many = not pixel_data.is_encapsulated and declared and len(self) > declared
+        if len(self) < max(declared or 1, 1) or has_too_many:
             raise DicomError(
                 f"The pixel data holds {len(self)} frames, but the header declares {declared or 1}."
             )
@@ -45,21 +48,29 @@ class FrameStack:
 
     @cached_property
     def times_s(self) -> list[float]:
-        return acquisition_times_s(self._dataset, len(self))
+        is_real_time = self._header.hint is ProcedureHint.COLONOSCOPY
+        return acquisition_times_s(self._header.dataset, len(self), is_real_time)
 
     def read(self, index: int) -> NDArray[np.uint8]:
         """The frame as RGB, counting from 0."""
-        if not 0 <= index < len(self):
-            raise IndexError(index)
-        fragments = []
-        with self._path.open("rb") as file:
-            for fragment in range(self._bounds[index], self._bounds[index + 1]):
-                file.seek(self._positions[fragment])
-                fragments.append(file.read(self._lengths[fragment]))
+        encoded = self.encoded(index)
         try:
-            return self._format.decode(b"".join(fragments))
+            return self._format.decode(encoded)
         except Exception as error:  # each decoder has error types of its own
             raise CorruptFrameError(f"Frame {index + 1} is corrupt.") from error
+
+    def encoded(self, index: int) -> bytes:
+        if not 0 <= index < len(self):
+            raise IndexError(index)
+        fragments = range(self._bounds[index], self._bounds[index + 1])
+        if sum(self._lengths[fragment] for fragment in fragments) > MAX_FRAME_BYTES:
+            raise CorruptFrameError(f"Frame {index + 1} is larger than any picture can be.")
+        parts = []
+        with self._path.open("rb") as file:
+            for fragment in fragments:
+                file.seek(self._positions[fragment])
+                parts.append(file.read(self._lengths[fragment]))
+        return b"".join(parts)
 
     def _split_uncompressed(self) -> None:
         start, length = self._positions[0], self._format.uncompressed_length

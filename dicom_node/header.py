@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO
@@ -10,8 +10,9 @@ from typing import BinaryIO
 import pydicom
 from pydicom import Dataset
 from pydicom.errors import InvalidDicomError
+from pydicom.filereader import read_dataset, read_preamble
 from pydicom.misc import is_dicom
-from pydicom.uid import UID, SegmentationStorage
+from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, SegmentationStorage
 
 from dicom_node.errors import DicomError
 from dicom_node.identity import MANUFACTURER
@@ -71,6 +72,7 @@ def read_header(path: Path) -> Header:
 def parse_header(file: BinaryIO) -> Header:
     """Leaves the file at the start of the Pixel Data element."""
     try:
+        _refuse_deflated(file)
         return summarise(
             pydicom.dcmread(file, defer_size=_LARGEST_ELEMENT_IN_MEMORY, stop_before_pixels=True)
         )
@@ -82,6 +84,16 @@ def parse_header(file: BinaryIO) -> Header:
         if isinstance(error, OSError) and error.errno:
             raise
         raise DicomError("The DICOM header is damaged or cut short.") from error
+
+
+def _refuse_deflated(file: BinaryIO) -> None:
+    """pydicom would inflate the whole object in memory, however large it turns out."""
+    start = file.tell()
+    read_preamble(file, force=False)
+    meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
+    if meta.get("TransferSyntaxUID") == DeflatedExplicitVRLittleEndian:
+        raise DicomError("Objects in the deflated transfer syntax cannot be read.")
+    file.seek(start)
 
 
 def summarise(dataset: Dataset) -> Header:
@@ -141,7 +153,15 @@ def _acquired_at(dataset: Dataset) -> datetime | None:
     if acquired := moment(dataset, "AcquisitionDateTime"):
         return acquired
     for event in ("Acquisition", "Content", "Series"):
-        on, at = day(dataset, f"{event}Date"), time_of_day(dataset, f"{event}Time")
-        if on is not None and at is not None:
+        at = time_of_day(dataset, f"{event}Time")
+        if at is not None and (on := day(dataset, f"{event}Date") or _day_in_study(dataset, at)):
             return datetime.combine(on, at)
     return None
+
+
+def _day_in_study(dataset: Dataset, at: time) -> date | None:
+    """For a time without a date. One well before the study began is after midnight."""
+    began_on, began_at = day(dataset, "StudyDate"), time_of_day(dataset, "StudyTime")
+    if began_on and began_at and began_on < date.max and began_at.hour - at.hour > 2:
+        return began_on + timedelta(days=1)
+    return began_on

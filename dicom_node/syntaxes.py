@@ -4,6 +4,7 @@ from pydicom import uid
 
 VIDEO_SYNTAXES = tuple(uid.MPEGTransferSyntaxes)
 UNCOMPRESSED_SYNTAXES = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
+ENCAPSULATED_UNCOMPRESSED = uid.UID("1.2.840.10008.1.2.1.98")
 JPEG_SYNTAXES = (
     uid.JPEGBaseline8Bit,
     uid.JPEGExtended12Bit,

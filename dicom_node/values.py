@@ -1,5 +1,6 @@
 """Optional attributes as plain values. One that is absent or malformed reads as missing."""
 
+import math
 import re
 from collections.abc import Callable
 from datetime import date, datetime, time
@@ -48,6 +49,11 @@ def _parsed(dataset: Dataset, keyword: str, parse: Callable[[str], T]) -> T | No
 def integer(dataset: Dataset, keyword: str) -> int | None:
     value = _parsed(dataset, keyword, int)
     return value if value is not None and abs(value) < 2**31 else None
+
+
+def number(dataset: Dataset, keyword: str) -> float | None:
+    value = _parsed(dataset, keyword, float)
+    return value if value is not None and math.isfinite(value) else None
 
 
 def day(dataset: Dataset, keyword: str) -> date | None:

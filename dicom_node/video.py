@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from dicom_node.pixel_data import locate_pixel_data
+from dicom_node.timing import stated_duration_s
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -23,6 +24,7 @@ class EncapsulatedVideo:
         pixel_data = locate_pixel_data(path)
         frames = pixel_data.header.frame_count
         self.declared_frames = frames if frames and frames > 0 else None
+        self.declared_s = stated_duration_s(pixel_data.header.dataset, self.declared_frames or 0)
         self._path = path
         self._positions = pixel_data.positions
         self._starts = array("q", accumulate(pixel_data.lengths, initial=0))

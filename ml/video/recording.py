@@ -17,6 +17,7 @@ class EncodedVideo:
     start_s: float = 0
     # One per frame. A capsule video plays much faster than it was taken.
     acquisition_times_s: Sequence[float] | None = None
+    declared_s: float | None = None  # how long it plays, by the header that declares the frames
 
 
 @dataclass(frozen=True)
