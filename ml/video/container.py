@@ -1,6 +1,6 @@
 """Open a video, and list its packets without decoding them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import dropwhile
@@ -14,13 +14,18 @@ from ml.errors import RecordingError
 from ml.video.h264 import is_idr
 from ml.video.limits import LARGEST_SIDE, check_length, check_picture_size
 from ml.video.recording import EncodedVideo
+from ml.video.wholeness import Coverage, check_frame_count, check_whole
 
 # Playlist formats name other files and addresses, which FFmpeg would open.
 CONTAINERS = "mov,mpegts,mpeg,mpegvideo,h264,hevc,m4v,matroska,avi,asf,flv,mxf,dv"
 OPEN_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
+PROBE_OPTIONS = {"max_pixels": str(LARGEST_SIDE**2)}  # opening decodes a few frames
 # By default FFmpeg paints over damage and says nothing.
-DECODE_OPTIONS = {"err_detect": "explode", "max_pixels": str(LARGEST_SIDE**2)}
+DECODE_OPTIONS = {"err_detect": "explode", **PROBE_OPTIONS}
 PROGRESSIVE_FIELD_ORDERS = (0, 1)  # AV_FIELD_UNKNOWN, AV_FIELD_PROGRESSIVE
+BARE_STREAMS = ("mpegvideo", "h264", "hevc", "m4v")  # FFmpeg makes their stamps up
+
+TimedPicture = tuple[float, av.VideoFrame]
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,13 @@ def open_stream(video: EncodedVideo) -> Iterator[VideoStream]:
             raise RecordingError("The video is empty.")
         file.seek(0)
         try:
-            container = av.open(file, "r", container_options=OPEN_OPTIONS, metadata_errors="ignore")
+            container = av.open(
+                file,
+                "r",
+                options=PROBE_OPTIONS,
+                container_options=OPEN_OPTIONS,
+                metadata_errors="ignore",
+            )
         except (av.FFmpegError, OSError) as error:
             raise RecordingError(
                 "The video cannot be opened: it is cut short, damaged or not a video."
@@ -61,6 +72,8 @@ def open_stream(video: EncodedVideo) -> Iterator[VideoStream]:
             if not stream.width:
                 raise RecordingError("The video is damaged: its stream holds no picture.")
             check_picture_size(stream.height, stream.width)
+            if "mov" in container.format.name:  # its index is exact, so nothing need be read
+                check_length(stream.frames, float((stream.duration or 0) * (stream.time_base or 0)))
             stream.codec_context.options = dict(DECODE_OPTIONS)
             try:
                 yield stream
@@ -68,10 +81,14 @@ def open_stream(video: EncodedVideo) -> Iterator[VideoStream]:
                 raise RecordingError(f"The video is damaged: {error.strerror}.") from error
 
 
-def packets(stream: VideoStream) -> Iterator[av.Packet]:
+def packets(stream: VideoStream, coverage: Coverage | None = None) -> Iterator[av.Packet]:
     """From the first key frame on: a capture may start in the middle of a group of pictures."""
     assert isinstance(stream.container, av.container.InputContainer)
-    filled = (packet for packet in stream.container.demux(stream) if packet.size)
+    if coverage and "matroska" in stream.container.format.name:
+        read: Iterator[av.Packet] = map(coverage.add, stream.container.demux())
+    else:
+        read = stream.container.demux(stream)
+    filled = (packet for packet in read if packet.size and packet.stream_index == stream.index)
     return dropwhile(lambda packet: not packet.is_keyframe, filled)
 
 
@@ -81,17 +98,35 @@ def frame_rate(stream: VideoStream) -> float:
     return float(rate)
 
 
+def timed(stream: VideoStream, frames: Iterable[av.VideoFrame]) -> Iterator[TimedPicture]:
+    """Seconds from the first frame, by the stamps that there are and else by the frame rate."""
+    step_s, tick_s = 1 / frame_rate(stream), float(stream.time_base or 0)
+    kind = stream.container.format.name
+    time_s, origin = -step_s, None  # the stamp that stands for 0 s
+    for frame in frames:
+        stamp = frame.dts if kind == "avi" else frame.pts
+        stamp_s = None if stamp is None or kind in BARE_STREAMS else stamp * tick_s
+        if stamp_s is not None and origin is not None and stamp_s - origin > time_s:
+            time_s = stamp_s - origin
+        else:
+            time_s += step_s
+            origin = origin if stamp_s is None else stamp_s - time_s
+        yield time_s, frame
+
+
 def index_packets(video: EncodedVideo) -> PacketIndex:
     with open_stream(video) as stream:
+        kind = stream.container.format.name
         stamps: list[int] = []
         packet_stamps: list[int] = []
+        clock: list[int] = []
         keys: list[int] = []
         breaks: list[int] = []
         stamped = stream.codec_context.field_order in PROGRESSIVE_FIELD_ORDERS
-        stamped &= stream.container.format.name != "avi"  # its stamps are in decoding order
+        stamped &= kind not in ("avi", *BARE_STREAMS)  # AVI's stamps are in decoding order
         count = hidden = 0
-        clock = None
-        for count, packet in enumerate(packets(stream), 1):
+        coverage = Coverage()
+        for count, packet in enumerate(packets(stream, coverage), 1):
             check_length(count)
             if packet.is_corrupt:
                 raise RecordingError(f"The video is cut short or damaged near frame {count}.")
@@ -101,8 +136,8 @@ def index_packets(video: EncodedVideo) -> PacketIndex:
                     breaks.append(count - 1)
             packet_stamps.append(packet.pts or 0)
             if packet.dts is not None:
-                stamped &= clock is None or packet.dts >= clock
-                clock = packet.dts
+                stamped &= not clock or packet.dts >= clock[-1]
+                clock.append(packet.dts)
             if packet.pts is None:
                 stamped = False
             elif packet.is_discard or (stamps and packet.pts < stamps[0] and len(keys) == 1):
@@ -114,24 +149,11 @@ def index_packets(video: EncodedVideo) -> PacketIndex:
         ordered = np.unique(stamps)
         stamped &= len(ordered) == len(stamps)
         if stamped:
-            _check_duration(stream, float((ordered[-1] - ordered[0]) * (stream.time_base or 0)))
-        promised = max(video.declared_frames or 0, stream.frames - hidden)
+            check_length(0, float((ordered[-1] - ordered[0]) * (stream.time_base or 0)))
+        # AVI counts the empty frames with which it fills time.
+        filled = clock[-1] + 1 - count if kind == "avi" and clock else 0
+        check_frame_count(count, stream.frames - hidden - filled)
+        promised = check_whole(video, stream, clock, count, coverage)
         return PacketIndex(
             count, keys, ordered if stamped else None, promised, np.array(packet_stamps), breaks
         )
-
-
-def _check_duration(stream: VideoStream, found_s: float) -> None:
-    """Matroska states a duration and no frame count."""
-    check_length(0, found_s)
-    container = stream.container
-    assert isinstance(container, av.container.InputContainer)
-    stated_s = (container.duration or 0) / av.time_base
-    if "matroska" in container.format.name and found_s < 0.98 * stated_s - 2:
-        raise RecordingError(f"The video is cut short: {found_s:.0f} of {stated_s:.0f} seconds.")
-
-
-def check_frame_count(found: int, promised: int) -> None:
-    # Headers are often worked out from a rounded duration, so a few frames may differ.
-    if found < promised - max(2, promised // 100):
-        raise RecordingError(f"The video is cut short: {found} of {promised} frames.")

@@ -12,8 +12,9 @@ from dicom_node.errors import DicomError
 from dicom_node.frames import FrameStack
 from dicom_node.video import EncapsulatedVideo
 from ml.errors import RecordingError
-from ml.video.container import check_frame_count, index_packets
+from ml.video.container import index_packets
 from ml.video.recording import EncodedVideo
+from ml.video.wholeness import check_frame_count
 from tests.dicom_node.objects import (
     distance,
     encapsulated,
