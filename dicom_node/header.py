@@ -25,6 +25,7 @@ __all__ = ["Header", "Kind", "is_dicom", "parse_header", "read_header", "summari
 # Looser than PS3.5 9.1 in one way: devices do write components with leading zeros.
 _UID = re.compile(r"(?=.{1,64}\Z)[0-9]+(\.[0-9]+)*")
 _LARGEST_ELEMENT_IN_MEMORY = "16 MB"
+LONGEST_TEXT = 512  # the standard allows 64, and a database index holds about 670
 
 
 class Kind(StrEnum):
@@ -104,21 +105,23 @@ def summarise(dataset: Dataset) -> Header:
     physicians = texts(dataset, "PerformingPhysicianName") + texts(
         dataset, "NameOfPhysiciansReadingStudy"
     )
+    description = text(dataset, "StudyDescription") or text(dataset, "SeriesDescription")
+    device = f"{text(dataset, 'Manufacturer')} {text(dataset, 'ManufacturerModelName')}"
     return Header(
         study_uid=_uid(dataset, "StudyInstanceUID"),
         series_uid=_uid(dataset, "SeriesInstanceUID"),
         instance_uid=_uid(dataset, "SOPInstanceUID"),
         sop_class_uid=sop_class,
         transfer_syntax_uid=transfer_syntax,
-        patient_name=text(dataset, "PatientName"),
-        patient_id=text(dataset, "PatientID"),
-        patient_id_issuer=text(dataset, "IssuerOfPatientID"),
+        patient_name=_identifier(dataset, "PatientName"),
+        patient_id=_identifier(dataset, "PatientID"),
+        patient_id_issuer=_identifier(dataset, "IssuerOfPatientID"),
         patient_sex=sex if sex in {"M", "F", "O"} else "",
         patient_birth_date=day(dataset, "PatientBirthDate"),
-        accession_number=text(dataset, "AccessionNumber"),
-        description=text(dataset, "StudyDescription") or text(dataset, "SeriesDescription"),
-        physician=next(filter(None, physicians), ""),
-        device=f"{text(dataset, 'Manufacturer')} {text(dataset, 'ManufacturerModelName')}".strip(),
+        accession_number=_identifier(dataset, "AccessionNumber"),
+        description=description[:LONGEST_TEXT],
+        physician=next(filter(None, physicians), "")[:LONGEST_TEXT],
+        device=device.strip()[:LONGEST_TEXT],
         study_date=day(dataset, "StudyDate"),
         study_time=time_of_day(dataset, "StudyTime"),
         acquired_at=_acquired_at(dataset),
@@ -137,6 +140,13 @@ def _uid(dataset: Dataset, keyword: str) -> UID:
     if not _UID.fullmatch(value):
         raise DicomError(f"{keyword} is {'not a valid UID' if value else 'missing'}.")
     return UID(value)
+
+
+def _identifier(dataset: Dataset, keyword: str) -> str:
+    """Never shortened, since that could make two patients one."""
+    if len(value := text(dataset, keyword)) > LONGEST_TEXT:
+        raise DicomError(f"{keyword} has over {LONGEST_TEXT} characters.")
+    return value
 
 
 def _kind(dataset: Dataset, sop_class: UID, transfer_syntax: UID, frames: int | None) -> Kind:

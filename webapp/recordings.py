@@ -2,4 +2,6 @@
 
 from dicom_node.header import Kind
 
-RECORDING_KINDS = (Kind.VIDEO, Kind.MULTI_FRAME)
+SENT_RECORDING_KINDS = (Kind.VIDEO, Kind.MULTI_FRAME)
+JOINED = "joined"  # the kind of an instance that we made from single capsule images
+RECORDING_KINDS = (*SENT_RECORDING_KINDS, JOINED)

@@ -1,17 +1,20 @@
 """DICOM files as recordings, in the order of recording. No Django here."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dicom_node.errors import CorruptFrameError, DicomError
 from dicom_node.frames import FrameStack
-from dicom_node.header import Header, Kind, read_header
+from dicom_node.header import Header, Kind, is_dicom, read_header
+from dicom_node.image_series import fewest_images
+from dicom_node.joining import join_images
 from dicom_node.timing import acquisition_times_s
 from dicom_node.video import EncapsulatedVideo
 from ml.errors import RecordingError
@@ -35,6 +38,24 @@ def read_sources(paths: Sequence[Path]) -> list[Source]:
 def open_recordings(sources: Sequence[Source]) -> list[Recording]:
     """In the order in which a track counts them."""
     return list(map(_open, sources, _starts_s([source.header for source in sources])))
+
+
+@contextmanager
+def recordings_in(folder: Path) -> Iterator[list[Path]]:
+    """The recordings of the one study in a folder, with its single capsule images joined."""
+    recordings, images, studies = [], [], set()
+    for path in sorted(folder.rglob("*")):
+        if path.name != "DICOMDIR" and path.is_file() and is_dicom(path):
+            header = read_header(path)
+            studies.add((header.study_uid, header.patient_id))
+            (recordings if header.kind in RECORDING_KINDS else images).append(path)
+    if len(studies) != 1:
+        raise RecordingError(f"the folder must hold one DICOM study, and it holds {len(studies)}")
+    with TemporaryDirectory() as scratch:
+        recordings += join_images(images, Path(scratch), fewest_images(bool(recordings)))
+        if not recordings:
+            raise RecordingError("the folder holds no video, and stills are not scored")
+        yield recordings
 
 
 def _in_order(sources: list[Source]) -> list[Source]:
@@ -64,7 +85,7 @@ def _open(source: Source, start_s: float) -> Recording:
         if video.declared_frames and "FrameTimeVector" in dataset:
             with suppress(DicomError):  # where a header and its stream disagree, the stream governs
                 taken_s = acquisition_times_s(dataset, video.declared_frames)
-        return EncodedVideo(video.open, video.declared_frames, start_s, taken_s)
+        return EncodedVideo(video.open, video.declared_frames, start_s, taken_s, video.declared_s)
     stack = FrameStack(source.path)
 
     def read(index: int) -> NDArray[np.uint8]:

@@ -68,7 +68,7 @@ def check_whole(
         is_damaged = has_hole and kind in ("mpegts", "mpeg") and is_steady and not is_counted
     if is_damaged:
         raise RecordingError(
-            f"The video is damaged: {holes_s.sum():.1f} of its {duration_s:.0f} seconds are missing."
+            f"The video is damaged: {holes_s.sum():.1f} of {duration_s:.0f} seconds are missing."
         )
 
     # A header may count fields, or frames at a nominal rate. Then the durations still agree.

@@ -2,12 +2,16 @@
 
 import hashlib
 import re
+import unicodedata
+from io import BufferedReader
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from pydicom import dcmread
 
+from dicom_node.errors import DicomError
 from dicom_node.header import Header
+from dicom_node.video import EncapsulatedVideo
 
 if TYPE_CHECKING:
     from webapp.studies.models import Study
@@ -18,10 +22,11 @@ def same_patient(study: "Study", header: Header) -> bool:
     details = [
         (study.patient_id_issuer, header.patient_id_issuer),
         (study.patient_birth_date, header.patient_birth_date),
-        (_name_parts(study.patient_name), _name_parts(header.patient_name)),
     ]
-    return study.patient_id == header.patient_id and all(
-        ours == theirs for ours, theirs in details if ours and theirs
+    return (
+        study.patient_id == header.patient_id
+        and all(ours == theirs for ours, theirs in details if ours and theirs)
+        and _names_agree(study.patient_name, header.patient_name)
     )
 
 
@@ -30,11 +35,23 @@ def same_pixels(first: Path, second: Path) -> bool:
     return _pixel_digest(first) == _pixel_digest(second)
 
 
-def _name_parts(name: str) -> list[str]:
-    return re.findall(r"[^\s^=,]+", name.casefold())
+def _names_agree(first: str, second: str) -> bool:
+    """A name may be written in up to three scripts, and an archive may pass on only some."""
+    fewer, more = sorted(map(_spellings, (first, second)), key=len)
+    return fewer <= more
+
+
+def _spellings(name: str) -> set[tuple[str, ...]]:
+    groups = unicodedata.normalize("NFKC", name).casefold().split("=")
+    return {tuple(re.findall(r"[^\s^,]+", group)) for group in groups} - {()}
 
 
 def _pixel_digest(path: Path) -> bytes:
-    with path.open("rb") as file:
+    """Of the fragments' content, which an archive may cut up anew."""
+    try:
+        file = EncapsulatedVideo(path).open()
+    except DicomError:  # a document, or damaged
+        file = path.open("rb")
         dcmread(file, stop_before_pixels=True, specific_tags=["SOPInstanceUID"])
-        return hashlib.file_digest(file, "sha256").digest()
+    with file:
+        return hashlib.file_digest(cast(BufferedReader, file), "sha256").digest()

@@ -7,14 +7,17 @@ from pathlib import Path
 
 from django.db import transaction
 from django.template.defaultfilters import filesizeformat
+from django.utils import timezone
 
 from dicom_node.header import Header
+from dicom_node.image_series import may_be_capsule_frame
 from webapp.audit.actions import Action
-from webapp.audit.trail import SYSTEM, record
+from webapp.audit.trail import SYSTEM, record, record_unless_repeated
 from webapp.celery import Queue, wake
 from webapp.peers.models import Peer
 from webapp.recordings import RECORDING_KINDS
 from webapp.storage import Keeping, local_copies
+from webapp.studies.capsule_images import images_may_count, quiet_spell
 from webapp.studies.delivery import owe_deliveries, withdraw_result
 from webapp.studies.endoscopists import endoscopist_named
 from webapp.studies.identity import same_patient, same_pixels
@@ -36,6 +39,7 @@ HEADER_FIELDS = [
 ]
 OTHER_PATIENT = "Its Study Instance UID already belongs to another patient, so it is held apart."
 OTHER_CONTENT = "Another object already has its SOP Instance UID, so it is held apart."
+MANY_IMAGES = "Single images. They are listed here at most once a minute."
 
 
 @dataclass(frozen=True)
@@ -89,47 +93,66 @@ def _is_unreadable(study: Study) -> bool:
 
 
 def _note_copy(study: Study, header: Header, sender: Sender) -> None:
-    _record(Action.RECEIVED_AGAIN, study, sender, "A copy of an object that is already here.")
-    _return_results_to_sender(study, header, sender)
+    detail = "A copy of an object that is already here."
+    _record(Action.RECEIVED_AGAIN, study, header, sender, detail)
+    if _is_scored(study, header):
+        _return_results_to_sender(study, sender)
+
+
+def _is_scored(study: Study, header: Header) -> bool:
+    """Whether the object is a recording, or may be part of one."""
+    return header.kind in RECORDING_KINDS or (
+        may_be_capsule_frame(header) and images_may_count(study)
+    )
 
 
 def _file(instance: Instance, header: Header, sender: Sender) -> None:
     study = _choose_study(header, sender)
     instance.study = study
-    if study.instances.filter(uid=instance.uid).update(replaced=True):
+    if study.instances.filter(uid=instance.uid, replaced=False).update(replaced=True):
         note = "It replaces the copy that failed, which is kept."
     else:
         note = ""
     instance.save()
     kind, size = instance.kind.capitalize(), filesizeformat(instance.size)
-    _record(Action.RECEIVED, study, sender, f"{kind} object, {size}. {note}".strip())
-    logger.info("Received %s of %s from %s", instance, study, sender.name)
+    _record(Action.RECEIVED, study, header, sender, f"{kind} object, {size}. {note}".strip())
+    level = logging.DEBUG if may_be_capsule_frame(header) else logging.INFO
+    logger.log(level, "Received %s of %s from %s", instance, study, sender.name)
 
     for field, value in _details(header).items():
         setattr(study, field, getattr(study, field) or value)
     study.performed_on = study.study_date or study.performed_on
     study.endoscopist = study.endoscopist or endoscopist_named(study.physician)
     is_first = not study.instances.exclude(pk=instance.pk).exists()
+    is_scored = _is_scored(study, header)
     if study.namesake and is_first:
         record(Action.HELD, SYSTEM, study, detail=study.reason)
-    elif instance.kind in RECORDING_KINDS or is_first:
-        withdraw_result(study)
-        if study.namesake:
-            study.state, study.reason = State.FAILED, _conflict(header)
-            study.due_at = study.claimed_by = study.claimed_at = None
-        else:
-            study.owe_afresh()
-            study.state, study.reason = State.RECEIVED, ""
-            wake(Queue.ANALYSIS)
+    elif is_scored or is_first:
+        _start_again(study, header)
     study.save()
-    _return_results_to_sender(study, header, sender)
+    if is_scored:
+        _return_results_to_sender(study, sender)
+
+
+def _start_again(study: Study, header: Header) -> None:
+    withdraw_result(study)
+    if study.namesake:
+        study.state, study.reason = State.FAILED, _conflict(header)
+        study.due_at = study.claimed_by = study.claimed_at = None
+        return
+    study.owe_afresh()
+    study.state, study.reason = State.RECEIVED, ""
+    if may_be_capsule_frame(header):
+        study.due_at = timezone.now() + quiet_spell(study)  # the sweep will find it
+    else:
+        wake(Queue.ANALYSIS)
 
 
 def _choose_study(header: Header, sender: Sender) -> Study:
     """The first of that UID which the object does not contradict, or else a new one."""
     namesakes = Study.objects.select_for_update().filter(uid=header.study_uid).order_by("namesake")
     for study in namesakes:
-        uid_is_free = not study.instances.filter(uid=header.instance_uid).exists()
+        uid_is_free = not study.instances.filter(uid=header.instance_uid, replaced=False).exists()
         if same_patient(study, header) and (uid_is_free or _is_unreadable(study)):
             return study
     return Study.objects.create(
@@ -146,9 +169,9 @@ def _conflict(header: Header) -> str:
     return OTHER_CONTENT if same_patient(original, header) else OTHER_PATIENT
 
 
-def _return_results_to_sender(study: Study, header: Header, sender: Sender) -> None:
+def _return_results_to_sender(study: Study, sender: Sender) -> None:
     # An archive would file a held study's result under the patient or video that it contradicts.
-    if sender.peer and header.kind in RECORDING_KINDS and not study.namesake:
+    if sender.peer and not study.namesake:
         study.recipients.add(sender.peer)
         owe_deliveries(study)
 
@@ -158,10 +181,13 @@ def _new_study(header: Header, sender: Sender) -> dict[str, object]:
 
 
 def _details(header: Header) -> dict[str, object]:
-    values = {field: getattr(header, field) for field in HEADER_FIELDS}
-    # PostgreSQL cannot store NUL.
-    return {k: v.replace("\0", "") if isinstance(v, str) else v for k, v in values.items()}
+    return {field: getattr(header, field) for field in HEADER_FIELDS}
 
 
-def _record(action: Action, study: Study, sender: Sender, detail: str) -> None:
-    record(action, sender.name, study, address=sender.address, detail=detail)
+def _record(action: Action, study: Study, header: Header, sender: Sender, detail: str) -> None:
+    if may_be_capsule_frame(header):  # they come by the thousand
+        record_unless_repeated(
+            action, sender.name, study, address=sender.address, detail=MANY_IMAGES
+        )
+    else:
+        record(action, sender.name, study, address=sender.address, detail=detail)
