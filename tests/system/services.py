@@ -1,0 +1,170 @@
+"""The real servers of the production set-up, on loopback, each in a folder of its own.
+
+    with PostgreSQL() as database, Redis() as broker, SeaweedFS() as storage:
+        site.environment |= database.variables | broker.variables | storage.variables
+"""
+
+import json
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+from contextlib import closing, suppress
+from pathlib import Path
+from tempfile import mkdtemp
+
+import boto3
+import psycopg2
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from tests.needs import program
+from tests.system.installation import PATIENCE_S, free_ports, until
+
+HOST = "127.0.0.1"
+
+
+class Server:
+    """Runs inside `with`, where it can be stopped and started again at the same address."""
+
+    stop_signal = signal.SIGKILL
+    user = None
+
+    def __enter__(self):
+        # Not under pytest's folder, which another user may not enter.
+        self.folder = Path(mkdtemp(prefix=f"clearlumen-{type(self).__name__.lower()}-"))
+        self.log, self.process = self.folder / "log", None
+        [self.port] = free_ports(1)
+        try:
+            self.prepare()
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def prepare(self):
+        pass
+
+    def start(self):
+        with self.log.open("a") as log:
+            options = {"stdout": log, "stderr": log, "cwd": self.folder, "user": self.user}
+            self.process = subprocess.Popen(self.command(), **options)
+
+        def is_up():
+            assert self.process.poll() is None, self.log.read_text()
+            return self.answers()
+
+        until(is_up, self.log.read_text)
+
+    def stop(self):
+        if self.process:
+            self.process.send_signal(self.stop_signal)
+            self.process.wait(PATIENCE_S)
+
+    def answers(self):
+        with suppress(ConnectionError), socket.create_connection((HOST, self.port)):
+            return True
+        return False
+
+
+class PostgreSQL(Server):
+    stop_signal = signal.SIGQUIT  # no checkpoint: it recovers as from a crash
+    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+
+    def prepare(self):
+        self.url = f"postgres://clearlumen@{HOST}:{self.port}/postgres"
+        self.variables = {"CLEARLUMEN_DATABASE_URL": self.url}
+        installed = sorted(Path("/usr/lib/postgresql").glob("*/bin"))  # Debian's are off the PATH
+        self.programs = installed[-1] if installed else Path(program("initdb")).parent
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        options = ["--username=clearlumen", "--auth=trust", "--encoding=UTF8", "--no-sync"]
+        command = [self.programs / "initdb", "data", "--locale=C.UTF-8", *options]
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True, capture_output=True)
+
+    def command(self):
+        options = ["-D", "data", "-h", HOST, "-p", str(self.port), "-k", "", "-F"]
+        return [self.programs / "postgres", *options]
+
+    def answers(self):
+        with suppress(psycopg2.OperationalError), closing(psycopg2.connect(self.url)):
+            return True
+        return False
+
+
+class Redis(Server):
+    """It saves nothing, so it always starts empty."""
+
+    def prepare(self):
+        self.variables = {"CLEARLUMEN_BROKER_URL": f"redis://{HOST}:{self.port}"}
+
+    def command(self):
+        return [program("redis-server"), "--bind", HOST, "--port", str(self.port), "--save", ""]
+
+
+class SeaweedFS(Server):
+    """An S3 server with one bucket."""
+
+    bucket = "clearlumen"
+
+    def prepare(self):
+        endpoint, access, secret = f"http://{HOST}:{self.port}", "tests", secrets.token_hex(16)
+        self.variables = {
+            "CLEARLUMEN_S3_URL": f"{endpoint}/{self.bucket}",
+            "CLEARLUMEN_S3_ACCESS_KEY": access,
+            "CLEARLUMEN_S3_SECRET_KEY": secret,
+        }
+        keys = [{"accessKey": access, "secretKey": secret}]
+        identity = {"name": "tests", "credentials": keys, "actions": ["Admin"]}
+        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        parts = ("master", "volume", "filer", "s3")
+        names = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
+        self.ports = dict(zip(names, free_ports(len(names)), strict=True)) | {"s3.port": self.port}
+        self.client = boto3.client(
+            "s3",
+            "us-east-1",
+            endpoint_url=endpoint,
+            aws_access_key_id=access,
+            aws_secret_access_key=secret,
+            config=Config(retries={"total_max_attempts": 1}, proxies={}, defaults_mode="legacy"),
+        )
+
+    def command(self):
+        options = self.ports | {
+            "dir": self.folder,
+            "ip": HOST,
+            "ip.bind": HOST,
+            "master.telemetry": "false",
+            "master.peers": "none",  # alone, it holds no election
+            "master.volumeSizeLimitMB": 256,
+            "volume.max": 32,
+            "filer.localSocket": self.folder / "filer.sock",
+            "s3": "true",
+            "s3.config": "s3.json",
+            "s3.localSocket": self.folder / "s3.sock",
+            "s3.port.iceberg": 0,
+        }
+        return [program("weed"), "server", *(f"-{name}={value}" for name, value in options.items())]
+
+    def answers(self):
+        probe = {"Bucket": self.bucket, "Key": "probe"}
+        with suppress(BotoCoreError, ClientError):
+            if not self.client.list_buckets()["Buckets"]:
+                self.client.create_bucket(Bucket=self.bucket)
+            self.client.put_object(Body=bytes(4096), **probe)
+            return self.client.delete_object(**probe)
+        return False
+
+    def names(self):
+        """Of every object in the bucket, and of every upload that is unfinished."""
+        pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket)
+        uploads = self.client.list_multipart_uploads(Bucket=self.bucket).get("Uploads", [])
+        objects = [each for page in pages for each in page.get("Contents", [])]
+        return {each["Key"] for each in objects + uploads}
