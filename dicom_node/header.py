@@ -17,7 +17,7 @@ from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, SegmentationStorage
 from dicom_node.errors import DicomError
 from dicom_node.identity import MANUFACTURER
 from dicom_node.procedure import ProcedureHint, procedure_hint
-from dicom_node.syntaxes import DOCUMENT_CLASSES, VIDEO_CLASSES, VIDEO_SYNTAXES
+from dicom_node.syntaxes import DOCUMENT_CLASSES, VIDEO_CLASSES, VIDEO_FILE_SYNTAX, VIDEO_SYNTAXES
 from dicom_node.values import day, integer, moment, text, texts, time_of_day
 
 __all__ = ["Header", "Kind", "is_dicom", "parse_header", "read_header", "summarise"]
@@ -150,8 +150,8 @@ def _identifier(dataset: Dataset, keyword: str) -> str:
 
 
 def _kind(dataset: Dataset, sop_class: UID, transfer_syntax: UID, frames: int | None) -> Kind:
-    if transfer_syntax in VIDEO_SYNTAXES:  # video also comes labelled as secondary capture
-        return Kind.VIDEO
+    if transfer_syntax in (*VIDEO_SYNTAXES, VIDEO_FILE_SYNTAX):
+        return Kind.VIDEO  # whatever its class: video also comes labelled as secondary capture
     if sop_class in VIDEO_CLASSES and frames != 1:
         return Kind.MULTI_FRAME
     if sop_class in (SegmentationStorage, *DOCUMENT_CLASSES) or "Rows" not in dataset:

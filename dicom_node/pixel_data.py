@@ -37,8 +37,9 @@ class PixelData:
 
 def locate_pixel_data(path: Path) -> PixelData:
     with path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
         header = parse_header(file)
-        size = os.fstat(file.fileno()).st_size
         if file.read(4) != _PIXEL_DATA:
             raise DicomError("The object has no pixel data.")
         is_implicit_vr, _ = header.dataset.original_encoding

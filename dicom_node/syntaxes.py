@@ -3,6 +3,8 @@
 from pydicom import uid
 
 VIDEO_SYNTAXES = tuple(uid.MPEGTransferSyntaxes)
+# Private: an uploaded video file that no standard syntax can carry, byte for byte.
+VIDEO_FILE_SYNTAX = uid.UID("2.25.301739824186410523776190284615370948213")
 UNCOMPRESSED_SYNTAXES = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
 ENCAPSULATED_UNCOMPRESSED = uid.UID("1.2.840.10008.1.2.1.98")
 JPEG_SYNTAXES = (

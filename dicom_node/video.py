@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from dicom_node.pixel_data import locate_pixel_data
+from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
 from dicom_node.timing import stated_duration_s
 
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ class EncapsulatedVideo:
 
     def __init__(self, path: Path) -> None:
         pixel_data = locate_pixel_data(path)
-        frames = pixel_data.header.frame_count
+        is_plain_file = pixel_data.header.transfer_syntax_uid == VIDEO_FILE_SYNTAX
+        frames = None if is_plain_file else pixel_data.header.frame_count  # ours counts packets
         self.declared_frames = frames if frames and frames > 0 else None
         self.declared_s = stated_duration_s(pixel_data.header.dataset, self.declared_frames or 0)
         self._path = path
@@ -39,7 +41,7 @@ class _FragmentReader(io.RawIOBase):
         self._positions = positions
         self._starts = starts  # of each fragment within the stream, then the stream's length
         self._offset = 0
-        self._file = io.FileIO(path)
+        self._file = path.open("rb")
 
     def readable(self) -> bool:
         return True
