@@ -14,6 +14,7 @@ from ml.frame_scores import FrameScore, FrameScores
 from ml.track import frame_scores
 from ml.video.field import Field, Image, scope_guide
 from ml.video.sampling import Sample
+from ml.video.text import find_text
 
 MOST_STRETCHES = 64
 SHORTEST_STRETCH_S = 4.0
@@ -125,7 +126,7 @@ def _within(candidates: Sequence[Candidate], segment: SegmentScore) -> list[Cand
 def _key_frame(candidate: Candidate, segment: Segment | None) -> KeyFrame:
     frame = candidate.sample.whole_frame()
     height, width = frame.shape[:2]
-    inside = candidate.field.in_frame(height, width) & ~scope_guide(frame)
+    inside = candidate.field.in_frame(height, width) & ~scope_guide(frame) & ~find_text(frame)
     return KeyFrame(
         recording=candidate.recording,
         frame_number=candidate.sample.frame_number,

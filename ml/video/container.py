@@ -11,19 +11,23 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from ml.errors import RecordingError
-from ml.video.h264 import is_idr
+from ml.video.entry_points import is_entry_point
 from ml.video.limits import LARGEST_SIDE, check_length, check_picture_size
 from ml.video.recording import EncodedVideo
 from ml.video.wholeness import Coverage, check_frame_count, check_whole
 
+# Streams without a container, whose stamps FFmpeg makes up.
+BARE_STREAMS = ("mpegvideo", "h264", "hevc", "m4v", "obu", "av1", "vc1", "dirac", "dnxhd", "mjpeg")
 # Playlist formats name other files and addresses, which FFmpeg would open.
-CONTAINERS = "mov,mpegts,mpeg,mpegvideo,h264,hevc,m4v,matroska,avi,asf,flv,mxf,dv"
-OPEN_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
+CONTAINERS = "mov,mpegts,mpeg,matroska,avi,asf,flv,mxf,dv,ogg,nut,ivf,yuv4mpegpipe,rm,wtv"
+OPEN_OPTIONS = {
+    "format_whitelist": ",".join([CONTAINERS, *BARE_STREAMS]),
+    "protocol_whitelist": "none",
+}
 PROBE_OPTIONS = {"max_pixels": str(LARGEST_SIDE**2)}  # opening decodes a few frames
 # By default FFmpeg paints over damage and says nothing.
 DECODE_OPTIONS = {"err_detect": "explode", **PROBE_OPTIONS}
 PROGRESSIVE_FIELD_ORDERS = (0, 1)  # AV_FIELD_UNKNOWN, AV_FIELD_PROGRESSIVE
-BARE_STREAMS = ("mpegvideo", "h264", "hevc", "m4v")  # FFmpeg makes their stamps up
 
 TimedPicture = tuple[float, av.VideoFrame]
 
@@ -38,13 +42,16 @@ class PacketIndex:
     promised_frames: int
     packet_stamps: NDArray[np.int64]  # in decoding order
     breaks: list[int]  # positions of packets that need nothing before them
+    # H.264 caught at a weak key frame. Its first pictures name others that were never recorded.
+    starts_midway: bool
 
-    def needed(self, wanted_stamps: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """Which packets must be decoded: those up to the last wanted one before each break."""
-        wanted = np.isin(self.packet_stamps, wanted_stamps)
-        wanted[-1] = True  # it shows whether the end was cut
-        groups = np.split(wanted, self.breaks)
-        return np.concatenate([np.logical_or.accumulate(group[::-1])[::-1] for group in groups])
+
+@contextmanager
+def damage_named() -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise RecordingError(f"The video is damaged: {error.strerror}.") from error
 
 
 @contextmanager
@@ -75,10 +82,8 @@ def open_stream(video: EncodedVideo) -> Iterator[VideoStream]:
             if "mov" in container.format.name:  # its index is exact, so nothing need be read
                 check_length(stream.frames, float((stream.duration or 0) * (stream.time_base or 0)))
             stream.codec_context.options = dict(DECODE_OPTIONS)
-            try:
+            with damage_named():
                 yield stream
-            except av.FFmpegError as error:
-                raise RecordingError(f"The video is damaged: {error.strerror}.") from error
 
 
 def packets(stream: VideoStream, coverage: Coverage | None = None) -> Iterator[av.Packet]:
@@ -122,8 +127,7 @@ def index_packets(video: EncodedVideo) -> PacketIndex:
         clock: list[int] = []
         keys: list[int] = []
         breaks: list[int] = []
-        stamped = stream.codec_context.field_order in PROGRESSIVE_FIELD_ORDERS
-        stamped &= kind not in ("avi", *BARE_STREAMS)  # AVI's stamps are in decoding order
+        stamped = kind not in ("avi", *BARE_STREAMS)  # AVI's stamps are in decoding order
         count = hidden = 0
         coverage = Coverage()
         for count, packet in enumerate(packets(stream, coverage), 1):
@@ -132,7 +136,7 @@ def index_packets(video: EncodedVideo) -> PacketIndex:
                 raise RecordingError(f"The video is cut short or damaged near frame {count}.")
             if packet.is_keyframe:
                 keys.append(count - 1)
-                if is_idr(packet):
+                if is_entry_point(packet):
                     breaks.append(count - 1)
             packet_stamps.append(packet.pts or 0)
             if packet.dts is not None:
@@ -147,7 +151,9 @@ def index_packets(video: EncodedVideo) -> PacketIndex:
         if count == hidden:
             raise RecordingError("The video has no frames.")
         ordered = np.unique(stamps)
-        stamped &= len(ordered) == len(stamps)
+        stamped &= len(ordered) == len(stamps) and not _has_field_packets(stream, ordered)
+        starts_midway = stream.codec_context.name == "h264" and breaks[:1] != [0]
+        stamped &= not starts_midway
         if stamped:
             check_length(0, float((ordered[-1] - ordered[0]) * (stream.time_base or 0)))
         # AVI counts the empty frames with which it fills time.
@@ -155,5 +161,19 @@ def index_packets(video: EncodedVideo) -> PacketIndex:
         check_frame_count(count, stream.frames - hidden - filled)
         promised = check_whole(video, stream, clock, count, coverage)
         return PacketIndex(
-            count, keys, ordered if stamped else None, promised, np.array(packet_stamps), breaks
+            count,
+            keys,
+            ordered if stamped else None,
+            promised,
+            np.array(packet_stamps),
+            breaks,
+            starts_midway,
         )
+
+
+def _has_field_packets(stream: VideoStream, stamps: NDArray[np.int64]) -> bool:
+    """Interlaced H.264 may give each field a packet of its own, half a frame after the last."""
+    codec = stream.codec_context
+    if codec.name != "h264" or codec.field_order in PROGRESSIVE_FIELD_ORDERS or len(stamps) < 2:
+        return False
+    return bool(np.diff(stamps).min() * (stream.time_base or 0) * (codec.framerate or 0) < 0.75)

@@ -39,7 +39,7 @@ def _marks(frame: Image) -> Iterator[Mask]:
 
 
 def _letters(marks: Mask) -> NDArray[np.int64]:
-    """Left, top, right, bottom, the number of letters (small ones run together), and if it has strokes."""
+    """For each mark: its box, how many letters have run together in it, and if it has strokes."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(marks.view(np.uint8))
     height = stats[:, cv2.CC_STAT_HEIGHT]
     fitting = np.flatnonzero(

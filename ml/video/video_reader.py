@@ -11,13 +11,14 @@ from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
 from ml.parallel import batched
-from ml.video.container import check_frame_count, frame_rate, index_packets, open_stream, packets
+from ml.video.container import damage_named, index_packets, open_stream, packets, timed
 from ml.video.conversion import Cropper, to_rgb
 from ml.video.field import FRAMES_TO_SEE_TEXT, SEARCH_SIDE, Field, Image
 from ml.video.limits import check_length
 from ml.video.recording import EncodedVideo
 from ml.video.runs import RunDecoder, has_short_runs, runs, wanted_frames
 from ml.video.sampling import PREVIEW_FRAMES, Piece, Sample, sampled_indices, spread, tick
+from ml.video.wholeness import check_frame_count
 
 TimedFrame = tuple[int, float, av.VideoFrame]  # index from 0, seconds, frame
 
@@ -50,7 +51,7 @@ class VideoReader:
                     time_s = time_s if taken_s is None else taken_s[index]
                     yield Sample(index + 1, time_s, cropper.crop(frame), partial(to_rgb, frame))
 
-        with open_stream(self._video) as stream:
+        with self._open() as stream:
             stream.thread_type = "AUTO"
             if self._index.stamps is None:
                 yield from map(samples, batched(self._count_frames(stream, per_second), size))
@@ -62,8 +63,15 @@ class VideoReader:
             missing = self._expected - count
             raise RecordingError(f"The video is damaged: {missing} sampled frames do not decode.")
 
-    def _preview(self, frames: Callable[[VideoStream], Iterator[av.VideoFrame]]) -> list[Image]:
+    @contextmanager
+    def _open(self) -> Iterator[VideoStream]:
         with open_stream(self._video) as stream:
+            if self._index.starts_midway:  # then damage shows in the frames' own flags
+                del stream.codec_context.options["err_detect"]
+            yield stream
+
+    def _preview(self, frames: Callable[[VideoStream], Iterator[av.VideoFrame]]) -> list[Image]:
+        with self._open() as stream:
             self.frame_bytes = stream.height * stream.width * 3 // 2
             return [to_rgb(frame, SEARCH_SIDE) for frame in frames(stream)]
 
@@ -117,27 +125,17 @@ class VideoReader:
             yield with_times(chain.from_iterable(map(decoder.frames, some)))
 
     def _count_frames(self, stream: VideoStream, per_second: float | None) -> Iterator[TimedFrame]:
-        rate = frame_rate(stream)
         count, last_tick = 0, -1
-        for count, frame in enumerate(_decode_all(stream), 1):
-            time_s = (count - 1) / rate
+        for count, (time_s, frame) in enumerate(timed(stream, _decode_all(stream)), 1):
             check_length(count, time_s)
             now = int(tick(time_s, per_second)) if per_second else count
-            if now > last_tick:
+            if now > last_tick or frame.is_corrupt:
                 last_tick = now
                 yield count - 1, time_s, frame
-        check_frame_count(count, self._video.declared_frames or 0)
+        check_frame_count(count, self._index.promised_frames)
 
 
 def _decode_all(stream: VideoStream) -> Iterator[av.VideoFrame]:
     for packet in packets(stream):
         yield from stream.decode(packet)
     yield from stream.decode(None)
-
-
-@contextmanager
-def damage_named() -> Iterator[None]:
-    try:
-        yield
-    except av.FFmpegError as error:
-        raise RecordingError(f"The video is damaged: {error.strerror}.") from error

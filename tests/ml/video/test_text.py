@@ -1,0 +1,29 @@
+import cv2
+import numpy as np
+import pytest
+
+from ml.synthetic.bowel import draw_capsule_view, draw_colon
+from ml.video.field import resize
+from ml.video.text import find_text
+
+
+def write(frame, colour, scale=0.7):
+    cv2.putText(frame, "Doe, Jane 1960-02-29", (40, 200), 0, scale, colour, round(2 * scale))
+    return frame
+
+
+@pytest.mark.parametrize("colour", [(255, 255, 255), (255, 255, 0), (0, 255, 0), (0, 0, 0)])
+@pytest.mark.parametrize(("side", "scale"), [(360, 0.6), (1080, 1.4)])
+def test_writing_over_mucosa_is_found(colour, side, scale):
+    view = resize(draw_colon(np.random.default_rng(1), 360, 2).pixels, side, side)
+    written = write(view.copy(), colour, scale)
+    found = find_text(written)
+    assert found[(written != view).any(axis=2)].all()
+    assert found.mean() < 0.2
+
+
+def test_highlights_stool_and_bubbles_are_not_writing():
+    random = np.random.default_rng(0)
+    views = [draw_colon(random, 360, score) for score in range(4)]
+    views += [draw_capsule_view(random, 336, murk) for murk in (0.1, 0.6)]
+    assert np.mean([find_text(view.pixels).mean() for view in views]) < 0.01
