@@ -17,7 +17,14 @@ DEFAULT_OPTIONS: dict[str, dict[str, Any]] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
     },
-    POSTGRESQL: {"connect_timeout": 10},
+    POSTGRESQL: {
+        "connect_timeout": 10,
+        # A server that vanishes without closing its connections is noticed within a minute.
+        "keepalives_idle": 30,
+        "keepalives_interval": 10,
+        "keepalives_count": 3,
+        "tcp_user_timeout": 60_000,
+    },
 }
 
 

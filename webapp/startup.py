@@ -1,6 +1,8 @@
 """Bring Django up on a home that is ready to use."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import django
 from django.core.exceptions import ImproperlyConfigured
@@ -25,8 +27,25 @@ def configure_django() -> Home:
 
 
 def start_django() -> None:
-    """Configure, then migrate."""
-    with configure_django().setting_up():
+    """Configure, migrate, and refuse to go on with keys that are not this database's."""
+    home = configure_django()
+    from webapp.processes.keys import check_keys
+
+    with home.setting_up():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", interactive=False, verbosity=0)
+            with _our_turn():
+                call_command("migrate", interactive=False, verbosity=0)
+    check_keys(home)
+
+
+@contextmanager
+def _our_turn() -> Iterator[None]:
+    """Among homes that share a PostgreSQL. The lock ends with the connection."""
+    try:
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_lock(hashtext('clearlumen migrations'))")
+        yield
+    finally:
+        connection.close()

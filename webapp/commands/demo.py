@@ -18,11 +18,13 @@ from dicom_node.stand_in import StandInPacs
 from webapp.commands.serve import announce
 from webapp.commands.shared import database, plain_errors
 from webapp.demo_studies import as_dicom, synthetic_studies
-from webapp.environment import Environment, read_environment
+from webapp.environment import PREFIX, Environment, read_environment
+from webapp.processes.posts import Post
 from webapp.processes.roles import Role
 from webapp.processes.supervisor import STOP_SIGNALS, Supervisor
 
 USERNAME = "demo"
+KEPT_SETTINGS = {"BIND", "HTTP_PORT", "DICOM_PORT", "AE_TITLE", "ALLOWED_HOSTS", "DEVICE", "BUNDLE"}
 
 
 @click.command()
@@ -53,15 +55,16 @@ def command(files: tuple[Path, ...]) -> None:
             cleanup.callback(pusher.join)
             cleanup.callback(stopping.set)
 
-        status = Supervisor(list(Role), on_ready).run()
+        status = Supervisor([Post(role) for role in Role], on_ready).run()
     sys.exit(status)
 
 
 def _throwaway_environment(home: Path) -> Environment:
-    """A site's real database and broker are never touched."""
+    """Only harmless settings are kept, so a site's services and keys are never touched."""
+    for name in list(os.environ):
+        if name.startswith(PREFIX) and name.removeprefix(PREFIX) not in KEPT_SETTINGS:
+            del os.environ[name]
     os.environ["CLEARLUMEN_HOME"] = str(home)
-    for name in ("DATABASE_URL", "BROKER_URL", "TLS_PROXY"):
-        os.environ.pop(f"CLEARLUMEN_{name}", None)
     return read_environment()
 
 

@@ -6,6 +6,7 @@ import click
 
 from webapp.commands.shared import database, plain_errors
 from webapp.environment import Environment, read_environment
+from webapp.processes.posts import posts_for
 from webapp.processes.roles import Role
 from webapp.processes.supervisor import Supervisor
 
@@ -25,10 +26,11 @@ def command(only: tuple[str, ...], child: str | None) -> None:
             from webapp.processes.child import run_child
 
             run_child(Role(child))
+    roles = [role for role in Role if role in only or not only]
     with plain_errors():
         environment = read_environment()
-    roles = [role for role in Role if role in only or not only]
-    sys.exit(Supervisor(roles, on_ready=lambda: announce(environment, roles)).run())
+        posts = posts_for(roles, environment)
+    sys.exit(Supervisor(posts, on_ready=lambda: announce(environment, roles)).run())
 
 
 def announce(environment: Environment, roles: list[Role]) -> None:

@@ -1,9 +1,12 @@
 """The life of one child of `serve`: its service runs in a thread, beside a heartbeat."""
 
+import faulthandler
 import logging
 import os
 import signal
 import sys
+import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -13,10 +16,15 @@ from typing import NoReturn
 from django import db
 from django.utils.module_loading import import_string
 
+from webapp.outages import surviving_outages
 from webapp.processes import presence
+from webapp.processes.claims import StalledError
+from webapp.processes.duties import stall_limit
 from webapp.processes.roles import Role
 from webapp.processes.service import Service
 from webapp.processes.supervisor import STOP_SIGNALS
+from webapp.processes.sweep import Leftovers
+from webapp.processes.threads import start_repeating
 
 logger = logging.getLogger(__name__)
 
@@ -30,31 +38,43 @@ SERVICES = {
 
 
 def run_child(role: Role) -> NoReturn:
+    faulthandler.enable()  # a crash in a decoder says where
+    tempfile.tempdir = str(presence.scratch_folder())  # so that no library's file outlives a kill
     service: Service = import_string(SERVICES[role])()
+    heart = Heart(role, service)
     up, stopping = Event(), Event()
 
     def stop_after(work: Callable[[], object]) -> None:
         try:
             work()
+        except Exception:
+            logger.exception("The %s process cannot go on", role)
         finally:
             stopping.set()
 
     for number in STOP_SIGNALS:
         # A handler that set the event itself could interrupt the very thread that holds its lock.
         signal.signal(number, lambda *_: Thread(target=stopping.set).start())
+    presence.beat(role)  # before any claim, which would otherwise seem a dead worker's
     for work in (partial(service.run, up), _wait_for_supervisor_to_hang_up):
         Thread(target=stop_after, args=[work], daemon=True).start()
+    start_repeating(Leftovers(role).sweep, presence.HEARTBEAT_S)
     try:
         while not (stopping.is_set() or up.wait(0.05)):
             pass
         if not stopping.is_set():
-            _tend(role, service)
+            heart.beat()
             with suppress(ConnectionError):
                 os.write(sys.stdin.fileno(), b"!")
         while not stopping.wait(presence.HEARTBEAT_S):
-            _tend(role, service)
-        service.stop()
-        presence.forget(presence.THIS_PROCESS)
+            heart.beat()
+        with surviving_outages():
+            db.close_old_connections()
+            service.stop()
+            presence.forget(presence.THIS_PROCESS)
+    except StalledError as error:
+        logger.error("The %s process hangs: %s", role, error)
+        faulthandler.dump_traceback()
     except Exception:
         logger.exception("The %s process cannot go on", role)
     # Every step is safe to interrupt, so we do not wait for a long video to finish.
@@ -66,11 +86,27 @@ def _wait_for_supervisor_to_hang_up() -> None:
         os.read(sys.stdin.fileno(), 1)
 
 
-def _tend(role: Role, service: Service) -> None:
-    try:
+class Heart:
+    def __init__(self, role: Role, service: Service) -> None:
+        self._role, self._service = role, service
+        self._heard_since = self._heard_at = time.monotonic()
+
+    @surviving_outages()
+    def beat(self) -> None:
+        # Ends the process even if a hung library holds Python's global lock, and so stops us.
+        limit_s = stall_limit().total_seconds() + 2 * presence.HEARTBEAT_S
+        faulthandler.dump_traceback_later(limit_s, exit=True)
         db.close_old_connections()
-        presence.beat(role)
         presence.forget_the_dead()
-        service.tend()
-    except db.Error as error:
-        logger.warning("The database is away: %s", error)
+        presence.beat(self._role)
+        if self._heard_for_s() > presence.SILENCE.total_seconds():
+            presence.forget_the_silent()
+        self._service.tend()
+
+    def _heard_for_s(self) -> float:
+        """How long our own beats have come without a break."""
+        now = time.monotonic()
+        if now - self._heard_at > 3 * presence.HEARTBEAT_S:
+            self._heard_since = now
+        self._heard_at = now
+        return now - self._heard_since

@@ -9,9 +9,20 @@ from importlib.util import find_spec
 from typing import Any, Generic
 
 from django.apps import apps
+from pydantic import BaseModel, Field
 
 from webapp.celery import Queue
+from webapp.environment import read_variables
 from webapp.studies.work import Row, Work
+
+
+class Variables(BaseModel):
+    stall_seconds: int = Field(default=300, ge=1, le=86400)
+
+
+def stall_limit() -> timedelta:
+    """How long an analysis, or a whole process, may stand still."""
+    return timedelta(seconds=read_variables(Variables).stall_seconds)
 
 
 def _hand_back(row: Work) -> None:
@@ -26,9 +37,11 @@ class Duty(Generic[Row]):
     rows: type[Row]
     do: Callable[[Row], None]
     recover: Callable[[Row], None]  # its worker died or hung
-    hand_back: Callable[[Row], None] = _hand_back  # its worker is stopping
+    hand_back: Callable[[Row], None] = _hand_back  # its worker is stopping, or met an outage
     on_claim: Mapping[str, Any] = field(default_factory=dict)
     rank: int = 10  # a row is taken only while no duty of a lower rank has one due
+    at_once: int = 2  # threads of its own in each delivery worker
+    patience: timedelta = timedelta(hours=4)  # without progress, after which its worker ends
 
 
 @dataclass(frozen=True)

@@ -12,3 +12,13 @@ class Process(models.Model):
 
     def __str__(self) -> str:
         return f"{self.role} {self.pid} on {self.host}"
+
+
+class KeyPrint(models.Model):
+    """Tells whether a process holds the same key as the others, and does not reveal the key."""
+
+    name = models.CharField(primary_key=True, max_length=32)
+    fingerprint = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return f"{self.name} key"

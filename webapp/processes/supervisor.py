@@ -1,9 +1,10 @@
-"""Run one child process per role, and keep them running. No Django here: it stays small.
+"""Run one child process per post, and keep them running. No Django here: it stays small.
 
 A child's standard input is one end of a socket pair. The child writes a byte to it once it is up,
 and stops when the other end closes, so it is no orphan even if we are killed.
 """
 
+import os
 import selectors
 import signal
 import socket
@@ -15,7 +16,7 @@ from pathlib import Path
 
 import click
 
-from webapp.processes.roles import Role
+from webapp.processes.posts import Post
 
 ENTRY_POINT = Path(__file__).parents[2] / "manage.py"
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -24,12 +25,14 @@ LONGEST_PAUSE_S = 20
 
 
 class Child:
-    def __init__(self, role: Role) -> None:
-        self.role = role
+    def __init__(self, post: Post) -> None:
+        self.post = post
         self.link, theirs = socket.socketpair()
         with theirs:
-            command = [sys.executable, str(ENTRY_POINT), "serve", "--child", role.value]
-            self.process = subprocess.Popen(command, stdin=theirs.fileno())
+            command = [sys.executable, str(ENTRY_POINT), "serve", "--child", post.role.value]
+            self.process = subprocess.Popen(command, stdin=theirs.fileno(), env=post.environment())
+        if post.cores:
+            os.sched_setaffinity(self.process.pid, post.cores)
 
     def reap(self) -> int:
         try:
@@ -40,18 +43,18 @@ class Child:
 
 
 class Supervisor:
-    def __init__(self, roles: Sequence[Role], on_ready: Callable[[], None]) -> None:
-        self._roles = roles
+    def __init__(self, posts: Sequence[Post], on_ready: Callable[[], None]) -> None:
+        self._posts = posts
         self._on_ready = on_ready
         self._selector = selectors.DefaultSelector()
-        self._has_been_up: set[Role] = set()
-        self._pause_s = dict.fromkeys(roles, 0.0)
+        self._has_been_up: set[Post] = set()
+        self._pause_s = dict.fromkeys(posts, 0.0)
         # The first starts alone, so that a fault which all would meet is reported once.
-        self._start_at = {roles[0]: 0.0}
+        self._start_at = {posts[0]: 0.0}
         self._exit_status: int | None = None
 
     def run(self) -> int:
-        """Until told to stop (0), or until a role fails before it has ever been up (1)."""
+        """Until told to stop (0), or until a post fails before it has ever been up (1)."""
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: self.stop())
         try:
@@ -72,37 +75,39 @@ class Supervisor:
             self._exit_status = exit_status
 
     def _start_what_is_due(self) -> None:
-        for role in [role for role, at in self._start_at.items() if at <= time.monotonic()]:
-            del self._start_at[role]
-            child = Child(role)
+        for post in [post for post, at in self._start_at.items() if at <= time.monotonic()]:
+            del self._start_at[post]
+            child = Child(post)
             self._selector.register(child.link, selectors.EVENT_READ, child)
 
     def _hear_from(self, child: Child) -> None:
         if child.link.recv(1):
-            self._came_up(child.role)
+            self._came_up(child.post)
             return
         self._selector.unregister(child.link)
         child.link.close()
         status = child.reap()
         if self._exit_status is None:
-            self._ended(child.role, status)
+            self._ended(child.post, status)
 
-    def _came_up(self, role: Role) -> None:
-        self._pause_s[role] = 0
-        if role in self._has_been_up:
+    def _came_up(self, post: Post) -> None:
+        self._pause_s[post] = 0
+        if post in self._has_been_up:
             return
-        self._has_been_up.add(role)
-        if role == self._roles[0]:
-            self._start_at |= dict.fromkeys(self._roles[1:], 0.0)
-        if len(self._has_been_up) == len(self._roles):
+        self._has_been_up.add(post)
+        if post == self._posts[0]:
+            self._start_at |= dict.fromkeys(self._posts[1:], 0.0)
+        if len(self._has_been_up) == len(self._posts):
             self._on_ready()
 
-    def _ended(self, role: Role, status: int) -> None:
-        if role in self._has_been_up:
-            click.echo(f"The {role} process ended with status {status}; restarting it.", err=True)
-            self._start_at[role] = time.monotonic() + self._pause_s[role]
-            self._pause_s[role] = min(2 * self._pause_s[role] + 1, LONGEST_PAUSE_S)
+    def _ended(self, post: Post, status: int) -> None:
+        if post in self._has_been_up:
+            click.echo(
+                f"The {post.role} process ended with status {status}; restarting it.", err=True
+            )
+            self._start_at[post] = time.monotonic() + self._pause_s[post]
+            self._pause_s[post] = min(2 * self._pause_s[post] + 1, LONGEST_PAUSE_S)
             return
         if status != click.ClickException.exit_code:  # with that one, the child has said why
-            click.echo(f"Error: the {role} process ended with status {status}", err=True)
+            click.echo(f"Error: the {post.role} process ended with status {status}", err=True)
         self.stop(1)

@@ -1,16 +1,13 @@
-"""Put back in the queue what a worker took and did not finish."""
+"""Clear up after processes that died: their claims, and their files."""
 
-from datetime import timedelta
+from pathlib import Path
 
-from django.utils import timezone
+from django.conf import settings
 
+from webapp.processes import presence
 from webapp.processes.duties import duties
-
-TIME_LIMIT = timedelta(hours=4)  # well above a long capsule recording with the `paper` networks
-
-
-class OverdueError(Exception):
-    """A thread that hangs in a decoder cannot be stopped, so its process has to end."""
+from webapp.processes.roles import Role
+from webapp.storage import intents
 
 
 def recover_abandoned_work() -> None:
@@ -19,14 +16,21 @@ def recover_abandoned_work() -> None:
             duty.recover(row)
 
 
-def hand_back_work() -> None:
-    for duty in duties():
-        for row in duty.rows.objects.mine():
-            duty.hand_back(row)
+class Leftovers:
+    """Every process sweeps its own home, since no other may share that."""
 
+    def __init__(self, role: Role) -> None:
+        self._role = role
+        self._seen: set[Path] = set()
 
-def check_time_limit() -> None:
-    for duty in duties():
-        late = duty.rows.objects.mine().filter(claimed_at__lt=timezone.now() - TIME_LIMIT)
-        if overdue := late.first():
-            raise OverdueError(f"{overdue} has taken longer than {TIME_LIMIT}")
+    def sweep(self) -> None:
+        """Only what the last sweep saw too: a killed process's last commit may be under way."""
+        abandoned = intents.abandoned_intents()
+        drafts = set(settings.HOME.broker.glob("*/*.draft"))
+        seen, self._seen = self._seen, abandoned | drafts
+        for draft in drafts & seen:
+            draft.unlink(missing_ok=True)
+        if abandoned & seen:
+            presence.beat(self._role)  # commits are written in order, so that one is now visible
+            for intent in abandoned & seen:
+                intents.resolve(intent)

@@ -1,30 +1,24 @@
 """The Celery workers."""
 
-import logging
-import time
-from threading import Event, Thread
-from typing import ClassVar
-
-from celery.signals import task_failure
-from django import db
+from functools import partial
+from threading import Event
+from typing import Any, ClassVar
 
 from webapp.bundles.active import worker_model
-from webapp.celery import Queue, app, wake
+from webapp.celery import Queue, app
 from webapp.environment import SettingError
 from webapp.processes import sweep, tasks  # noqa: F401  (importing registers the tasks)
-from webapp.processes.duties import Routine, duties, routines
-from webapp.processes.service import Service
-
-logger = logging.getLogger(__name__)
+from webapp.processes.claims import claims
+from webapp.processes.duties import duties, routines
+from webapp.processes.service import FINISH_S, Service
+from webapp.processes.threads import start_once, start_repeating
 
 
 class Worker(Service):
     queue: ClassVar[Queue]
-    pool: ClassVar[str]
-    concurrency: ClassVar[int]
-    prefetch: ClassVar[int]
 
-    def __init__(self) -> None:
+    def __init__(self, **pool: Any) -> None:
+        self._pool = pool
         try:
             app.connection_for_read().create_transport()
         except (ImportError, AttributeError, KeyError, ValueError):
@@ -32,69 +26,49 @@ class Worker(Service):
                 "CLEARLUMEN_BROKER_URL: expected amqp://HOST, or redis://HOST with Clearlumen's "
                 "`redis` extra installed"
             ) from None
-        self._task_failed = Event()
-        task_failure.connect(lambda **_: self._task_failed.set(), weak=False)
 
     def run(self, up: Event) -> None:
+        up.set()  # the sweep takes work even while the broker is away
         app.WorkController(
             queues=[self.queue.value],
-            pool_cls=self.pool,
-            concurrency=self.concurrency,
-            prefetch_multiplier=self.prefetch,
-            ready_callback=lambda _: up.set(),
             without_gossip=True,
             without_heartbeat=True,
             without_mingle=True,
+            **self._pool,
         ).start()
 
     def tend(self) -> None:
-        if self._task_failed.is_set():
-            # Tasks record every outcome they can. This one could not, perhaps because the database
-            # was away, so its claim would stand for as long as this process lives.
-            raise RuntimeError("a task ended without releasing its claim")
+        claims.check_progress()
+        claims.hand_back_dropped(self.queue)
         sweep.recover_abandoned_work()
-        sweep.check_time_limit()
-        # A busy worker finds the rest by itself, so messages do not pile up behind a long video.
-        tables = [duty.rows.objects for duty in duties(self.queue)]
-        has_room = sum(rows.mine().count() for rows in tables) < self.concurrency
-        if has_room and any(rows.due().exists() for rows in tables):
-            wake(self.queue)
+        for _ in claims.waiting(self.queue):
+            start_once(partial(claims.work_off, self.queue))
 
     def stop(self) -> None:
-        sweep.hand_back_work()
+        claims.close(self.queue, FINISH_S)
 
 
 class AnalysisWorker(Worker):
     """One study at a time, in this very process: one copy of the model, and no fork after CUDA."""
 
     queue = Queue.ANALYSIS
-    pool, concurrency, prefetch = "solo", 1, 1
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(pool_cls="solo", concurrency=1, prefetch_multiplier=1)
         worker_model()
 
 
 class DeliveryWorker(Worker):
-    """Several at a time, so that a slow archive does not hold up the others."""
+    """Threads enough for every duty at once, so that none waits for another."""
 
     queue = Queue.DELIVERY
-    # No prefetch limit: a polled transport acknowledges for threads only every two seconds.
-    pool, concurrency, prefetch = "threads", 4, 0
+
+    def __init__(self) -> None:
+        threads = sum(duty.at_once for duty in duties(self.queue))
+        # No prefetch limit: a polled transport acknowledges for threads only every two seconds.
+        super().__init__(pool_cls="threads", concurrency=threads, prefetch_multiplier=0)
 
     def run(self, up: Event) -> None:
         for routine in routines():
-            Thread(target=_repeat, args=[routine], daemon=True).start()
+            start_repeating(routine.run, routine.every.total_seconds())
         super().run(up)
-
-
-def _repeat(routine: Routine) -> None:
-    while True:
-        try:
-            db.close_old_connections()
-            routine.run()
-        except db.OperationalError as error:
-            logger.warning("The database is away: %s", error)
-        except Exception:
-            logger.exception("Unexpected error in %s", routine.run)
-        time.sleep(routine.every.total_seconds())

@@ -2,12 +2,13 @@
 
 from webapp.databases import describe_database
 from webapp.settings.site import ENVIRONMENT, HOME
+from webapp.storage_settings import describe_storage
 
 DATABASES = {"default": describe_database(ENVIRONMENT.database_url, HOME.database)}
 MEDIA_ROOT = HOME.objects
 FILE_UPLOAD_PERMISSIONS = 0o600
 STORAGES = {
-    "default": {"BACKEND": "webapp.storage.DurableStorage"},
+    "default": describe_storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 

@@ -2,7 +2,7 @@ from functools import partial
 
 from webapp.bundles.active import worker_model
 from webapp.celery import Queue
-from webapp.processes.duties import Duty
+from webapp.processes.duties import Duty, stall_limit
 from webapp.studies import delivery, outcomes
 from webapp.studies.models import Delivery, State, Study
 
@@ -22,6 +22,7 @@ DUTIES = [
         hand_back=outcomes.hand_back,
         on_claim={"state": State.ANALYSING, "reason": "", "progress": 0},
         rank=0,
+        patience=stall_limit(),
     ),
     Duty(
         Queue.DELIVERY,
@@ -34,5 +35,6 @@ DUTIES = [
         ),
         hand_back=delivery.hand_back,
         rank=0,
+        at_once=4,
     ),
 ]

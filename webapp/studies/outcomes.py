@@ -10,6 +10,7 @@ from ml.errors import InputError
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.celery import Queue, wake
+from webapp.outages import outage
 from webapp.studies.delivery import Outcome, update_state
 from webapp.studies.models import State, Study
 from webapp.studies.work import pause_after
@@ -17,6 +18,7 @@ from webapp.studies.work import pause_after
 logger = logging.getLogger(__name__)
 
 ATTEMPTS = 3
+PAUSE_FOR_OUTAGE = timedelta(seconds=15)
 
 
 def skip(study: Study, reason: str) -> None:
@@ -35,9 +37,22 @@ def try_again(study: Study, cause: str) -> None:
         _end(study, State.RECEIVED, Action.INTERRUPTED, cause, pause_after(study.attempts))
 
 
-def hand_back(study: Study) -> None:
-    """A planned stop is not the study's fault, so it costs no attempt."""
-    study.release(again_in=timedelta(), state=State.RECEIVED, attempts=study.attempts - 1)
+def interrupted(study: Study, error: Exception) -> None:
+    """By anything but a fault in its recordings."""
+    if cause := outage(error):
+        logger.warning("The analysis of %s waits, since %s", study, cause)
+        hand_back(study, PAUSE_FOR_OUTAGE, f"Waiting, since {cause}.")
+        return
+    logger.error("Unexpected error in %s", study, exc_info=error)
+    if isinstance(error, OSError):
+        try_again(study, f"A file could not be read or written ({error.strerror}).")
+    else:
+        try_again(study, f"The analysis met an unexpected {type(error).__name__}; see the log.")
+
+
+def hand_back(study: Study, pause: timedelta = timedelta(), reason: str = "") -> None:
+    """A planned stop or an outage is not the study's fault, so it costs no attempt."""
+    study.release(again_in=pause, state=State.RECEIVED, reason=reason, attempts=study.attempts - 1)
 
 
 @transaction.atomic

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from typing import Any, ClassVar, Self, TypeVar
+from uuid import UUID
 
 from django.db import models
 from django.utils import timezone
@@ -21,15 +22,15 @@ def pause_after(attempts: int) -> timedelta:
 
 class WorkQuerySet(models.QuerySet[Row]):
     def due(self) -> Self:
-        return self.filter(due_at__lte=timezone.now(), claimed_by=None)
+        # With `claimed_by=None`, SQLite would take that index, and read every finished row.
+        return self.filter(due_at__lte=timezone.now()).exclude(claimed_by__isnull=False)
 
     def mine(self) -> Self:
         return self.filter(claimed_by=THIS_PROCESS)
 
     def abandoned(self) -> Self:
-        return self.filter(claimed_by__isnull=False).exclude(
-            claimed_by__in=Process.objects.values("id")
-        )
+        claimed = self.filter(claimed_by__gte=UUID(int=0)).order_by()  # a range uses the index
+        return claimed.exclude(claimed_by__in=Process.objects.values("id"))
 
     def claim_next(self, **changes: Any) -> Row | None:
         """Take the row that has waited longest."""

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from tests.webapp.made import make_study
 from webapp.processes import presence, sweep, tasks
+from webapp.processes.duties import duties
 from webapp.processes.roles import Role
 from webapp.studies import outcomes
 from webapp.studies.models import Delivery, State, Study
@@ -58,19 +59,14 @@ def test_a_worker_given_up_for_dead_cannot_finish():
     assert Study.objects.get().state == "analysing"
 
 
-def test_a_planned_stop_costs_no_attempt():
-    claim_one()
-    sweep.hand_back_work()
-    study = Study.objects.due().get()
-    assert (study.state, study.attempts) == ("received", 0)
-
-
-def test_a_hung_analysis_ends_its_process():
-    claim_one()
-    sweep.check_time_limit()
-    Study.objects.update(claimed_at=timezone.now() - sweep.TIME_LIMIT * 1.1)
-    with pytest.raises(sweep.OverdueError):
-        sweep.check_time_limit()
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="the tests run on PostgreSQL")
+@pytest.mark.parametrize("duty", duties(), ids=lambda duty: duty.rows.__name__)
+def test_idle_polling_reads_no_finished_row(duty):
+    rows = duty.rows.objects
+    for query in (rows.due().order_by(*duty.rows.claim_order), rows.abandoned(), rows.mine()):
+        plan = query.explain()
+        assert f"SCAN {duty.rows._meta.db_table}" not in plan
+    assert "due_at<" in rows.due().order_by().explain()
 
 
 def test_a_dead_workers_delivery_is_sent_again(push, work, video):

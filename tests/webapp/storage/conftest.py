@@ -1,0 +1,45 @@
+import pytest
+
+from tests.system.services import SeaweedFS
+from webapp.storage_settings import describe_storage
+
+
+@pytest.fixture(scope="package")
+def seaweed():
+    with SeaweedFS() as server:
+        yield server
+
+
+@pytest.fixture
+def configure(settings, monkeypatch, tmp_path):
+    """Choose the storage as an administrator does."""
+    monkeypatch.setattr(settings.HOME, "intents", tmp_path / "intents")
+    settings.HOME.intents.mkdir()
+
+    def configure(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, str(value))
+        settings.STORAGES = settings.STORAGES | {"default": describe_storage()}
+
+    return configure
+
+
+@pytest.fixture
+def bucket(seaweed, configure):
+    """Lists what this test stored."""
+    configure(**seaweed.variables)
+    before = seaweed.names()
+    return lambda: seaweed.names() - before
+
+
+@pytest.fixture
+def folder(configure, tmp_path):
+    share = tmp_path / "share"
+    share.mkdir()
+    configure(CLEARLUMEN_STORAGE_FOLDER=share)
+    return lambda: {str(path.relative_to(share)) for path in share.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(params=["folder", "bucket"])
+def names(request, transactional_db):
+    return request.getfixturevalue(request.param)

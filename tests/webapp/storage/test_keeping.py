@@ -1,0 +1,99 @@
+"""The same promises from a folder and from a bucket."""
+
+import os
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from django.db import OperationalError, transaction
+
+from tests.webapp.made import make_study
+from webapp.processes.presence import scratch_folder
+from webapp.processes.roles import Role
+from webapp.processes.sweep import Leftovers
+from webapp.storage import Keeping, local_copies, open_object
+from webapp.studies.models import Instance, Result
+
+
+def sweep():
+    leftovers = Leftovers(Role.NODE)
+    leftovers.sweep()
+    leftovers.sweep()
+
+
+def test_a_large_file_is_taken_and_read_back_in_parts(names, tmp_path):
+    content = np.random.default_rng(0).bytes(20 << 20)
+    (spooled := tmp_path / "spooled").write_bytes(content)
+    with Keeping("received") as keeping:
+        name = keeping.add(spooled, ".dcm")
+        keeping.confirm()
+    sweep()
+    assert names() == {name}
+    assert not spooled.exists()
+    with open_object(name) as file:
+        assert file.seek(0, os.SEEK_END) == len(content)
+        assert file.read(1) == b""
+        for start, count in [(9 << 20, 3 << 20), (5, 10), (len(content) - 3, 10)]:
+            file.seek(start)
+            assert file.read(count) == content[start : start + count]
+        file.seek(-(2 << 20), os.SEEK_END)
+        assert file.read() == content[-(2 << 20) :]
+
+
+def test_many_objects_are_copied_in_order_and_the_copies_go(names):
+    contents = [b"", *(b"%d" % number for number in range(40))]
+    with Keeping("received") as keeping:
+        saved = [keeping.add_bytes(content, ".dcm") for content in contents]
+        with local_copies(saved) as paths:
+            assert [path.read_bytes() for path in paths] == contents
+        with pytest.raises(FileNotFoundError), local_copies([*saved, "gone"]) as paths:
+            paths[-1].read_bytes()
+    assert not any(scratch_folder().iterdir())
+    assert not names()
+
+
+def test_the_sweep_spares_what_a_row_is_about_to_name(names):
+    with Keeping("results") as keeping:
+        name = keeping.add_bytes(b"kept", ".dcm")
+        sweep()
+        assert names() == {name}
+
+
+@pytest.mark.parametrize("column", ["file", "list", None])
+def test_after_a_lost_commit_the_sweep_keeps_only_what_a_row_names(names, column, settings):
+    with suppress(OperationalError), Keeping("results") as keeping:
+        name = keeping.add_bytes(b"in doubt", ".dcm")
+        study = make_study()
+        if column == "file":
+            Instance.objects.create(study=study, file=name, size=1)
+        elif column == "list":
+            Result.objects.create(study=study, findings_json={}, source_uids=[], dicom_files=[name])
+        raise OperationalError
+    Leftovers(Role.NODE).sweep()
+    assert names() == {name}
+    sweep()
+    assert names() == ({name} if column else set())
+    assert not any(settings.HOME.intents.iterdir())
+
+
+def test_files_confirmed_in_a_transaction_that_fails_are_swept(names):
+    with suppress(KeyError), transaction.atomic(), Keeping("results") as keeping:
+        keeping.add_bytes(b"rolled back", ".dcm")
+        keeping.confirm()
+        raise KeyError
+    sweep()
+    assert not names()
+
+
+def test_a_half_written_object_is_swept(names, request, tmp_path):
+    with suppress(KeyboardInterrupt), Keeping("received") as keeping:
+        half = f"{keeping.add_bytes(b'whole', '.dcm')}.half"
+        if "bucket" in request.fixturenames:
+            server = request.getfixturevalue("seaweed")
+            server.client.create_multipart_upload(Bucket=server.bucket, Key=half)
+        else:
+            (tmp_path / "share" / f"{half.rpartition('/')[2]}.draft").touch()
+        raise KeyboardInterrupt
+    assert len(names()) == 2
+    sweep()
+    assert not names()

@@ -1,0 +1,156 @@
+"""Objects in a bucket, through the S3 API."""
+
+import errno
+import io
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from boto3.s3.transfer import TransferConfig
+from botocore.exceptions import BotoCoreError, ClientError
+from django.core.files import File
+from storages.backends.s3 import S3Storage
+
+from webapp.outages import StorageError
+from webapp.processes.presence import scratch_folder
+from webapp.processes.progress import current_progress
+from webapp.storage.s3_client import connect
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+CHUNK = 1 << 20
+DOWNLOADS_AT_ONCE = 8
+UPLOADS = TransferConfig(max_concurrency=4, preferred_transfer_client="classic")
+UPLOADS.max_in_memory_upload_chunks = 4  # of 8 MiB, for each object on its way
+
+
+@contextmanager
+def _named_errors() -> Iterator[None]:
+    """The causes are short, since the comment of a DICOM status holds 64 characters."""
+    try:
+        yield
+    except ClientError as error:
+        code = error.response.get("Error", {}).get("Code")
+        if code == "NoSuchKey":
+            raise FileNotFoundError(errno.ENOENT, "No such object in the S3 storage") from error
+        raise StorageError(f"the S3 storage answers {code}") from error
+    except BotoCoreError as error:
+        raise StorageError(f"the S3 storage is away ({type(error).__name__})") from error
+
+
+class BucketStorage(S3Storage):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(transfer_config=UPLOADS, **options)
+        self._resource: Any = None
+        self._connecting = Lock()
+
+    @property
+    def connection(self) -> Any:
+        """One for all threads: each association has a thread, and a session is costly to build."""
+        with self._connecting:
+            self._resource = self._resource or connect(self)
+        return self._resource
+
+    _save = _named_errors()(S3Storage._save)
+    delete = _named_errors()(S3Storage.delete)
+    exists = _named_errors()(S3Storage.exists)
+    listdir = _named_errors()(S3Storage.listdir)
+    size = _named_errors()(S3Storage.size)
+
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
+    def _open(self, name: str, mode: str = "rb") -> File:
+        return File(self.reader(name), name)
+
+    def reader(self, name: str) -> BinaryIO:
+        def read(first: int, last: int) -> bytes:
+            with self._body(name, Range=f"bytes={first}-{last}") as body:
+                return body.read()
+
+        return io.BufferedReader(_Ranges(read, self.size(name)), CHUNK)
+
+    @contextmanager
+    def copies(self, names: list[str]) -> Iterator[list[Path]]:
+        progress = current_progress()
+
+        def download() -> None:
+            try:
+                for name, path in waiting:
+                    with self._body(name) as body, path.open("wb") as file:
+                        for chunk in body.iter_chunks(CHUNK):
+                            file.write(chunk)
+                            progress.advance()
+            finally:
+                list(waiting)  # after a failure, leave the other threads nothing to fetch
+
+        with TemporaryDirectory(dir=scratch_folder()) as folder:
+            paths = [Path(folder, f"{n}{Path(name).suffix}") for n, name in enumerate(names)]
+            waiting = iter(list(zip(names, paths, strict=True)))
+            with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
+                for each in [pool.submit(download) for _ in names[:DOWNLOADS_AT_ONCE]]:
+                    each.result()
+            yield paths
+
+    @_named_errors()
+    def holds(self, prefix: str) -> bool:
+        kinds = (self.bucket.objects, self.bucket.multipart_uploads)
+        return any(any(kind.filter(Prefix=self._normalize_name(prefix))) for kind in kinds)
+
+    @_named_errors()
+    def erase(self, prefix: str) -> None:
+        start = self._normalize_name(prefix)
+        for upload in self.bucket.multipart_uploads.filter(Prefix=start):
+            upload.abort()
+        for each in self.bucket.objects.filter(Prefix=start):
+            each.delete()
+
+    @contextmanager
+    def _body(self, name: str, **options: str) -> Iterator[Any]:
+        with _named_errors():
+            answer = self.connection.meta.client.get_object(
+                Bucket=self.bucket_name, Key=self._normalize_name(name), **options
+            )
+            with closing(answer["Body"]) as body:
+                yield body
+
+
+class _Ranges(io.RawIOBase):
+    """Each read is one request."""
+
+    def __init__(self, read: Callable[[int, int], bytes], size: int) -> None:
+        self._read, self._size, self._position = read, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        origin = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}[whence]
+        if origin + offset < 0:
+            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
+        self._position = origin + offset
+        return self._position
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        content = self._take(len(view))
+        view[: len(content)] = content
+        return len(content)
+
+    def readall(self) -> bytes:
+        return self._take(self._size)
+
+    def _take(self, count: int) -> bytes:
+        end = min(self._position + count, self._size)
+        content = self._read(self._position, end - 1) if end > self._position else b""
+        self._position += len(content)
+        return content
