@@ -12,6 +12,7 @@ SUMMARIES = {
     "peer": "Manage the archives that may send studies.",
     "study": "List the studies received, or retry a failed one.",
     "user": "Manage portal accounts.",
+    "token": "Manage the tokens of the REST API.",
     "pull": "Fetch old studies from an archive.",
     "bundle": "Manage the model bundles of this site.",
     "export-labels": "Write labels and signed scores for training and evaluation.",

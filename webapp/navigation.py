@@ -41,6 +41,10 @@ def menu(request: HttpRequest) -> dict[str, list[Entry]]:
     }
 
 
+def first_page(request: HttpRequest) -> str | None:
+    return next((entry.address for entries in menu(request).values() for entry in entries), None)
+
+
 def _entries(request: HttpRequest, labels: dict[str, str]) -> list[Entry]:
     places = [
         (_place(name), label)

@@ -1,7 +1,7 @@
 """The real servers of the production set-up, on loopback, each in a folder of its own.
 
-    with PostgreSQL() as database, Redis() as broker, SeaweedFS() as storage:
-        site.environment |= database.variables | broker.variables | storage.variables
+with PostgreSQL() as database, Redis() as broker, SeaweedFS() as storage:
+    site.environment |= database.variables | broker.variables | storage.variables
 """
 
 import json

@@ -1,6 +1,7 @@
 """`clearlumen analyze`: no server, database or Django."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 import click
@@ -9,6 +10,9 @@ from ml.errors import InputError
 from ml.findings import Findings, KeyFrame, Procedure
 from webapp.commands.shared import bundle_option, open_model, plain_errors, procedure_option
 from webapp.wording import as_text
+
+if TYPE_CHECKING:
+    from dicom_node.header import Header
 
 
 @click.command()
@@ -35,7 +39,7 @@ def command(
     out: Path | None,
     bundle: Path | None,
 ) -> None:
-    """Score a DICOM or plain video file. Any verdict exits with status 0."""
+    """Score a DICOM or plain video file, or a folder of one study. Any verdict exits with 0."""
     with plain_errors():
         landmarks_s = None if landmarks is None else parse_landmarks(landmarks)
         findings = _analyze(file, procedure, landmarks_s, out, bundle)
@@ -59,30 +63,40 @@ def _analyze(
     out: Path | None,
     bundle: Path | None,
 ) -> Findings:
+    from dicom_node.errors import DicomError
     from ml.colonoscopy.bbps import unscored
-    from webapp.examination import NothingToScoreError, analyse_file
+    from webapp.examination import NothingToScoreError, analyse_file, examine
+    from webapp.sources import recordings_in
 
     if out:
         out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the long part
     model = open_model(bundle)
     try:
-        analysis = analyse_file(file, model, procedure, landmarks_s, evidence=out is not None)
+        if file.is_dir():
+            with recordings_in(file) as paths:
+                examination = examine(paths, model, procedure, landmarks_s, evidence=bool(out))
+            sources, analysis = examination.sources, examination.analysis
+        else:
+            sources, analysis = (
+                [],
+                analyse_file(file, model, procedure, landmarks_s, evidence=bool(out)),
+            )
+        if out and not analysis.findings.skip_reason:
+            _write_results(file, sources, analysis.findings, analysis.key_frames, out)
     except NothingToScoreError as error:
         nothing = {"frames_analysed": 0, "frames_usable": 0, "duration_s": 0}
         return unscored(str(error), skip_reason=str(error), bundle=model.bundle.identity, **nothing)
-    if out and not analysis.findings.skip_reason:
-        _write_results(file, analysis.findings, analysis.key_frames, out)
+    except DicomError as error:
+        raise InputError(str(error)) from error
     return analysis.findings
 
 
-def _write_results(file: Path, findings: Findings, key_frames: list[KeyFrame], out: Path) -> None:
-    from dicom_node.errors import DicomError
+def _write_results(
+    file: Path, sources: "list[Header]", findings: Findings, key_frames: list[KeyFrame], out: Path
+) -> None:
     from dicom_node.header import is_dicom, read_header
     from dicom_node.results.writer import write_results
     from dicom_node.wrapping import describe_video_file
 
-    try:
-        source = read_header(file) if is_dicom(file) else describe_video_file(file)
-        write_results([source], findings, key_frames, out, seed=uuid4().hex)
-    except DicomError as error:
-        raise InputError(str(error)) from error
+    sources = sources or [read_header(file) if is_dicom(file) else describe_video_file(file)]
+    write_results(sources, findings, key_frames, out, seed=uuid4().hex)

@@ -34,13 +34,13 @@ def command(
         from ml.runtime.manifest import CapsuleRules
         from ml.training import forest, forest_report
         from ml.training.amendment import Amendment, check_no_bundle_in, write_amended
-        from ml.training.datasets.ratings import rater_name, read_ratings
+        from ml.training.datasets.ratings import rater_name, read_for_fitting
         from webapp.examination import analyse_file
 
     with plain_errors():
         check_no_bundle_in(out)
         rater = None if rater is None else rater_name(rater)
-        rated = read_ratings(ratings, Procedure.CAPSULE, images)
+        rated = read_for_fitting(ratings, Procedure.CAPSULE, images)
         forest.check_ratings(rated, rater)
         model = open_model(bundle)
         out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made fails before the work
@@ -53,7 +53,7 @@ def command(
         table = forest_report.comparison(clips)
         text = forest_report.card_text(clips, rater)
         amendment = Amendment(
-            "forest", {"capsule": CapsuleRules(forest=trees)}, "CC-Clear forest", text, table
+            "forest", {"capsule": CapsuleRules(forest=trees)}, "CC-Clear forest", text, table, rated
         )
         write_amended(model.bundle, amendment, out)
     click.echo(forest_report.describe(clips))

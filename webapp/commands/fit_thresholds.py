@@ -29,12 +29,12 @@ def command(ratings: Path, out: Path, bundle: Path | None, images: Path | None) 
     with needs_extra("evaluate"):
         from ml.training import thresholds
         from ml.training.amendment import Amendment, check_no_bundle_in, write_amended
-        from ml.training.datasets.ratings import read_ratings
+        from ml.training.datasets.ratings import read_for_fitting
         from webapp.examination import analyse_file
 
     with plain_errors():
         check_no_bundle_in(out)
-        rated = read_ratings(ratings, Procedure.COLONOSCOPY, images)
+        rated = read_for_fitting(ratings, Procedure.COLONOSCOPY, images)
         model = open_model(bundle)
         out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made fails before the work
         segments = thresholds.read_segments(
@@ -49,7 +49,7 @@ def command(ratings: Path, out: Path, bundle: Path | None, images: Path | None) 
         table = thresholds.comparison(segments, result)
         rules: dict[str, object] = {"colonoscopy": result.rules}
         write_amended(
-            model.bundle, Amendment("thresholds", rules, "Segment rule", text, table), out
+            model.bundle, Amendment("thresholds", rules, "Segment rule", text, table, rated), out
         )
     click.echo(text)
     print_table(table[0], table[1:])

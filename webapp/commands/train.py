@@ -85,7 +85,7 @@ def command(
         frames = read_sources(sources, procedure, images)
         bundle = train_bundle(frames, request)
     click.echo(f"Report: {request.work / 'report' / 'report.html'}")
-    click.echo(f"Bundle: {bundle.folder}\nTo use it, set CLEARLUMEN_BUNDLE to that folder.")
+    click.echo(f"Bundle: {bundle.folder}\nTo use it, see `clearlumen bundle add`.")
 
 
 def _sections(markdown: str) -> dict[str, str]:

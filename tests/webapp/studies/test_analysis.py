@@ -85,7 +85,7 @@ def test_a_gastroscopy_is_skipped_with_no_report(push, work, pacs, video, tmp_pa
     assert "upper GI" in study.reason
 
 
-@pytest.mark.parametrize("error", [ZeroDivisionError(), OSError(28, "No space left on device")])
+@pytest.mark.parametrize("error", [ZeroDivisionError(), OSError(13, "Permission denied")])
 def test_an_unexpected_error_gets_three_attempts(push, work, video, monkeypatch, error):
     def examine(*_, **__):
         raise error

@@ -3,7 +3,24 @@ from django.urls import reverse
 from django.utils import timezone
 
 from webapp.peers.models import Peer
+from webapp.studies.search import SearchText
 from webapp.studies.work import Work
+
+LISTED_BY = [
+    "state",
+    "procedure",
+    "verdict",
+    "urgency",
+    "performed_on",
+    "endoscopist",
+    "search_text",
+]
+
+
+def _list_index(name: str, *order: str) -> models.Index:
+    """It holds all that the worklist filters by, so a deep page reads no other rows."""
+    others = [field for field in LISTED_BY if field not in order]
+    return models.Index(name=name, fields=[*order, "id", *others])
 
 
 class State(models.TextChoices):
@@ -74,6 +91,7 @@ class Study(Work, Summary):
     physician = models.TextField(blank=True)
     device = models.TextField(blank=True)
 
+    search_text = SearchText(default="", editable=False)
     performed_on = models.DateField(default=timezone.localdate)  # the study date, or else receipt
     endoscopist = models.TextField(blank=True)  # `physician` as the site spells it, or imported
     unit = models.TextField(blank=True)
@@ -96,10 +114,13 @@ class Study(Work, Summary):
     class Meta:
         ordering = ["-id"]
         indexes = [
-            models.Index(fields=["performed_on"]),
             models.Index(fields=["patient_id"]),
             models.Index(fields=["accession_number"]),
-            models.Index(fields=["-urgency", "-id"]),
+            _list_index("list_by_arrival"),
+            _list_index("list_by_urgency", "urgency"),
+            _list_index("list_by_date", "performed_on"),
+            _list_index("list_by_patient", "search_text"),
+            _list_index("list_by_endoscopist", "endoscopist"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["uid", "namesake"], name="one_study_per_uid")
