@@ -103,6 +103,17 @@ def frame_rate(stream: VideoStream) -> float:
     return float(rate)
 
 
+def is_interlaced(stream: VideoStream) -> bool:
+    return stream.codec_context.field_order not in PROGRESSIVE_FIELD_ORDERS
+
+
+def stamp_times_s(stream: VideoStream, stamps: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Seconds from the first frame. A constant rate is restored where a container rounded it."""
+    times_s = (stamps - stamps[0]) * float(stream.time_base or 0)
+    even_s = np.arange(len(stamps)) / float(stream.guessed_rate or 1)
+    return even_s if np.abs(times_s - even_s).max() <= 0.001 else times_s
+
+
 def timed(stream: VideoStream, frames: Iterable[av.VideoFrame]) -> Iterator[TimedPicture]:
     """Seconds from the first frame, by the stamps that there are and else by the frame rate."""
     step_s, tick_s = 1 / frame_rate(stream), float(stream.time_base or 0)
@@ -174,6 +185,6 @@ def index_packets(video: EncodedVideo) -> PacketIndex:
 def _has_field_packets(stream: VideoStream, stamps: NDArray[np.int64]) -> bool:
     """Interlaced H.264 may give each field a packet of its own, half a frame after the last."""
     codec = stream.codec_context
-    if codec.name != "h264" or codec.field_order in PROGRESSIVE_FIELD_ORDERS or len(stamps) < 2:
+    if codec.name != "h264" or not is_interlaced(stream) or len(stamps) < 2:
         return False
     return bool(np.diff(stamps).min() * (stream.time_base or 0) * (codec.framerate or 0) < 0.75)

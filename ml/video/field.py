@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.video.insets import find_insets
+
 Image = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 
@@ -73,6 +75,10 @@ def find_field(frames: Sequence[Image]) -> Field:
     lit = (brightness > background + 8) & ~inset
     moves = (change > 12).mean() > SMALLEST_FIELD
     outline = _largest_shape(lit & ((change > 12) | reddish) if moves else lit, reddish)
+    is_recording = moves and len(frames) >= FRAMES_TO_SEE_TEXT
+    if is_recording and (others := find_insets(frames, outline & lit, reddish)).any():
+        inset |= others
+        outline = _largest_shape(outline & lit & ~others, reddish)
     if outline.mean() < SMALLEST_FIELD:
         return WHOLE_FRAME
     left, top, across, down = cv2.boundingRect(outline.astype(np.uint8))

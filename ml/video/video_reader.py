@@ -11,7 +11,15 @@ from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
 from ml.parallel import batched
-from ml.video.container import damage_named, index_packets, open_stream, packets, timed
+from ml.video.container import (
+    damage_named,
+    index_packets,
+    is_interlaced,
+    open_stream,
+    packets,
+    stamp_times_s,
+    timed,
+)
 from ml.video.conversion import Cropper, to_rgb
 from ml.video.field import FRAMES_TO_SEE_TEXT, SEARCH_SIDE, Field, Image
 from ml.video.limits import check_length
@@ -81,7 +89,7 @@ class VideoReader:
             return
         wanted = {keys[n] for n in spread(len(keys))}
         # An interlaced key frame can take two packets, one for each field.
-        reach = 1 if self._index.stamps is None else 0
+        reach = 1 if self._index.stamps is None and is_interlaced(stream) else 0
         for position, packet in enumerate(packets(stream)):
             # A recovery point does not decode alone. Real damage shows in the main pass.
             with suppress(av.InvalidDataError):
@@ -103,7 +111,7 @@ class VideoReader:
     ) -> Iterator[Iterable[TimedFrame]]:
         stamps = self._index.stamps
         assert stamps is not None
-        times_s = (stamps - stamps[0]) * float(stream.time_base or 0)
+        times_s = stamp_times_s(stream, stamps)
         sampled = stamps[sampled_indices(times_s, per_second)]
         self._expected = len(sampled)
         wanted = np.append(sampled, self._index.packet_stamps[-1])  # it shows if the end was cut

@@ -203,3 +203,12 @@ def test_a_long_recording_is_not_loaded(tmp_path):
     assert (len(times_s), times_s[-1]) == (count, (count - 1) / 4)
     assert distance(last, PICTURES[1]) < 2
     assert peak < path.stat().st_size / 4
+
+
+def test_compressed_frames_govern_a_header_that_declares_too_few(tmp_path):
+    assert_shows_the_pictures(write_jpegs(tmp_path / "a.dcm", NumberOfFrames=2, Rows=100))
+
+
+def test_a_colonoscopy_plays_in_real_time(tmp_path):
+    path = write_jpegs(tmp_path / "a.dcm", CineRate=4, StudyDescription="Colonoscopy")
+    assert FrameStack(path).times_s == [0, 0.25, 0.5]

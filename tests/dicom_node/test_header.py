@@ -64,6 +64,9 @@ def test_absent_and_malformed_optional_values_read_as_missing(tmp_path, caplog, 
         ("ISO_IR 100", "Müller^Jörg"),
         ("ISO_IR 144", "Иванов^Пётр"),
         ("ISO_IR 192", "Nguyễn^王"),
+        ("ISO_IR 127", "قباني^لنزار"),
+        ("ISO_IR 166", "นามสกุล^ชื่อ"),
+        (["", "ISO 2022 IR 149"], "Hong^Gildong=洪^吉洞=홍^길동"),
         ("GB18030", "Wang^XiaoDong=王^小东"),
         (["", "ISO 2022 IR 87"], "Yamada^Tarou=山田^太郎"),
     ],
@@ -71,6 +74,22 @@ def test_absent_and_malformed_optional_values_read_as_missing(tmp_path, caplog, 
 def test_names_in_any_character_set(tmp_path, character_set, name):
     path = write(tmp_path / "a.dcm", SpecificCharacterSet=character_set, PatientName=name)
     assert read_header(path).patient_name == name
+
+
+@pytest.mark.parametrize("character_set", ["", "ISO IR 100", "ISO-IR 100", "no such set"])
+@pytest.mark.filterwarnings("ignore")
+def test_a_missing_or_misspelt_character_set_reads_as_latin_1(tmp_path, character_set):
+    path = write(tmp_path / "a.dcm", SpecificCharacterSet="ISO 2022 IR 100", PatientName="Müller")
+    path.write_bytes(
+        path.read_bytes().replace(b"ISO 2022 IR 100", character_set.ljust(15).encode())
+    )
+    assert read_header(path).patient_name == "Müller"
+
+
+def test_an_endless_description_is_shortened_and_an_endless_identifier_refused():
+    assert len(summarise(dataset(StudyDescription="x" * 5000)).description) == 512
+    with pytest.raises(DicomError, match="PatientID has over 512"):
+        summarise(dataset(PatientID="x" * 513))
 
 
 @pytest.mark.parametrize("keyword", ["StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"])

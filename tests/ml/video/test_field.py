@@ -4,7 +4,7 @@ import pytest
 
 from ml.synthetic.bowel import draw_colon
 from ml.synthetic.shapes import octagon
-from ml.video.field import WHOLE_FRAME, find_field
+from ml.video.field import WHOLE_FRAME, find_field, resize
 from ml.video.picture import are_blank, picture_of_still
 
 FIELD = octagon(360, 0.35)
@@ -79,3 +79,32 @@ def test_a_black_recording_has_no_field():
 )
 def test_black_burnt_flat_and_noisy_frames_are_blank(pixels, blank):
     assert are_blank(pixels.astype(np.uint8)[None], np.ones((1, 64, 64), bool)).tolist() == [blank]
+
+
+@pytest.mark.parametrize(
+    ("main", "inset", "surround"),
+    [
+        (np.s_[45:315, 140:500], None, 0),
+        (np.s_[:, 80:560], None, 60),
+        (np.s_[:, 200:], np.s_[240:350, 20:170], 16),
+        (np.s_[:, 200:], np.s_[240:350, 50:200], 0),
+        (np.s_[:, :], np.s_[235:345, 470:620], 0),
+        (np.s_[:, :400], np.s_[:, 400:], 0),
+    ],
+    ids=["letterbox", "grey bars", "inset apart", "inset touching", "inset over", "side by side"],
+)
+def test_the_field_is_the_main_picture_in_any_layout(main, inset, surround):
+    frames, truth = np.full((8, 360, 640, 3), surround, np.uint8), np.zeros((360, 640), bool)
+    random = np.random.default_rng(0)
+    for frame in frames:
+        frame[main] = resize(draw_colon(random, 160, 2).pixels, *truth[main].shape)
+        if inset:
+            frame[inset] = resize(
+                random.integers(60, 200, (4, 5, 3), np.uint8), *truth[inset].shape
+            )
+    truth[main] = True
+    if inset:
+        truth[inset] = False
+    found = find_field(list(frames)).in_frame(360, 640)
+    assert (found & ~truth).sum() < 0.002 * truth.sum()
+    assert found.sum() > 0.9 * truth.sum()

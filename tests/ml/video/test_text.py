@@ -2,8 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
+from ml.analysis import analyse
+from ml.findings import Procedure
 from ml.synthetic.bowel import draw_capsule_view, draw_colon
 from ml.video.field import resize
+from ml.video.recording import FrameSequence
 from ml.video.text import find_text
 
 
@@ -27,3 +30,14 @@ def test_highlights_stool_and_bubbles_are_not_writing():
     views = [draw_colon(random, 360, score) for score in range(4)]
     views += [draw_capsule_view(random, 336, murk) for murk in (0.1, 0.6)]
     assert np.mean([find_text(view.pixels).mean() for view in views]) < 0.01
+
+
+def test_a_name_that_shows_briefly_is_not_in_a_key_image(model):
+    random = np.random.default_rng(0)
+    frames = [draw_colon(random, 320, 3).pixels for _ in range(10)]
+    frames[4] = write(draw_colon(random, 320, 0).pixels.copy(), (255, 255, 255))
+    recording = FrameSequence(frames.__getitem__, range(10))
+    key_frames = analyse([recording], model, Procedure.CAPSULE).key_frames
+    [shown] = [each.image for each in key_frames if each.frame_number == 5]
+    assert not shown[write(np.zeros((320, 320), np.uint8), 255) > 0].any()
+    assert shown.any(axis=2).mean() > 0.7
