@@ -9,8 +9,8 @@ import av
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ml.errors import RecordingError
-from ml.video.field import Field, fit_within, resize
-from ml.video.picture import masked
+from ml.video.field import Field, Image, fit_within, resize
+from ml.video.picture import Picture, masked
 from ml.video.recording import Recording
 from ml.video.seeking import Seeker
 
@@ -70,19 +70,16 @@ def write_clip(stretches: Iterable[Stretch], target: Path, timing: float | Seque
     encode(chain([first], frames), times_s, (first.height, first.width), target)
 
 
-def picture_size(field: Field, height: int, width: int, side: int) -> tuple[int, int]:
-    left, top, right, bottom = field.pixel_box(height, width)
-    return fit_within(bottom - top, right - left, side)
+def cut_out(image: Image, field: Field, side: int) -> Picture:
+    """The endoscope picture in its own proportions, no larger than `side`."""
+    left, top, right, bottom = field.pixel_box(*image.shape[:2])
+    size = fit_within(bottom - top, right - left, side)
+    return masked(resize(image[top:bottom, left:right], *size), field.inside(*size))
 
 
 def _pictures(stretches: Iterable[Stretch]) -> Iterator[av.VideoFrame]:
     for source, numbers in stretches:
         seeker = source if isinstance(source, Seeker) else Seeker(source)
-        field, inside = seeker.find_field(), None
+        field = seeker.find_field()
         for _, image in seeker.images(numbers):
-            height, width = image.shape[:2]
-            if inside is None:
-                inside = field.inside(*picture_size(field, height, width, CLIP_SIDE))
-            left, top, right, bottom = field.pixel_box(height, width)
-            cropped = resize(image[top:bottom, left:right], *inside.shape)
-            yield av.VideoFrame.from_ndarray(masked(cropped, inside).pixels, "rgb24")
+            yield av.VideoFrame.from_ndarray(cut_out(image, field, CLIP_SIDE).pixels, "rgb24")

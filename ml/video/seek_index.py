@@ -10,7 +10,7 @@ import numpy as np
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from ml.video.container import DECODE_OPTIONS, index_packets, open_stream, packets
+from ml.video.container import PROBE_OPTIONS, index_packets, open_stream, packets
 from ml.video.recording import EncodedVideo
 
 
@@ -21,6 +21,7 @@ class SeekIndex:
     key_numbers: NDArray[np.int64]  # of the first frame that decoding from each key gives
     key_places: NDArray[np.int64]  # see `place_of`
     key_stamps: NDArray[np.int64]
+    has_clean_keys: bool = False  # nothing after a key frame leans on anything before it
 
     @property
     def is_stamped(self) -> bool:
@@ -28,11 +29,6 @@ class SeekIndex:
 
     def key_for(self, number: int) -> int:
         return max(int(np.searchsorted(self.key_numbers, number, "right")) - 1, 0)
-
-    def number_of(self, stamp: int | None) -> int:
-        """0 for a frame that is never shown."""
-        at = self.count if stamp is None else int(np.searchsorted(self.stamps, stamp))
-        return at + 1 if at < self.count and self.stamps[at] == stamp else 0
 
 
 def place_of(packet: av.Packet, stamped: bool) -> int | None:
@@ -53,9 +49,8 @@ def build_seek_index(video: EncodedVideo) -> SeekIndex:
     if index.stamps is None:
         return _counted_index(video)
     keys = index.packet_stamps[index.key_positions]
-    return SeekIndex(
-        len(index.stamps), index.stamps, index.stamps.searchsorted(keys) + 1, keys, keys
-    )
+    numbers, are_clean = index.stamps.searchsorted(keys) + 1, index.breaks == index.key_positions
+    return SeekIndex(len(index.stamps), index.stamps, numbers, keys, keys, are_clean)
 
 
 def _counted_index(video: EncodedVideo) -> SeekIndex:
@@ -87,6 +82,6 @@ def _which_give_frames(video: EncodedVideo, count: int) -> NDArray[np.bool_]:
             yield packet
 
     with open_stream(video) as stream:
-        stream.codec_context.options = {"max_pixels": DECODE_OPTIONS["max_pixels"]}
+        stream.codec_context.options = dict(PROBE_OPTIONS)
         stream.thread_type = "AUTO"
         return np.isin(np.arange(count), [frame.pts for frame in decoded(stream, marked(stream))])

@@ -4,7 +4,7 @@ Numbers count from 1, in display order, as `Track.frame_number` does.
 """
 
 from collections import deque
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
@@ -13,9 +13,12 @@ import numpy as np
 from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
-from ml.video.container import DECODE_OPTIONS, open_stream, packets
-from ml.video.field import Field, Image, find_field
+from ml.video.container import PROBE_OPTIONS, open_stream, packets
+from ml.video.conversion import to_rgb
+from ml.video.field import SEARCH_SIDE, Field, Image, find_field
+from ml.video.limits import LARGEST_SIDE
 from ml.video.recording import EncodedVideo, Recording
+from ml.video.runs import wanted_frames
 from ml.video.sampling import PREVIEW_FRAMES, spread
 from ml.video.seek_index import SeekIndex, build_seek_index, decoded, place_of
 
@@ -43,43 +46,48 @@ class Seeker:
         else:
             self.index, self.count = None, len(recording.times_s)
 
-    def images(self, numbers: Iterable[int]) -> Iterator[tuple[int, Image]]:
-        for number, frame in self.frames(numbers):
-            yield number, np.array(frame.to_ndarray(format="rgb24"), np.uint8)
+    def images(
+        self, numbers: Iterable[int], within: int = LARGEST_SIDE
+    ) -> Iterator[tuple[int, Image]]:
+        return ((number, to_rgb(frame, within)) for number, frame in self.frames(numbers))
 
     def frames(self, numbers: Iterable[int]) -> Iterator[Numbered]:
-        """Raises RecordingError on reaching a frame that is not there, or does not decode."""
+        """Raises RecordingError for a frame that is not there, and on reaching a damaged one."""
         wanted = sorted(set(map(int, numbers)))
-        if wanted and wanted[0] < 1:
-            raise RecordingError(f"The recording has no frame {wanted[0]}.")
+        for number in wanted[:1] + wanted[-1:]:
+            if not 1 <= number <= self.count:
+                raise RecordingError(f"The recording has no frame {number}.")
         if isinstance(self.recording, EncodedVideo):
             assert self.index
             yield from _video_frames(self.recording, self.index, wanted)
             return
         for number in wanted:
-            if number > self.count:
-                raise RecordingError(f"The recording has no frame {number}.")
             yield number, av.VideoFrame.from_ndarray(self.recording.read(number - 1), "rgb24")
 
-    def find_field(self) -> Field:
-        """From key frames where there are enough, since they are the quickest to reach."""
+    def spread_frames(self) -> Iterator[Numbered]:
+        """Key frames where there are enough, since they are the quickest to reach."""
         keys = self.index.key_numbers if self.index else np.arange(1, self.count + 1)
         if self.index and len(keys) < PREVIEW_FRAMES:
-            numbers = [n + 1 for n in spread(min(self.count, MOST_FRAMES_FOR_FIELD))]
-            groups = [numbers]
+            groups = [[n + 1 for n in spread(min(self.count, MOST_FRAMES_FOR_FIELD))]]
         else:
             groups = [[keys[n]] for n in spread(len(keys))]
-        images: list[Image] = []
+        found = None
         for group in groups:
             with suppress(RecordingError):
-                images.extend(image for _, image in self.images(group))
-        if not images:
+                for found in self.frames(group):
+                    yield found
+        if not found:
             raise RecordingError("The recording is damaged: none of the frames tried decodes.")
-        return find_field(images)
+
+    def find_field(self) -> Field:
+        return find_field([to_rgb(frame, SEARCH_SIDE) for _, frame in self.spread_frames()])
 
 
 def _video_frames(video: EncodedVideo, index: SeekIndex, numbers: list[int]) -> Iterator[Numbered]:
-    waiting, wanted = deque(numbers), set(numbers)
+    waiting = deque(numbers)
+    wanted: dict[int | None, int] = {}  # by stamp
+    if index.is_stamped:
+        wanted = {int(index.stamps[number - 1]): number for number in numbers}
     tries = 0
     while waiting:
         key = max(index.key_for(waiting[0]) - KEYS_BACK[tries], 0)
@@ -98,28 +106,15 @@ def _video_frames(video: EncodedVideo, index: SeekIndex, numbers: list[int]) -> 
 
 
 def _from_key(
-    stream: VideoStream, index: SeekIndex, key: int, wanted: Container[int]
+    stream: VideoStream, index: SeekIndex, key: int, wanted: dict[int | None, int]
 ) -> Iterator[Numbered]:
     # Pictures that lean on one before the key frame cannot decode, and that is no damage.
-    stream.codec_context.options = {"max_pixels": DECODE_OPTIONS["max_pixels"]}
+    stream.codec_context.options = dict(PROBE_OPTIONS)
     stream.thread_type = "AUTO"
-    if index.is_stamped:
-        return _by_stamp(stream, index, key, wanted)
-    return _by_count(stream, index, key)
-
-
-def _by_stamp(
-    stream: VideoStream, index: SeekIndex, key: int, wanted: Container[int]
-) -> Iterator[Numbered]:
-    def skipping() -> Iterator[av.Packet]:
-        for packet in _packets_from(stream, index, key):
-            is_wanted = index.number_of(packet.pts) in wanted
-            stream.codec_context.skip_frame = "DEFAULT" if is_wanted else "NONREF"
-            yield packet
-
-    for frame in decoded(stream, skipping()):
-        if number := index.number_of(frame.pts):
-            yield number, frame
+    if not index.is_stamped:
+        return _by_count(stream, index, key)
+    frames = wanted_frames(stream.codec_context, _packets_from(stream, index, key), wanted)
+    return ((wanted[frame.pts], frame) for frame in frames)
 
 
 def _by_count(stream: VideoStream, index: SeekIndex, key: int) -> Iterator[Numbered]:

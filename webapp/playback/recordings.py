@@ -2,12 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO
 
 from ml.errors import RecordingError
 from ml.video.recording import Recording
 from webapp.sources import open_recordings, read_sources
-from webapp.storage import local_copies
+from webapp.storage import local_copies, open_object
 from webapp.studies.models import Instance, Result
+
+
+@dataclass(frozen=True)
+class StoredObject:
+    """Stands in for a path, where only a part of the object will be read."""
+
+    name: str
+
+    def open(self, mode: str = "rb") -> BinaryIO:
+        return open_object(self.name)
 
 
 def source_instances(result: Result) -> list[Instance]:

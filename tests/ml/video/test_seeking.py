@@ -1,3 +1,5 @@
+from itertools import chain
+
 import av
 import numpy as np
 import pytest
@@ -24,12 +26,12 @@ def test_each_number_gives_its_own_frame(tmp_path, kind):
     assert together == [(n, n) for n in NUMBERS]
 
 
-@pytest.mark.parametrize("kind", ["h264.ts", "mpeg2-interlaced.ts"])
+@pytest.mark.parametrize("kind", ["h264.ts", "h264-open.ts", "mpeg2-interlaced.ts"])
 def test_a_capture_that_starts_late_is_numbered_as_the_analysis_numbers_it(tmp_path, kind):
     path = write_numbered(tmp_path, kind)
     whole = path.read_bytes()
     path.write_bytes(whole[len(whole) // 4 // 188 * 188 :])
-    samples = VideoReader(video_file(path)).samples(WHOLE_FRAME, 32, 5)
+    samples = chain.from_iterable(VideoReader(video_file(path)).pieces(WHOLE_FRAME, 32, 5, 8))
     analysed = {each.frame_number: number_on(each.whole_frame()) for each in samples}
     seeker = Seeker(video_file(path))
     assert analysed[1] > 1

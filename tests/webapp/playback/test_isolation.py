@@ -1,0 +1,57 @@
+from uuid import uuid4
+
+import pytest
+from django.urls import reverse
+from django.utils import timezone
+
+from tests.webapp.playback import mishaps, studies
+from webapp.accounts.roles import Role
+from webapp.playback import copies, duties, jobs, stills
+from webapp.playback.models import Playback
+from webapp.processes.presence import scratch_folder
+
+pytestmark = pytest.mark.usefixtures("db")
+
+
+@pytest.mark.parametrize("mishap", [mishaps.crash, mishaps.hang])
+def test_the_portal_outlives_its_decoder(client_as, numbered, monkeypatch, mishap):
+    client, (bad, good) = client_as(Role.CLINICIAN), [studies.colonoscopy(numbered()) for _ in "ab"]
+
+    def picture(study):
+        return client.get(reverse("frame", args=[study.result.pk, 3]))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(jobs, "small_picture", mishap)
+        patch.setattr(stills, "FRAME_LIMIT_S", 0.3)
+        assert picture(bad).url.endswith("no-picture.svg")
+    assert picture(bad).status_code == 302, "that recording is left alone for a while"
+    assert picture(good)["Content-Type"] == "image/jpeg"
+
+
+def test_a_crash_while_copying_is_recorded_and_leaves_no_file(numbered, monkeypatch, stored):
+    studies.colonoscopy(numbered("h264.ts"))
+    monkeypatch.setattr(jobs, "write_copy", mishaps.crash_while_writing)
+    duties.prepare_ahead()
+    playback = Playback.objects.get()
+    assert (playback.failure, playback.due_at) == ("The decoder crashed on this video.", None)
+    assert [path.suffix for path in stored("playback")] == [".npz"]
+    assert not list(scratch_folder().rglob("*.mp4"))
+
+
+def test_a_copy_is_dropped_if_its_video_is_removed_meanwhile(numbered, stored, quick_copies):
+    study = studies.colonoscopy(numbered("h264.ts"))
+    copies.ask_for(copies.playback_of(study.instances.get()))
+    claimed = Playback.objects.claim_next()
+    copies.remove_copies(study)
+    copies.prepare(claimed)
+    assert stored("playback") == []
+
+
+def test_the_work_of_a_dead_worker_is_owed_again(numbered):
+    instance = studies.colonoscopy(numbered()).instances.get()
+    claim = {"due_at": timezone.now(), "claimed_by": uuid4(), "attempts": 1}
+    Playback.objects.create(instance=instance, **claim)
+    duties.prepare_ahead()
+    playback = Playback.objects.get()
+    assert playback.claimed_by is None
+    assert playback.due_at

@@ -1,0 +1,172 @@
+import re
+from io import BytesIO
+
+import numpy as np
+import pytest
+from django.utils import timezone
+from PIL import Image
+from playwright import sync_api
+
+from tests.ml.video.numbered import HEIGHT, WIDTH, number_on
+from tests.webapp import made
+from tests.webapp.browser import check_accessibility
+from tests.webapp.playback import studies
+from webapp.accounts.roles import Role
+from webapp.playback import duties
+
+pytestmark = [
+    pytest.mark.urls("tests.webapp.playback.page"),
+    pytest.mark.usefixtures("quick_copies"),
+]
+expect = sync_api.Expect()
+expect.set_options(timeout=30_000)
+
+LISTEN = "document.addEventListener('landmarks-moved', event => window.moved = event.detail)"
+TELL = """([name, detail]) =>
+    document.getElementById('player').dispatchEvent(new CustomEvent(name, {detail}))"""
+
+
+@pytest.fixture
+def open_player(browse):
+    def open_player(study, **options):
+        page = browse(Role.CLINICIAN, **options)
+        page.goto(f"/alone/{study.pk}")
+        expect(playhead(page)).to_have_attribute("aria-valuetext", re.compile("."))
+        page.evaluate(LISTEN)
+        playhead(page).focus()
+        return page
+
+    return open_player
+
+
+def playhead(page):
+    return page.get_by_role("slider", name="Playhead")
+
+
+def seen(page, frame, camera=0):
+    """The number and the mask in the pixels on the screen, once it claims to show that frame."""
+    screen = page.locator(".player-screen:visible").nth(camera)
+    expect(screen).to_have_attribute("data-frame", str(frame))
+    box = screen.bounding_box()
+    scale = min(box["width"] / WIDTH, box["height"] / HEIGHT)
+    clip = {"width": WIDTH * scale, "height": HEIGHT * scale}
+    clip["x"] = box["x"] + (box["width"] - clip["width"]) / 2
+    clip["y"] = box["y"] + (box["height"] - clip["height"]) / 2
+    pixels = np.asarray(Image.open(BytesIO(page.screenshot(clip=clip))).convert("RGB"))
+    return number_on(pixels), studies.stripe_on(pixels)
+
+
+def with_its_mask(frame):
+    return frame, frame % studies.STRIPES
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def test_two_videos_play_as_one_with_each_mask_on_its_frame(open_player, numbered):
+    page = open_player(studies.colonoscopy(numbered(), numbered("h264-uneven.mp4")))
+    assert seen(page, 51) == with_its_mask(51), "it opens at the start of the right colon"
+    press(page, "ArrowRight")
+    assert seen(page, 56) == with_its_mask(56)
+    press(page, ".")
+    assert seen(page, 57) == (57, None)
+    press(page, "ArrowLeft", "m")
+    assert seen(page, 56) == (56, None)
+    press(page, "m")
+    page.get_by_text("Worst frame", exact=True).click()
+    assert seen(page, 16) == with_its_mask(16)
+    expect(page.get_by_text("Video 2 of 2")).to_be_visible()
+    check_accessibility(page)
+
+    press(page, "Home", "]", "]", "Space")
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    expect(playhead(page)).to_have_attribute("aria-valuenow", "7.800")
+    assert seen(page, 96) == with_its_mask(96)
+    assert page.evaluate("[...document.querySelectorAll('video')].every(v => v.played.length)")
+
+
+def test_single_frames_stand_in_until_the_copy_is_ready(open_player, numbered):
+    page = open_player(studies.colonoscopy(numbered("hevc.mp4")))
+    expect(page.get_by_text("waiting to be prepared")).to_be_visible()
+    press(page, "ArrowRight")
+    assert seen(page, 31) == with_its_mask(31)
+    duties.prepare_wanted()
+    expect(page.locator("video")).to_be_visible()
+    expect(page.get_by_text("waiting to be prepared")).to_be_hidden()
+    press(page, "ArrowRight")
+    assert seen(page, 36) == with_its_mask(36)
+
+
+def test_capsule_cameras_keep_acquisition_time_and_get_their_landmarks(open_player):
+    study = studies.capsule(studies.frames_object(40), studies.frames_object(40))
+    duties.prepare_ahead()
+    page = open_player(study)
+    press(page, "Shift+ArrowRight", "ArrowRight")
+    expect(page.locator(".player-clock")).to_contain_text("13:00.0")
+    assert [seen(page, 14), seen(page, 13, camera=1)] == [with_its_mask(14), with_its_mask(13)]
+    page.get_by_role("button", name="Right colon starts here").click()
+    expect(page.get_by_text("where the transverse colon starts")).to_be_visible()
+    press(page, "ArrowRight", "t")
+    assert page.evaluate("window.moved") is None
+    press(page, "ArrowRight", "l")
+    assert page.evaluate("window.moved") == {"right": 780, "transverse": 810, "left": 840}
+    check_accessibility(page)
+    page.get_by_label("Speed").select_option("4")
+    page.get_by_role("button", name="Play", exact=True).click()
+    assert [seen(page, 40), seen(page, 40, camera=1)] == [with_its_mask(40)] * 2
+
+
+def test_landmarks_move_in_order_and_only_while_editable(open_player):
+    study = made.make_study(made.colonoscopy_result([3, 2, 1]), video_removed_at=timezone.now())
+    page = open_player(study)
+    expect(page.get_by_text("The video has been removed.")).to_be_visible()
+    expect(page.get_by_text("This result has no masks")).to_be_visible()
+    transverse = page.get_by_role("slider", name="Start of the transverse colon")
+    transverse.focus()
+    press(page, "ArrowRight", "Shift+ArrowLeft")
+    assert page.evaluate("window.moved") == {"right": 60, "transverse": 111, "left": 180}
+    transverse.drag_to(playhead(page), target_position={"x": 5, "y": 20})
+    assert page.evaluate("window.moved") == {"right": 60, "transverse": 61, "left": 180}
+
+    playhead(page).focus()
+    press(page, "Home", "PageUp", "l")
+    assert page.evaluate("window.moved") == {"right": 8, "transverse": 16, "left": 24}
+    expect(page.get_by_text("That also moved the start of")).to_be_visible()
+
+    findings = study.result.findings_json
+    doubt = {"earliest_s": 100, "latest_s": 130, "source": "estimated"}
+    findings["landmarks"]["transverse"] |= doubt
+    page.evaluate(TELL, ["findings-changed", findings])
+    expect(transverse).to_have_attribute("aria-valuetext", "2:00, estimated, between 1:40 and 2:10")
+    page.evaluate(TELL, ["landmarks-editable", False])
+    transverse.press("ArrowRight")
+    press(page, "t")
+    expect(transverse).to_have_attribute("aria-valuenow", "120.0")
+    check_accessibility(page)
+
+
+def test_100_000_frames_zoom_by_keys_buttons_wheel_and_pinch(open_player):
+    study = made.make_study(made.capsule_result(np.linspace(0, 1, 100_000), step_s=0.36))
+    page = open_player(study, has_touch=True)
+    shown = page.get_by_label("Scroll the timeline")
+    press(page, "+")
+    expect(shown).to_have_attribute("aria-valuetext", "0:00 to 5:00:00")
+    page.get_by_role("button", name="Zoom in").click()
+    expect(shown).to_have_attribute("aria-valuetext", "0:00 to 2:30:00")
+    shown.press("End")
+    expect(shown).to_have_attribute("aria-valuetext", "7:30:00 to 10:00:00")
+    playhead(page).hover()
+    page.mouse.wheel(0, 2000)
+    expect(shown).to_have_attribute("aria-valuetext", "0:00 to 10:00:00")
+
+    box, touch = playhead(page).bounding_box(), page.context.new_cdp_session(page)
+    middle = box["x"] + box["width"] / 2
+    for kind, reach in [("touchStart", 40), ("touchMove", 80), ("touchMove", 160), ("touchEnd", 0)]:
+        fingers = [{"x": middle + side * reach, "y": box["y"] + 40} for side in (-1, 1) if reach]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    expect(shown).to_have_attribute("aria-valuetext", re.compile(r"3:4[45]:\d\d to 6:1[45]:\d\d"))
+    expect(playhead(page)).to_have_attribute("aria-valuenow", "0.000")
+    playhead(page).tap()
+    expect(playhead(page)).to_have_attribute("aria-valuetext", re.compile(r"^(4:59|5:00).*50% vis"))

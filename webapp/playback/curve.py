@@ -1,0 +1,29 @@
+"""A track as the timeline reads it: columns of whole numbers that compress well."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.capsule.cc_clear import CLIP_S
+from ml.capsule.curve import BAND_EDGES, bands
+from ml.track import Track
+
+UNUSABLE = -1
+
+
+def steps(values: NDArray, unit: float = 1) -> list[int]:
+    """Differences, from 0 on. Rounding comes first, so that their sum does not drift."""
+    return np.diff(np.rint(values / unit).astype(np.int64), prepend=0).tolist()
+
+
+def curve_of(track: Track) -> dict[str, object]:
+    scores = track.scores if track.bbps.size else bands(track.visibility)
+    return {
+        "timeStepsMs": steps(track.time_s, 1e-3),
+        "spansMs": np.rint(track.span_s * 1000).astype(int).tolist(),
+        "recordings": track.recording.tolist(),
+        "frameSteps": steps(track.frame_number),
+        "scores": np.where(track.usable, scores, UNUSABLE).tolist(),
+        "visiblePercent": np.rint(track.visibility * 100).astype(int).tolist(),
+        "bandEdges": BAND_EDGES,
+        "clipS": CLIP_S,
+    }

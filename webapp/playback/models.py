@@ -1,0 +1,27 @@
+from django.db import models
+from django.utils import timezone
+
+from webapp.studies.models import Instance
+from webapp.studies.work import Work
+
+
+class Playback(Work):
+    """How one recording is played. It and its files can always be made again."""
+
+    instance = models.OneToOneField(Instance, models.CASCADE, related_name="playback")
+    survey_file = models.FileField(blank=True)
+    is_direct = models.BooleanField(default=False)
+    copy_file = models.FileField(blank=True)
+    progress = models.FloatField(default=0)
+    failure = models.TextField(blank=True)
+    is_wanted = models.BooleanField(default=False)  # someone has opened it
+    used_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    claim_order = ("-used_at",)  # whoever opened a study last is still looking at it
+
+    def __str__(self) -> str:
+        return f"playback {self.pk}"
+
+    @property
+    def is_ready(self) -> bool:
+        return self.is_direct or bool(self.copy_file)

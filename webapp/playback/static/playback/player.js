@@ -1,0 +1,89 @@
+// The video and its timeline. docs/playback.md lists the events that a page exchanges with it.
+import { connectControls } from "./controls.js";
+import { fetchJson } from "./fetching.js";
+import { clock } from "./numbers.js";
+import { Screen } from "./screen.js";
+import { Timeline } from "./timeline.js";
+import { Track } from "./track.js";
+import { Transport } from "./transport.js";
+
+const STILLS = "Single frames are shown meanwhile.";
+const NOTICES = {
+  opening: () => "Opening the video…",
+  waiting: () => `The video is waiting to be prepared. ${STILLS}`,
+  preparing: () => `Preparing the video. ${STILLS}`,
+  unreachable: () => "The server does not answer, or you are signed out. Trying again…",
+  failed: ({ cause }) => `${cause} Single frames are shown instead. Reload the page to try again.`,
+  gone: ({ cause }) => `${cause} The scores and the timeline remain.`,
+};
+
+const root = document.getElementById("player");
+const notice = root.querySelector(".player-notice span");
+const firstFindings = JSON.parse(document.getElementById("player-findings").textContent);
+
+// What the page says before the track has come waits here, in order.
+const started = fetchJson(root.dataset.address).then(start, () => {
+  root.classList.add("has-no-video");
+  notice.textContent = "The timeline could not be loaded. Reload the page to try again.";
+  return new Promise(() => {});
+});
+root.addEventListener("findings-changed", async ({ detail }) => ((await started).findings = detail));
+root.addEventListener("landmarks-editable", async ({ detail }) => ((await started).landmarks.editable = detail));
+document.addEventListener("click", async (event) => {
+  const { seekS, recording } = event.target.closest("[data-seek-s]")?.dataset ?? {};
+  if (!Number.isFinite(Number.parseFloat(seekS))) return;
+  event.preventDefault();
+  const { transport, slider } = await started;
+  transport.isPlaying = false;
+  transport.seek(Number(seekS), recording);
+  root.scrollIntoView({ block: "nearest" });
+  slider.focus({ preventScroll: true });
+});
+
+function start(curve) {
+  const track = new Track(curve, firstFindings);
+  const screens = makeScreens(track, curve.masks);
+  const transport = new Transport(track, screens);
+  const timeline = new Timeline(root, track, transport);
+  timeline.findings = firstFindings;
+  timeline.landmarks.editable = root.dataset.editable === "true";
+  connectControls(root, transport, timeline);
+
+  const [now, whole] = root.querySelector(".player-clock").children;
+  whole.textContent = `/ ${clock(track.duration)}${track.isCapsule ? " acquisition time" : ""}`;
+  transport.addEventListener("move", () => {
+    now.textContent = clock(transport.time, true);
+    root.classList.toggle("is-playing", transport.isPlaying);
+    root.querySelector("[data-do=play]").ariaLabel = transport.isPlaying ? "Pause" : "Play";
+    showState(transport);
+  });
+  for (const { source } of screens) source.addEventListener("progress", () => showState(transport));
+  // What is scored comes first. The other recordings open after it, one at a time.
+  const shown = transport.seek(timeline.landmarks.placed[0]?.time ?? 0);
+  screens.reduce((before, { source }) => before.then(() => source.open()), shown);
+  return timeline;
+}
+
+function makeScreens(track, maskLayout) {
+  const screens = [];
+  track.lanes.forEach((lane, camera) => {
+    lane.forEach((recording, part) => {
+      const element = root.querySelector("template").content.firstElementChild.cloneNode(true);
+      root.querySelector(".player-stage").append(element);
+      const names = [track.lanes.length > 1 && `Camera ${camera + 1}`, lane.length > 1 && `Video ${part + 1} of ${lane.length}`];
+      const address = `${root.dataset.address}${recording.position}/`;
+      const name = names.filter(Boolean).join(" · ");
+      screens[recording.position] = new Screen(element, { track, recording, address, maskLayout, name });
+    });
+  });
+  return screens;
+}
+
+function showState(transport) {
+  const source = transport.onShow.map((screen) => screen.source).find((each) => !each.hasVideo);
+  const text = source ? NOTICES[source.state](source) : "";
+  if (notice.textContent !== text) notice.textContent = text;
+  root.classList.toggle("has-no-video", source?.state === "gone");
+  const progress = root.querySelector(".player-notice progress");
+  Object.assign(progress, { hidden: source?.state !== "preparing", value: source?.progress ?? 0 });
+}

@@ -1,0 +1,154 @@
+// The playhead. One video runs by itself; cameras side by side, and single frames, are stepped.
+import { clamp, nearest } from "./numbers.js";
+
+const CAPSULE_FRAMES_PER_S = 10; // for each camera, at normal speed
+const ABSENT_AFTER_S = 10;
+const SLOWEST_RATE = 0.0625; // what browsers accept
+const FASTEST_RATE = 16;
+
+export class Transport extends EventTarget {
+  row = 0;
+  time = 0;
+  speed = 1;
+  isPlaying = false;
+  #run = 0; // a newer command makes an older one give up
+  #leader;
+
+  constructor(track, screens) {
+    super();
+    Object.assign(this, { track, screens });
+    for (const screen of screens) {
+      screen.source.addEventListener("change", () => screen.element.hidden || this.goTo(this.row));
+      screen.video.addEventListener("ended", () => screen === this.#leader && this.#playOn());
+    }
+  }
+
+  /** One for each lane: the last to have started by this row. */
+  get onShow() {
+    const current = (lane) => lane.findLast((each) => each.rows[0] <= this.row) ?? lane[0];
+    return this.track.lanes.map((lane) => this.screens[current(lane).position]);
+  }
+
+  /** `position` names a recording, where two have a frame at that time. */
+  seek(time, position) {
+    const recording = this.track.recordings[position];
+    const row = this.track.rowAt(time);
+    const own = recording?.rows[nearest(recording.times, time)] ?? row;
+    return this.goTo(this.track.times[own] === this.track.times[row] ? row : own);
+  }
+
+  skip(seconds) {
+    const row = this.track.rowAt(this.time + seconds);
+    return this.goTo(row === this.row ? this.track.stepped(row, Math.sign(seconds)) : row);
+  }
+
+  step(steps) {
+    this.isPlaying = false;
+    // From between two analysed frames, the nearer one may be the next.
+    const isAhead = (this.track.times[this.row] - this.time) * steps > 1e-6 && !this.#leader;
+    return this.goTo(isAhead ? this.row : this.track.stepped(this.row, steps));
+  }
+
+  async stepVideo(steps) {
+    const [screen] = this.onShow;
+    const frame = screen.wanted + steps;
+    const { frames } = screen.recording;
+    if (this.track.isCapsule || this.isPlaying || frame < 1 || frame > frames.at(-1)) return this.step(steps);
+    this.#follow(screen, frame);
+    return screen.show(frame);
+  }
+
+  toggle() {
+    this.isPlaying = !this.isPlaying;
+    return this.goTo(this.isPlaying && this.row === this.track.length - 1 ? 0 : this.row);
+  }
+
+  setSpeed(speed) {
+    this.speed = speed;
+    if (this.#leader) this.#setRate();
+  }
+
+  async goTo(row) {
+    const run = ++this.#run;
+    if (this.#leader) {
+      this.#leader.onPlayed = null;
+      this.#leader.video.pause();
+      this.#leader = undefined;
+    }
+    await this.#show(row);
+    if (run !== this.#run || !this.isPlaying) return;
+    if (this.#canRunByItself()) this.#lead(this.onShow[0]);
+    else await this.#stepThrough(run);
+  }
+
+  #show(row) {
+    Object.assign(this, { row, time: this.track.times[row] });
+    const { onShow } = this;
+    for (const screen of this.screens) screen.element.hidden = !onShow.includes(screen);
+    this.dispatchEvent(new Event("move"));
+    const showing = onShow.map((screen) => {
+      const { frames, times } = screen.recording;
+      const index = screen.recording.indexAtRow(row);
+      screen.element.classList.toggle("is-absent", Math.abs(times[index] - this.time) > ABSENT_AFTER_S);
+      return screen.show(frames[index]);
+    });
+    return Promise.all(showing);
+  }
+
+  #canRunByItself() {
+    const [screen, other] = this.onShow;
+    return !other && screen.source.hasVideo && this.row < screen.recording.rows.at(-1);
+  }
+
+  #lead(screen) {
+    this.#leader = screen;
+    screen.onPlayed = (frame) => this.#follow(screen, frame);
+    this.#setRate();
+    screen.video.play().catch((error) => {
+      if (error.name !== "AbortError" && this.isPlaying) this.toggle();
+    });
+  }
+
+  #follow({ recording }, frame) {
+    this.row = recording.rows[nearest(recording.frames, frame)];
+    this.time = Math.min(recording.timeOf(frame), this.track.duration);
+    this.dispatchEvent(new Event("move"));
+  }
+
+  #setRate() {
+    const { video, source, recording } = this.#leader;
+    const { frames, times } = recording;
+    const mediaS = source.times[Math.min(frames.at(-1), source.times.length) - 1];
+    const meantS = this.track.isCapsule ? (frames.length - 1) / CAPSULE_FRAMES_PER_S : times.at(-1) - times[0];
+    const normal = Math.round((100 * mediaS) / meantS) / 100 || 1;
+    video.playbackRate = clamp(this.speed * normal, SLOWEST_RATE, FASTEST_RATE);
+  }
+
+  #playOn() {
+    const next = this.#leader.recording.rows.at(-1) + 1;
+    this.isPlaying = next < this.track.length;
+    this.goTo(Math.min(next, this.track.length - 1));
+  }
+
+  /** Where decoding is slow it falls behind: up to normal speed, no frame is left out. */
+  async #stepThrough(run) {
+    const { track } = this;
+    const cameras = track.lanes.length;
+    const rowsPerS = track.isCapsule ? CAPSULE_FRAMES_PER_S * cameras : track.length / track.duration;
+    let [owed, before] = [0, performance.now()];
+    while (this.row < track.length - 1 && !this.#canRunByItself()) {
+      const now = await new Promise(requestAnimationFrame);
+      if (run !== this.#run) return;
+      owed += (Math.max(now - before, 0) / 1000) * rowsPerS * this.speed;
+      before = now;
+      if (owed < 1) continue;
+      const most = this.speed > 1 ? this.speed * cameras : 1;
+      const row = track.stepped(this.row, Math.floor(Math.min(owed, most)));
+      owed = Math.min(owed - (row - this.row), most);
+      await this.#show(row);
+      if (run !== this.#run) return;
+    }
+    this.isPlaying = this.row < track.length - 1;
+    this.goTo(this.row);
+  }
+}

@@ -1,0 +1,107 @@
+"""What is learnt of a recording once, so that each later frame is quick. No Django here."""
+
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from io import BytesIO
+from typing import Self
+
+import numpy as np
+from av.video.stream import VideoStream
+from numpy.typing import NDArray
+
+from ml.video.container import frame_rate, open_stream
+from ml.video.field import Field
+from ml.video.recording import EncodedVideo
+from ml.video.seek_index import SeekIndex
+from ml.video.seeking import Seeker
+
+# What every browser decodes.
+PLAYABLE_PROFILES = ("Constrained Baseline", "Baseline", "Main", "High")
+PLAYABLE_PIXELS = ("yuv420p", "yuvj420p")
+PLAYABLE_SOUND = ("aac", "mp3float")
+LARGEST_PLAYABLE = 4096 * 2304
+LONGEST_GROUP = 600  # frames between key frames; beyond it a seek takes seconds
+SEQUENCE_RATE = 20  # the player sets its own pace
+
+
+class Way(StrEnum):
+    """How a recording reaches the browser."""
+
+    DIRECT = "direct"  # from the stored object
+    REMUX = "remux"  # the same stream, copied into MP4
+    TRANSCODE = "transcode"
+
+
+@dataclass(frozen=True)
+class Survey:
+    way: Way
+    height: int
+    aspect: float  # as shown: pixels are not always square
+    times_s: NDArray[np.float64]  # at which the browser shows each frame
+    field: Field
+    index: SeekIndex | None
+
+    def to_bytes(self) -> bytes:
+        plain = {name: getattr(self, name) for name in ("way", "height", "aspect", "times_s")}
+        parts = plain | vars(self.field) | (vars(self.index) if self.index else {})
+        np.savez_compressed(file := BytesIO(), allow_pickle=False, **parts)
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        with np.load(BytesIO(data), allow_pickle=False) as file:
+            parts = {name: each if each.ndim else each.item() for name, each in file.items()}
+        index = {each.name: parts[each.name] for each in fields(SeekIndex) if each.name in parts}
+        return cls(
+            Way(parts["way"]),
+            parts["height"],
+            parts["aspect"],
+            parts["times_s"],
+            Field(tuple(parts["box"]), parts["mask"]),
+            SeekIndex(**index) if index else None,
+        )
+
+
+def take_survey(seeker: Seeker) -> Survey:
+    field, index = seeker.find_field(), seeker.index
+    _, frame = next(seeker.spread_frames())
+    way, aspect = Way.TRANSCODE, frame.width / frame.height
+    times_s = np.arange(seeker.count) / SEQUENCE_RATE
+    if index and isinstance(seeker.recording, EncodedVideo):
+        with open_stream(seeker.recording) as stream:
+            aspect *= float(stream.sample_aspect_ratio or 1)
+            if index.is_stamped:
+                times_s = (index.stamps - index.stamps[0]) * float(stream.time_base or 0)
+            else:
+                times_s = np.arange(seeker.count) / frame_rate(stream)
+            # A browser would turn a rotated picture, and the mask would no longer fit.
+            if _is_playable(stream, index) and not frame.rotation and not frame.interlaced_frame:
+                way = Way.DIRECT if _is_plain_mp4(stream, index) else Way.REMUX
+    return Survey(way, frame.height, aspect, times_s, field, index)
+
+
+def _is_playable(stream: VideoStream, index: SeekIndex) -> bool:
+    codec = stream.codec_context
+    return (
+        codec.name == "h264"
+        and codec.profile in PLAYABLE_PROFILES
+        and codec.pix_fmt in PLAYABLE_PIXELS
+        and codec.width * codec.height <= LARGEST_PLAYABLE
+        and index.is_stamped
+        and index.has_clean_keys
+        and np.diff(index.key_numbers, append=index.count).max() <= LONGEST_GROUP
+    )
+
+
+def _is_plain_mp4(stream: VideoStream, index: SeekIndex) -> bool:
+    """Browsers disagree on a clock that starts late, and are slow to seek among fragments."""
+    container = stream.container
+    sound = [each.codec_context and each.codec_context.name for each in container.streams.audio]
+    return (
+        "mp4" in container.format.name
+        and stream.codec_context.codec_tag == "avc1"
+        and len(container.streams.video) == 1
+        and index.stamps[0] == 0
+        and stream.frames == index.count
+        and all(name in PLAYABLE_SOUND for name in sound)
+    )

@@ -1,0 +1,161 @@
+"""What the player fetches. Every address starts from a result, since a track numbers the frames."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, wraps
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.templatetags.static import static
+from django.views.decorators.gzip import gzip_page
+from django.views.decorators.http import require_safe
+
+from dicom_node.video import EncapsulatedVideo
+from ml.errors import RecordingError
+from ml.masks import CHUNK, SIDE, MaskReader
+from webapp.accounts.roles import Role, allow
+from webapp.playback import copies, stills
+from webapp.playback.curve import curve_of, steps
+from webapp.playback.models import Playback
+from webapp.playback.ranges import ranged_response
+from webapp.playback.recordings import StoredObject, source_instances
+from webapp.playback.viewings import record_picture, record_playing
+from webapp.storage import open_object
+from webapp.studies.models import Instance, Result
+from webapp.studies.pictures import FILL_RGBA, OUTLINE_RGBA
+
+View = Callable[..., HttpResponseBase]
+UNREADABLE = "The stored video cannot be read."
+
+
+def of_result(view: View) -> View:
+    @allow(Role.CLINICIAN)
+    @require_safe
+    @wraps(view)
+    def find(request: HttpRequest, pk: int, **more: int) -> HttpResponseBase:
+        results = Result.objects.select_related("study").defer("findings_json")
+        try:
+            return view(request, get_object_or_404(results, pk=pk), **more)
+        except (RecordingError, FileNotFoundError) as error:
+            raise Http404 from error
+
+    return find
+
+
+@of_result
+@gzip_page
+def curve(request: HttpRequest, result: Result) -> HttpResponse:
+    layout = None
+    if result.masks_file:
+        with open_object(result.masks_file.name) as file:
+            boxes = list(map(MaskReader(file).box, range(len(result.source_uids))))
+        colours = {"fill": FILL_RGBA, "outline": OUTLINE_RGBA}
+        layout = {"side": SIDE, "chunk": CHUNK, "boxes": boxes, **colours}
+    return _json(curve_of(stills.track_of(result)) | {"masks": layout})
+
+
+@of_result
+@gzip_page
+def masks(request: HttpRequest, result: Result, recording: int, chunk: int) -> HttpResponse:
+    if result.masks_file:
+        with open_object(result.masks_file.name) as file, suppress(KeyError):
+            bits = MaskReader(file).chunk(recording, chunk)
+            return HttpResponse(bits, content_type="application/octet-stream")
+    raise Http404
+
+
+@of_result
+@gzip_page
+def open_recording(request: HttpRequest, result: Result, recording: int) -> HttpResponse:
+    """Its state and layout. A copy is asked for if one is needed."""
+    try:
+        playback = copies.playback_of(_instance(result, recording))
+    except RecordingError as error:
+        return _json({"state": "gone", "cause": str(error)})
+    try:
+        with suppress(RecordingError):  # a worker tries in its turn, and records the cause
+            stills.survey_of(playback)
+    except OSError:
+        return _json({"state": "gone", "cause": UNREADABLE})
+    copies.ask_for(playback)
+    return _state(copies.playback_of(playback.instance), with_layout=True)
+
+
+@of_result
+@gzip_page
+def state(request: HttpRequest, result: Result, recording: int) -> HttpResponse:
+    try:
+        playback = copies.playback_of(_instance(result, recording))
+    except RecordingError as error:
+        return _json({"state": "gone", "cause": str(error)})
+    return _state(playback, with_layout="layout" in request.GET)
+
+
+@of_result
+def video(request: HttpRequest, result: Result, recording: int) -> HttpResponseBase:
+    playback = get_object_or_404(Playback, instance=_instance(result, recording))
+    if not playback.is_ready:
+        raise Http404
+    record_playing(request, result.study)
+    return ranged_response(request, _open_stream(playback))
+
+
+@of_result
+def whole_frame(request: HttpRequest, result: Result, recording: int, number: int) -> HttpResponse:
+    jpeg = stills.whole_frame(_instance(result, recording), number)
+    record_playing(request, result.study)
+    return HttpResponse(jpeg, content_type="image/jpeg")
+
+
+@of_result
+def frame(request: HttpRequest, result: Result, row: int) -> HttpResponse:
+    """Where there is no picture to be had, a drawing says so."""
+    track = stills.track_of(result)
+    if row >= len(track):
+        raise Http404
+    try:
+        instance = _instance(result, int(track.recording[row]))
+        jpeg = stills.small_picture(result, instance, row, request.GET.get("mask") == "1")
+    except (RecordingError, OSError):
+        return redirect(static("playback/no-picture.svg"))
+    record_picture(request, result.study)
+    return HttpResponse(jpeg, content_type="image/jpeg")
+
+
+def _instance(result: Result, recording: int) -> Instance:
+    if recording >= len(result.source_uids):
+        raise Http404
+    return source_instances(result)[recording]
+
+
+def _state(playback: Playback, with_layout: bool) -> HttpResponse:
+    unready = "failed" if playback.failure else "preparing" if playback.claimed_by else "waiting"
+    answer = {
+        "state": "ready" if playback.is_ready else unready,
+        "progress": playback.progress,
+        "cause": playback.failure,
+    }
+    if with_layout and (survey := copies.stored_survey(playback)):
+        answer["layout"] = {"aspect": survey.aspect, "timeStepsUs": steps(survey.times_s, 1e-6)}
+    return _json(answer)
+
+
+def _open_stream(playback: Playback) -> BinaryIO:
+    if playback.is_direct:
+        return _encapsulated(str(playback.instance.file)).open()
+    try:
+        return open_object(playback.copy_file.name)
+    except FileNotFoundError:
+        copies.remove([playback.pk])  # the next opening makes it again
+        raise
+
+
+@lru_cache(maxsize=16)
+def _encapsulated(name: str) -> EncapsulatedVideo:
+    return EncapsulatedVideo(cast(Path, StoredObject(name)))
+
+
+def _json(data: dict) -> HttpResponse:
+    return JsonResponse(data, json_dumps_params={"separators": (",", ":")})
