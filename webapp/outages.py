@@ -34,8 +34,10 @@ def outage(error: BaseException) -> str | None:
         code = getattr(error.__cause__, "pgcode", None) or ""
         if not code.startswith(_LIMIT_EXCEEDED):
             first_line = str(error).partition("\n")[0]  # the others may quote a row
-            return f"the database is away ({first_line})"
-    return None
+            return f"the database cannot be used ({first_line})"
+    # Libraries wrap errors: pydicom, for one, raises a full disk again without its number.
+    wrapped = error.__cause__ or error.__context__
+    return outage(wrapped) if wrapped else None
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import shutil
 import signal
 import socket
 import subprocess
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -21,7 +21,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from tests.needs import program
-from tests.system.installation import PATIENCE_S, free_ports, until
+from tests.system.installation import PATIENCE_S, free_ports, running, until
 
 HOST = "127.0.0.1"
 
@@ -36,6 +36,7 @@ class Server:
         # Not under pytest's folder, which another user may not enter.
         self.folder = Path(mkdtemp(prefix=f"clearlumen-{type(self).__name__.lower()}-"))
         self.log, self.process = self.folder / "log", None
+        self.helpers = ExitStack()
         [self.port] = free_ports(1)
         try:
             self.prepare()
@@ -47,6 +48,7 @@ class Server:
 
     def __exit__(self, *_):
         self.stop()
+        self.helpers.close()
         shutil.rmtree(self.folder)
 
     def prepare(self):
@@ -67,6 +69,14 @@ class Server:
         if self.process:
             self.process.send_signal(self.stop_signal)
             self.process.wait(PATIENCE_S)
+
+    @contextmanager
+    def away(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
 
     def answers(self):
         with suppress(ConnectionError), socket.create_connection((HOST, self.port)):
@@ -107,6 +117,35 @@ class Redis(Server):
 
     def command(self):
         return [program("redis-server"), "--bind", HOST, "--port", str(self.port), "--save", ""]
+
+
+class RabbitMQ(Server):
+    """Debian's. It is given a new data folder at each start, and joins no cluster."""
+
+    def prepare(self):
+        self.variables = {"CLEARLUMEN_BROKER_URL": f"amqp://{HOST}:{self.port}"}
+        self.mapper_port, self.cluster_port = free_ports(2)
+        (self.folder / "rabbitmq.conf").write_text(f"listeners.tcp.1 = {HOST}:{self.port}")
+        # Erlang would start its port mapper as a daemon, which nothing stops.
+        mapper = [program("epmd"), "-address", HOST, "-port", str(self.mapper_port)]
+        self.helpers.enter_context(running(mapper, self.folder / "epmd.log"))
+
+    def command(self):
+        variables = {
+            "HOME": self.folder,
+            "RABBITMQ_NODENAME": f"rabbit{self.port}@localhost",
+            "RABBITMQ_CONFIG_FILE": self.folder / "rabbitmq.conf",
+            "RABBITMQ_ENABLED_PLUGINS_FILE": self.folder / "plugins",
+            "RABBITMQ_MNESIA_BASE": mkdtemp(dir=self.folder),
+            "RABBITMQ_LOG_BASE": self.folder,
+            "RABBITMQ_DIST_PORT": self.cluster_port,
+            "RUNNING_UNDER_SYSTEMD": "true",  # its script then becomes the server
+            "ERL_AFLAGS": "-kernel inet_dist_use_interface {127,0,0,1}",
+            "ERL_EPMD_ADDRESS": HOST,
+            "ERL_EPMD_PORT": self.mapper_port,
+        }
+        settings = [f"{name}={value}" for name, value in variables.items()]
+        return ["env", *settings, "/usr/lib/rabbitmq/bin/rabbitmq-server"]
 
 
 class SeaweedFS(Server):
