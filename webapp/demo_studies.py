@@ -11,9 +11,12 @@ import cv2
 
 from dicom_node.errors import DicomError
 from dicom_node.header import is_dicom
+from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
 from dicom_node.wrapping import StudyDetails, wrap_jpeg_frames, wrap_video
 from ml.errors import RecordingError
 from ml.synthetic.studies import capsule_frames, colonoscopy_frames
+from ml.video.container import open_stream, packets
+from ml.video.recording import video_file
 
 COLONOSCOPIES = {"Adequate": (3, 3, 2), "Inadequate": (1, 2, 3)}
 COLONOSCOPY_FPS = 5
@@ -47,21 +50,17 @@ def _synthetic(name: str, number: int, procedure: str) -> StudyDetails:
 
 
 def as_dicom(file: Path, target: Path) -> Path:
-    """A plain video is wrapped, and first encoded as H.264 if DICOM cannot carry it as it is."""
+    """A plain video is wrapped, and first encoded as H.264 if a PACS could not send it as it is."""
     if is_dicom(file):
         return file
     details = StudyDetails(patient_name="Demo^Video", patient_id=target.stem.upper())
     try:
-        wrap_video(file, target, details)
-    except DicomError:
-        try:
-            with file.open("rb") as source, av.open(source, "r") as container:
-                stream = container.streams.video[0]
-                _encode_and_wrap(
-                    container.decode(stream), stream.guessed_rate or 25, target, details
-                )
-        except (av.FFmpegError, DicomError, IndexError, StopIteration) as error:
-            raise RecordingError(f"{file} is neither DICOM nor a video that decodes") from error
+        with open_stream(video_file(file)) as stream:
+            if wrap_video(file, target, details).transfer_syntax_uid == VIDEO_FILE_SYNTAX:
+                frames = chain.from_iterable(map(stream.decode, chain(packets(stream), [None])))
+                _encode_and_wrap(frames, stream.guessed_rate or 25, target, details)
+    except (RecordingError, DicomError, StopIteration) as error:
+        raise RecordingError(f"{file} is neither DICOM nor a video that decodes") from error
     return target
 
 

@@ -1,8 +1,11 @@
 import pytest
+from pydicom.uid import MPEG4HP41F
 
+from dicom_node import wrapping
 from dicom_node.errors import DicomError
 from dicom_node.frames import FrameStack
 from dicom_node.header import Kind
+from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
 from dicom_node.video import EncapsulatedVideo
 from dicom_node.wrapping import StudyDetails, describe_video_file, wrap_jpeg_frames, wrap_video
 from tests.dicom_node.objects import distance, even, jpeg, picture, validation_errors, video_bytes
@@ -44,14 +47,24 @@ def test_unfit_frames_are_refused(tmp_path, frames):
     assert not any(tmp_path.iterdir())
 
 
-def test_any_video_can_be_described_but_not_wrapped(tmp_path):
+def test_any_video_is_described_and_wrapped_unchanged(tmp_path):
     source = video_file(tmp_path / "a.mkv", container="matroska", codec="mpeg4")
     header = describe_video_file(source)
     assert header.frame_count == 25
     assert header == describe_video_file(source)
     assert header.study_uid != describe_video_file(video_file(tmp_path / "b.mp4")).study_uid
-    with pytest.raises(DicomError, match="Only MP4"):
-        wrap_video(source, tmp_path / "a.dcm", DETAILS)
+    wrapped = wrap_video(source, tmp_path / "a.dcm", DETAILS)
+    assert (wrapped.kind, wrapped.transfer_syntax_uid) == (Kind.VIDEO, VIDEO_FILE_SYNTAX)
+    with EncapsulatedVideo(tmp_path / "a.dcm").open() as reader:
+        assert reader.read() == even(source.read_bytes())
+
+
+def test_a_video_too_long_for_one_fragment_gets_several(tmp_path, monkeypatch):
+    monkeypatch.setattr(wrapping, "_MAX_FRAGMENT_LENGTH", 1000)
+    source, target = video_file(tmp_path / "a.mp4"), tmp_path / "a.dcm"
+    assert wrap_video(source, target, DETAILS).transfer_syntax_uid == MPEG4HP41F
+    with EncapsulatedVideo(target).open() as reader:
+        assert reader.read() == even(source.read_bytes())
 
 
 @pytest.mark.parametrize("content", [b"", b"text" * 100])
