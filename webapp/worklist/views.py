@@ -1,16 +1,24 @@
+from urllib.parse import urlencode
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
-from webapp.audit.trail import address_of, record_unless_repeated
+from webapp.audit.trail import record_request
 from webapp.studies import outcomes
-from webapp.studies.models import State, Study
+from webapp.studies.models import Study
+from webapp.studies.search import LONGEST_PART
+from webapp.worklist import searches
+from webapp.worklist.forms import ListForm, ReviewerForm
+from webapp.worklist.models import Reviewer
 
 STUDIES_PER_PAGE = 50
 
@@ -18,12 +26,64 @@ STUDIES_PER_PAGE = 50
 @allow(Role.CLINICIAN)
 @require_safe
 def study_list(request: HttpRequest) -> HttpResponse:
-    studies = Study.objects.select_related("result")
-    page = Paginator(studies, STUDIES_PER_PAGE).get_page(request.GET.get("page"))
-    viewer, address = request.user.get_username(), address_of(request)
-    record_unless_repeated(Action.LISTED, viewer, address=address, detail=f"Page {page.number}")
-    changing = not page or any(study.in_progress or study.state == State.ANALYSED for study in page)
-    return render(request, "worklist/list.html", {"page": page, "changing": changing})
+    key = request.GET.get("search")
+    text = searches.recall(request.session, key) if key else ""
+    form = ListForm(request.GET.dict() | {"text": text or ""})
+    own_name = _own_name(request)
+    ids = form.studies(own_name).values_list("id", flat=True)
+    page = Paginator(ids, STUDIES_PER_PAGE).get_page(request.GET.get("page"))
+    shown = list(page)
+    studies = Study.objects.in_bulk(shown)
+    context = {
+        "form": form,
+        "page": page,
+        "studies": [studies[pk] for pk in shown],
+        "changing": any(study.in_progress for study in studies.values()),
+        "search_is_gone": text is None,
+        "receipt": _record_once(request, form, page.number),
+    }
+    if "HX-Request" in request.headers or "X-Background" in request.headers:
+        return render(request, "worklist/results.html", context)
+    names = list(Study.objects.order_by().values_list("endoscopist", flat=True).distinct())
+    form.offer([*names, own_name])
+    return render(request, "worklist/list.html", context | {"own_name": own_name})
+
+
+def _own_name(request: HttpRequest) -> str:
+    reviewer = Reviewer.objects.filter(user_id=request.user.pk).first()
+    return reviewer.endoscopist if reviewer else ""
+
+
+def _record_once(request: HttpRequest, form: ListForm, number: int) -> str:
+    """A poll stays out of the trail only if it shows the receipt of this very list."""
+    listing = f"{request.session.session_key} {request.GET.urlencode()}"
+    receipt = salted_hmac("worklist", listing, algorithm="sha256").hexdigest()
+    if not constant_time_compare(request.headers.get("X-Receipt", ""), receipt):
+        asked = [f"{form[name].label}: {each}" for name, each in form.cleaned_data.items() if each]
+        action = Action.SEARCHED if form.data["text"] else Action.LISTED
+        record_request(request, action, detail="; ".join([*asked, f"Page {number}"]))
+    return receipt
+
+
+@allow(Role.CLINICIAN)
+@require_POST
+def search(request: HttpRequest) -> HttpResponse:
+    """Turn the form into an address."""
+    query = {name: value for name in ListForm.base_fields if (value := request.POST.get(name))}
+    if text := query.pop("text", "").strip()[:LONGEST_PART]:
+        query["search"] = searches.remember(request.session, text)
+    return redirect(f"{reverse('study-list')}?{urlencode(query)}".removesuffix("?"))
+
+
+@allow(Role.CLINICIAN)
+@require_POST
+def choose_reviewer(request: HttpRequest) -> HttpResponse:
+    form, old = ReviewerForm(request.POST), _own_name(request)
+    if form.is_valid() and (new := form.cleaned_data["endoscopist"]) != old:
+        Reviewer.objects.update_or_create(user_id=request.user.pk, defaults={"endoscopist": new})
+        change = {"old": {"endoscopist": old}, "new": {"endoscopist": new}}
+        record_request(request, Action.SETTING_CHANGED, None, detail="Own review list", **change)
+    return redirect(reverse("study-list", query={"review": "on"}))
 
 
 @allow(Role.CLINICIAN)
@@ -36,10 +96,6 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
         messages.warning(request, f"There is {error}.")
     else:
         messages.success(request, "The study is queued again.")
-    return _back(request, otherwise=study.get_absolute_url())
-
-
-def _back(request: HttpRequest, otherwise: str) -> HttpResponse:
     address = request.POST.get("next", "")
     is_ours = address.startswith("/") and url_has_allowed_host_and_scheme(address, None)
-    return redirect(address if is_ours else otherwise)
+    return redirect(address if is_ours and address.isprintable() else study)
