@@ -1,5 +1,6 @@
 """The Celery workers."""
 
+import os
 from functools import partial
 from threading import Event
 from typing import Any, ClassVar
@@ -19,6 +20,9 @@ class Worker(Service):
 
     def __init__(self, **pool: Any) -> None:
         self._pool = pool
+        # Two threads that first import pydicom together break it, so the apps are loaded now.
+        duties()
+        os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's, which would load every page's code
         try:
             app.connection_for_read().create_transport()
         except (ImportError, AttributeError, KeyError, ValueError):

@@ -35,6 +35,6 @@ DUTIES = [
         ),
         hand_back=delivery.hand_back,
         rank=0,
-        at_once=4,
+        at_once=8,
     ),
 ]
