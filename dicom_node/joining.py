@@ -38,18 +38,21 @@ def as_sent(
 ) -> tuple[list[Header], list[KeyFrame]]:
     """What results cite. A joined object gives way to its first, last and key images."""
     cited: list[Header] = []
-    moved = list(key_frames)
+    moved: dict[int, KeyFrame] = {}
     for recording, source in enumerate(sources):
         own = {n: each for n, each in enumerate(key_frames) if each.recording == recording}
-        origins = _origins(source)
-        numbers = sorted({1, len(origins), *(each.frame_number for each in own.values())})
-        for n, each in own.items():
-            place, frame = (numbers.index(each.frame_number), 1) if origins else (0, None)
-            moved[n] = replace(
-                each, recording=len(cited) + place, frame_number=frame or each.frame_number
-            )
-        cited += [_image(source, origins[n - 1]) for n in numbers] if origins else [source]
-    return cited, moved
+        if not (origins := _origins(source)):
+            moved |= {n: replace(each, recording=len(cited)) for n, each in own.items()}
+            cited.append(source)
+            continue
+        for number in sorted({1, len(origins), *(each.frame_number for each in own.values())}):
+            moved |= {
+                n: replace(each, recording=len(cited), frame_number=1)
+                for n, each in own.items()
+                if each.frame_number == number
+            }
+            cited.append(_image(source, origins[number - 1]))
+    return cited, [moved[n] for n in sorted(moved)]
 
 
 def _join(run: list[SingleImage], target: Path) -> Path:

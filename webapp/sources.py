@@ -43,7 +43,9 @@ def open_recordings(sources: Sequence[Source]) -> list[Recording]:
 @contextmanager
 def recordings_in(folder: Path) -> Iterator[list[Path]]:
     """The recordings of the one study in a folder, with its single capsule images joined."""
-    recordings, images, studies = [], [], set()
+    recordings: list[Path] = []
+    images: list[Path] = []
+    studies = set()
     for path in sorted(folder.rglob("*")):
         if path.name != "DICOMDIR" and path.is_file() and is_dicom(path):
             header = read_header(path)

@@ -31,7 +31,9 @@ def find_text(frame: Image) -> Mask:
 def _marks(frame: Image) -> Iterator[Mask]:
     """What is thin, and lighter, darker, greener or yellower than its surroundings."""
     kernel = np.ones((max(7, int(len(frame) * STROKE_SHARE)) | 1,) * 2, np.uint8)
-    grey, redness, blueness = cv2.split(cv2.cvtColor(frame, cv2.COLOR_RGB2YCrCb))
+    grey, redness, blueness = (
+        np.asarray(plane, np.uint8) for plane in cv2.split(cv2.cvtColor(frame, cv2.COLOR_RGB2YCrCb))
+    )
     planes = [(grey, (30, 55, 90)), (~grey, (40, 80)), (~redness, (20, 45)), (~blueness, (18, 35))]
     for plane, contrasts in planes:
         strokes = cv2.morphologyEx(plane, cv2.MORPH_TOPHAT, kernel)

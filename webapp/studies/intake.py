@@ -172,6 +172,9 @@ def _conflict(header: Header) -> str:
 def _return_results_to_sender(study: Study, sender: Sender) -> None:
     # An archive would file a held study's result under the patient or video that it contradicts.
     if sender.peer and not study.namesake:
+        if sender.origin == Origin.PUSHED != study.origin:  # now someone waits for its result
+            study.origin, study.backlog = Origin.PUSHED, False
+            study.save(update_fields=["origin", "backlog"])
         study.recipients.add(sender.peer)
         owe_deliveries(study)
 

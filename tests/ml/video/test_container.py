@@ -4,6 +4,7 @@ import subprocess
 from dataclasses import replace
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 
@@ -100,6 +101,15 @@ def test_no_hole_is_stepped_over(original, tmp_path, name, arguments):
         path.write_bytes(data[:start] + filler(length) + data[start + length :])
         with pytest.raises(RecordingError, match=r"damaged|cut short"):
             seen(path)
+
+
+def test_a_transport_stream_that_lost_only_its_last_frame_is_cut_short(original, tmp_path):
+    path = ffmpeg(original, tmp_path / "a.ts")
+    with av.open(path) as container:
+        last = max(packet.pos or 0 for packet in container.demux())
+    path.write_bytes(path.read_bytes()[: last + 100])
+    with pytest.raises(RecordingError, match="cut short after 199 frames"):
+        seen(path, declared_frames=200)
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,13 @@ def test_a_second_sender_of_a_study_gets_the_same_result(push, work, pacs, video
     assert Result.objects.count() == 1
 
 
+def test_a_pulled_study_that_is_then_pushed_counts_as_pushed(push, video):
+    push(video)
+    Study.objects.update(origin="pulled", backlog=True)
+    study = push(video)
+    assert (study.origin, study.backlog) == ("pushed", False)
+
+
 def test_our_own_results_start_no_loop(push, work, pacs, video):
     push(video)
     work()
