@@ -48,8 +48,8 @@ def colonoscopy(*datasets, frames=100, **fields):
 
 
 def capsule(*datasets, frames=40, **fields):
-    """A frame a minute from each camera, the second half a minute after the first."""
-    track = _merged([track_of(np.linspace(0.3, 1, frames), step_s=60)] * len(datasets), 30)
+    """A frame every 10 s from each camera, the second 5 s after the first."""
+    track = _merged([track_of(np.linspace(0.3, 1, frames), step_s=10)] * len(datasets), 5)
     return _stored(datasets, track, score_capsule(track, CapsuleRules(), BUNDLE), **fields)
 
 

@@ -104,14 +104,14 @@ def test_capsule_cameras_keep_acquisition_time_and_get_their_landmarks(open_play
     duties.prepare_ahead()
     page = open_player(study)
     press(page, "Shift+ArrowRight", "ArrowRight")
-    expect(page.locator(".player-clock")).to_contain_text("13:00.0")
+    expect(page.locator(".player-clock")).to_contain_text("2:10.0")
     assert [seen(page, 14), seen(page, 13, camera=1)] == [with_its_mask(14), with_its_mask(13)]
     page.get_by_role("button", name="Right colon starts here").click()
     expect(page.get_by_text("where the transverse colon starts")).to_be_visible()
     press(page, "ArrowRight", "t")
     assert page.evaluate("window.moved") is None
     press(page, "ArrowRight", "l")
-    assert page.evaluate("window.moved") == {"right": 780, "transverse": 810, "left": 840}
+    assert page.evaluate("window.moved") == {"right": 130, "transverse": 135, "left": 140}
     check_accessibility(page)
     page.get_by_label("Speed").select_option("4")
     page.get_by_role("button", name="Play", exact=True).click()

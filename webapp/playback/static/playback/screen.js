@@ -1,6 +1,6 @@
 // One recording on the stage. A frame and its mask are painted together, so they cannot part.
 import { Masks } from "./masks.js";
-import { nearest } from "./numbers.js";
+import { clock, nearest } from "./numbers.js";
 import { Source } from "./source.js";
 import { UNUSABLE } from "./track.js";
 
@@ -101,6 +101,7 @@ export class Screen {
       parts.push(`${this.track.visiblePercent[row]}% visible`);
       Object.assign(chip, { className: `score s${score}`, textContent: score });
     }
+    if (this.element.matches(".is-absent")) parts.push(`taken at ${clock(this.recording.timeOf(this.frame))}`);
     if (!this.#picture) parts.push("no picture");
     if (lacksMask) parts.push("mask not loaded");
     const text = parts.filter(Boolean).join(" · ");
