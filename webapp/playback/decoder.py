@@ -12,13 +12,11 @@ from dataclasses import dataclass
 from functools import cache
 from multiprocessing.connection import Connection
 from threading import Thread
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from dicom_node.errors import DicomError
 from ml.errors import InputError
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
+from webapp.ranged_file import RangedFile
 
 IDLE_S = 600
 READ_SIZE = 1 << 16
@@ -32,35 +30,16 @@ class ParentsFile:
     size: int
 
     def open(self, mode: str = "rb") -> BinaryIO:
-        return io.BufferedReader(_Reader(self.size), READ_SIZE)
-
-
-class _Reader(io.RawIOBase):
-    name = ""  # pydicom asks every buffered reader for one
-
-    def __init__(self, size: int) -> None:
-        self._size, self._offset = size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._offset = offset + (0, self._offset, self._size)[whence]
-        return self._offset
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        view = memoryview(buffer)
-        _parent().send(("read", (self._offset, len(view))))
-        count = _parent().recv_bytes_into(view)
-        self._offset += count
-        return count
+        return io.BufferedReader(RangedFile(_read, self.size), READ_SIZE)
 
 
 def report_progress(share: float) -> None:
     _parent().send(("progress", share))
+
+
+def _read(first: int, last: int) -> bytes:
+    _parent().send(("read", (first, last + 1 - first)))
+    return _parent().recv_bytes()
 
 
 @cache

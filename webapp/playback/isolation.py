@@ -84,7 +84,7 @@ class Decoder:
             kind, value = self._receive(min(deadline - time.monotonic(), LONGEST_SILENCE_S))
             if kind == "read":
                 offset, count = value
-                file.seek(max(offset, 0))
+                file.seek(offset)
                 self._link.send_bytes(file.read(count))
             elif kind == "progress":
                 on_progress(value)

@@ -75,7 +75,7 @@ export class Landmarks extends EventTarget {
   /** Handles that would cover each other, or fall outside the view, line up beside it. */
   layOut() {
     const { view, placed } = this;
-    let least = 0;
+    let least = HANDLE_PX / 2;
     placed.forEach((landmark, n) => {
       const { handle, time, earliest, latest, source } = landmark;
       const x = clamp(view.x(time), least, view.width - (placed.length - n - 0.5) * HANDLE_PX);

@@ -51,7 +51,7 @@ export class Plot {
     for (const { rows, times } of track.recordings) {
       if (rows[0] && track.lanes.length === 1) this.#rule(times[0], this.quiet, [2, 3]);
     }
-    landmarks.forEach((landmark) => this.#landmark(landmark));
+    landmarks.forEach((landmark, position) => this.#landmark(landmark, position));
     this.#axis(height - AXIS);
   }
 
@@ -135,10 +135,12 @@ export class Plot {
     });
   }
 
-  #landmark({ time, earliest, latest }) {
+  /** Each range has a height of its own, since they may overlap. */
+  #landmark({ time, earliest, latest }, position) {
     if (latest > earliest) {
-      this.#box(earliest, latest, this.curve, `${this.accent}26`);
-      this.#box(earliest, latest, { top: CURVE_TOP - 3, height: 3 }, this.accent);
+      const middle = this.curve.top + (this.curve.height * (position + 1)) / 4;
+      this.#box(earliest, latest, { top: middle - 1, height: 2 }, this.accent);
+      for (const end of [earliest, latest]) this.#box(end, end, { top: middle - 5, height: 10 }, this.accent);
     }
     this.#rule(time, this.ink, []);
   }
