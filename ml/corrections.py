@@ -86,7 +86,7 @@ def _cecum(
     reached = corrections.cecum_confirmed or automatic.cecum != "unknown"
     if not reached or Exclusion.INCOMPLETE in corrections.exclusions:
         return {"cecum": "unknown", "withdrawal_s": None}
-    changes: Changes = {"cecum": "given"} if corrections.cecum_confirmed else {}
+    changes: Changes = {"cecum": "given" if corrections.cecum_confirmed else placed.cecum}
     start_s, end_s = placed.segments[Segment.RIGHT].start_s, placed.segments[Segment.LEFT].end_s
     if placed.withdrawal_s is None and start_s is not None and end_s is not None:
         changes["withdrawal_s"] = round(end_s - start_s, 3)
@@ -101,7 +101,7 @@ def _landmark_doubts(placed: ColonoscopyFindings, corrections: Corrections) -> l
     if judge(placed.segments)[0] is Verdict.ADEQUATE:  # then scoring has weighed the placements
         return [reason for reason in placed.reasons if reason != NO_CECUM]
     return [
-        f"The {name} colon may score below {ADEQUATE_SCORE}: check the landmarks."
+        f"The {name} colon may score below {ADEQUATE_SCORE}, as the landmarks are uncertain."
         for name, segment in resting.items()
         if segment.range and segment.range[0] < ADEQUATE_SCORE
     ]

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
 ADEQUATE_SCORE = 2
 EXCELLENT_TOTAL = 8
@@ -34,6 +34,14 @@ class Segment(StrEnum):
     RIGHT = "right"
     TRANSVERSE = "transverse"
     LEFT = "left"
+
+
+T = TypeVar("T")
+# In the order of withdrawal, however a database has sorted the keys.
+BySegment = Annotated[
+    dict[Segment, T],
+    AfterValidator(lambda given: {name: given[name] for name in Segment if name in given}),
+]
 
 
 class Exclusion(StrEnum):
@@ -117,9 +125,9 @@ def _check_segments(
 class ColonoscopyFindings(_Findings):
     procedure: Literal[Procedure.COLONOSCOPY] = Procedure.COLONOSCOPY
     total: int | None
-    segments: dict[Segment, SegmentScore]
+    segments: BySegment[SegmentScore]
     cecum: Literal["recognised", "given", "unknown"]
-    landmarks: dict[Segment, Landmark] = {}
+    landmarks: BySegment[Landmark] = {}
     withdrawal_s: Seconds | None = None  # None unless the cecum is recognised or given
 
     @model_validator(mode="after")
@@ -139,7 +147,7 @@ class CapsuleFindings(_Findings):
     method: Literal["thresholds", "forest"]
     stuck: list[Stretch] = []
     colon_located: bool = False
-    segments: dict[Segment, SegmentScore] | None = None
+    segments: BySegment[SegmentScore] | None = None
     total: int | None = None
 
     @model_validator(mode="after")
@@ -174,7 +182,7 @@ class Corrections(Value):
 
     landmarks_s: tuple[Seconds, Seconds, Seconds] | None = None
     cecum_confirmed: bool = False
-    overrides: dict[Segment, Override] = {}
+    overrides: BySegment[Override] = {}
     whole: Override | None = None  # of a capsule recording whose colon is not located
     exclusions: list[Exclusion] = []
     comment: str = ""

@@ -3,7 +3,7 @@
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from ml.findings import Procedure, Segment, Verdict
+from ml.findings import Exclusion, Procedure, Segment, Verdict
 
 PRIVATE_SCHEME = "99CLEARLUMEN"
 
@@ -68,8 +68,23 @@ METHODS = {
     "thresholds": _private("THRESHOLDS", "CC-Clear thresholds on mean visibility"),
     "forest": _private("FOREST", "Random forest on band shares"),
 }
+GRADE = _private("CCCLEAR-GRADE", "CC-Clear grade")
+GRADES = {
+    grade: _private(grade.upper(), grade.capitalize())
+    for grade in ("excellent", "good", "inadequate")
+}
 YES_NO = {True: codes.SCT.Yes, False: codes.SCT.No}
 CONTENT = _private("CONTENT", "Content that hides the mucosa")
+
+# A signed report names the model's values apart, so that no reader takes one for the signed value.
+AUTOMATIC_VERDICT = _private("AUTO-VERDICT", "Automatic verdict, before review")
+AUTOMATIC_SCORE = _private("AUTO-SCORE", "Automatic score, before review")
+AUTOMATIC_TOTAL = _private("AUTO-TOTAL", "Automatic total score, before review")
+OVERRIDE_REASON = _private("OVERRIDE-REASON", "Reason for the clinician's score")
+AMENDMENT_REASON = _private("AMENDMENT-REASON", "Reason for the amendment")
+CLINICIAN_COMMENT = _private("COMMENT", "Clinician's comment")
+EXCLUSION = _private("EXCLUSION", "Exclusion")
+EXCLUSIONS = {each: _private(each.upper(), each.label) for each in Exclusion}
 
 SECONDS = Code("s", "UCUM", "s")
 PERCENT = Code("%", "UCUM", "%")

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 
 from pydicom import Dataset
 from pydicom.sr.codedict import codes
 from pydicom.uid import UID, ExplicitVRLittleEndian
-from pydicom.valuerep import DA, TM
+from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR, DA, TM
 
 from dicom_node.attributes import code_item, item
-from dicom_node.files import file_meta
+from dicom_node.files import file_meta, save_durably
 from dicom_node.header import Header
 from dicom_node.identity import MANUFACTURER, SOFTWARE_VERSION, derived_uid
 from dicom_node.results.codes import PRIVATE_SCHEME
@@ -82,6 +83,14 @@ class ResultContext:
             code_item(codes.DCM.SourceImageForImageProcessingOperation)
         ]
         return source
+
+
+def save_object(dataset: Dataset, target: Path) -> Path:
+    # Older archives refuse UTF-8, so it is declared only when some text needs it.
+    texts = (str(each.value) for each in dataset.iterall() if each.VR in CUSTOMIZABLE_CHARSET_VR)
+    if not all(text.isascii() for text in texts):
+        dataset.SpecificCharacterSet = "ISO_IR 192"
+    return save_durably(dataset, target)
 
 
 def reference(header: Header) -> Dataset:

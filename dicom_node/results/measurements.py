@@ -32,8 +32,9 @@ class Group:
     segment: Segment | None = None
 
 
-def finding_groups(findings: Findings) -> Iterator[Group]:
-    yield _overall(findings)
+def finding_groups(findings: Findings, notice: str = NOTICE) -> Iterator[Group]:
+    """The first is of the whole study."""
+    yield _overall(findings, notice)
     if findings.segments:
         for segment in Segment:
             yield _segment(findings, segment, findings.segments[segment])
@@ -53,7 +54,7 @@ def key_frame_group(findings: Findings, key_frame: KeyFrame, number: int) -> Gro
     )
 
 
-def _overall(findings: Findings) -> Group:
+def _overall(findings: Findings, notice: str) -> Group:
     total = codes.TOTAL_SCORE[findings.procedure], findings.total, codes.ZERO_TO_NINE
     group = Group("Bowel preparation", COLON, [total])
     group.answers += [
@@ -74,13 +75,15 @@ def _overall(findings: Findings) -> Group:
             (codes.COLON_LOCATED, codes.YES_NO[findings.colon_located]),
             (codes.METHOD, codes.METHODS[findings.method]),
         ]
+        if findings.grade:
+            group.answers.append((codes.GRADE, codes.GRADES[findings.grade]))
     group.numbers += [
         (codes.DURATION, findings.duration_s, codes.SECONDS),
         (codes.FRAMES_ANALYSED, findings.frames_analysed, codes.FRAMES),
         (codes.FRAMES_USABLE, findings.frames_usable, codes.FRAMES),
     ]
     group.texts += [(codes.REASON, reason) for reason in findings.reasons]
-    group.texts.append((standard.DCM.Comment, NOTICE))
+    group.texts.append((standard.DCM.Comment, notice))
     return group
 
 

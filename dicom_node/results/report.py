@@ -1,4 +1,4 @@
-"""The structured report: a TID 1500 measurement report, marked unverified."""
+"""The structured report: a TID 1500 measurement report. The automatic one is unverified."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,60 +37,81 @@ def build_report(
     context: ResultContext, evidence: Sequence[Evidence], predecessor: Header | None
 ) -> Dataset:
     groups: list[Any] = [
-        _finding_group(context, group, evidence) for group in finding_groups(context.findings)
+        measurement_group(context, group, _cited_by(context, group, evidence))
+        for group in finding_groups(context.findings)
     ]
     groups += [_evidence_group(context, each, number) for number, each in enumerate(evidence, 1)]
+    cited = [source.dataset for source in context.sources]
+    cited += [shown for each in evidence for shown in (each.key_image, each.segmentation)]
+    dataset = measurement_report(
+        context, _SERIES, groups, cited, [predecessor] if predecessor else []
+    )
+    dataset.VerificationFlag = "UNVERIFIED"
+    dataset.PreliminaryFlag = "PRELIMINARY"
+    return dataset
+
+
+def measurement_report(
+    context: ResultContext,
+    series: Series,
+    groups: Sequence[Any],
+    cited: Sequence[Dataset],
+    predecessors: Sequence[Header],
+    person: sr.ObserverContext | None = None,
+) -> Dataset:
     device = sr.DeviceObserverIdentifyingAttributes(uid=derived_uid("device"), name=MANUFACTURER)
     [content] = sr.MeasurementReport(
         observation_context=sr.ObservationContext(
-            observer_device_context=sr.ObserverContext(standard.DCM.Device, device)
+            observer_person_context=person,
+            observer_device_context=sr.ObserverContext(standard.DCM.Device, device),
         ),
         procedure_reported=codes.PROCEDURES[context.findings.procedure],
         imaging_measurements=groups,
     )
-
-    dataset = context.new_object(ComprehensiveSRStorage, _SERIES, 1)
+    dataset = context.new_object(ComprehensiveSRStorage, series, 1)
     dataset.update(content)
     dataset.CompletionFlag = "COMPLETE"
-    dataset.VerificationFlag = "UNVERIFIED"
-    dataset.PreliminaryFlag = "PRELIMINARY"
     dataset.PerformedProcedureCodeSequence = []
     dataset.ReferencedPerformedProcedureStepSequence = []
-    cited = [source.dataset for source in context.sources]
-    cited += [shown for each in evidence for shown in (each.key_image, each.segmentation)]
     dataset.CurrentRequestedProcedureEvidenceSequence, _ = collect_evidence(
         cited, content, dataset.StudyInstanceUID
     )
-    if predecessor:
-        series = item(
-            SeriesInstanceUID=predecessor.series_uid, ReferencedSOPSequence=[reference(predecessor)]
-        )
+    if predecessors:
+        earlier = [
+            item(SeriesInstanceUID=each.series_uid, ReferencedSOPSequence=[reference(each)])
+            for each in predecessors
+        ]
         dataset.PredecessorDocumentsSequence = [
-            item(StudyInstanceUID=predecessor.study_uid, ReferencedSeriesSequence=[series])
+            item(StudyInstanceUID=dataset.StudyInstanceUID, ReferencedSeriesSequence=earlier)
         ]
     return dataset
 
 
-def _finding_group(
-    context: ResultContext, group: Group, evidence: Sequence[Evidence]
+def measurement_group(
+    context: ResultContext, group: Group, images: Sequence[sr.SourceImageForMeasurementGroup]
 ) -> sr.MeasurementsAndQualitativeEvaluations:
+    template = sr.MeasurementsAndQualitativeEvaluations(
+        source_images=images, **_group_arguments(context, group)
+    )
+    template[0].ContentSequence.extend(
+        sr.TextContentItem(name, value, _CONTAINS) for name, value in group.texts if value.strip()
+    )
+    return template
+
+
+def _cited_by(
+    context: ResultContext, group: Group, evidence: Sequence[Evidence]
+) -> list[sr.SourceImageForMeasurementGroup]:
     """A segment cites its key frames; the other groups cite the whole recordings."""
     if group.segment is None:
         cited: list[tuple[Header, list[int] | None]] = [(each, None) for each in context.sources]
     else:
         frames = [each.key_frame for each in evidence if each.key_frame.segment is group.segment]
         cited = [(context.sources[each.recording], context.frame_numbers(each)) for each in frames]
-    template = sr.MeasurementsAndQualitativeEvaluations(
-        source_images=[
-            sr.SourceImageForMeasurementGroup(source.sop_class_uid, source.instance_uid, numbers)
-            for source, numbers in cited
-        ],
-        **_group_arguments(context, group),
-    )
-    template[0].ContentSequence.extend(
-        sr.TextContentItem(name, value, _CONTAINS) for name, value in group.texts if value.strip()
-    )
-    return template
+    return [
+        sr.SourceImageForMeasurementGroup(source.sop_class_uid, source.instance_uid, numbers)
+        for source, numbers in cited
+    ]
 
 
 def _evidence_group(

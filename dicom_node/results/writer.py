@@ -7,12 +7,11 @@ from datetime import datetime
 from pathlib import Path
 
 from pydicom import Dataset
-from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
 
 from dicom_node.errors import DicomError
-from dicom_node.files import save_durably
 from dicom_node.header import Header, read_header
-from dicom_node.results.context import ResultContext
+from dicom_node.joining import as_sent
+from dicom_node.results.context import ResultContext, save_object
 from dicom_node.results.key_images import build_key_image
 from dicom_node.results.report import Evidence, build_report
 from dicom_node.results.segmentation import build_segmentation
@@ -48,6 +47,7 @@ def write_results(
     """
     if len({(source.study_uid, source.patient_id) for source in sources}) != 1:
         raise DicomError("A result needs sources from exactly one study and one patient.")
+    sources, key_frames = as_sent(sources, key_frames)
     context = ResultContext(sources, findings, seed, created or datetime.now())
     segmentations: list[Dataset] = []
     evidence: list[Evidence] = []
@@ -59,12 +59,12 @@ def write_results(
     report = build_report(context, evidence, read_header(predecessor) if predecessor else None)
 
     def save_numbered(name: str, datasets: Sequence[Dataset]) -> list[Path]:
-        return [_save(each, folder / f"{name}-{n}.dcm") for n, each in enumerate(datasets, 1)]
+        return [save_object(each, folder / f"{name}-{n}.dcm") for n, each in enumerate(datasets, 1)]
 
     return ResultFiles(
         key_images=save_numbered("key-image", [each.key_image for each in evidence]),
         segmentations=save_numbered("segmentation", segmentations),
-        report=_save(report, folder / "report.dcm"),
+        report=save_object(report, folder / "report.dcm"),
         report_uid=report.SOPInstanceUID,
     )
 
@@ -76,11 +76,3 @@ def _by_source(key_frames: Sequence[KeyFrame]) -> list[list[KeyFrame]]:
     for _, key_frame in sorted(unique.items()):
         groups[key_frame.recording, key_frame.mask.shape].append(key_frame)
     return list(groups.values())
-
-
-def _save(dataset: Dataset, target: Path) -> Path:
-    # Older archives refuse UTF-8, so it is declared only when some text needs it.
-    texts = (str(each.value) for each in dataset.iterall() if each.VR in CUSTOMIZABLE_CHARSET_VR)
-    if not all(text.isascii() for text in texts):
-        dataset.SpecificCharacterSet = "ISO_IR 192"
-    return save_durably(dataset, target)

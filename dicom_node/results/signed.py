@@ -1,0 +1,173 @@
+"""A signed report as a verified SR and an encapsulated PDF.
+
+Patient, study and evidence come from the automatic SR, so signing needs no video.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from highdicom import sr
+from pydicom import Dataset, dcmread
+from pydicom.sr.codedict import codes as standard
+from pydicom.uid import EncapsulatedPDFStorage
+
+from dicom_node.attributes import code_item, item
+from dicom_node.header import Header
+from dicom_node.results import codes
+from dicom_node.results.context import ResultContext, Series, save_object
+from dicom_node.results.measurements import Group, finding_groups
+from dicom_node.results.report import measurement_group, measurement_report
+from ml.findings import DISCLAIMER, CapsuleFindings, Corrections, Findings
+
+_REPORT = Series("SR", 9004, "Bowel preparation report, signed")
+_PDF = Series("DOC", 9005, "Bowel preparation report, signed (PDF)")
+_NOTICE = f"Scored by software, then reviewed and signed by a clinician. {DISCLAIMER}"
+_LONGEST_NAME_BYTES = 64
+
+
+@dataclass(frozen=True)
+class Signature:
+    family_name: str  # or the user name, for an account without a full name
+    given_name: str
+    user_name: str
+    organisation: str
+    at: datetime
+    version: int
+    amendment_reason: str
+
+    @property
+    def person_name(self) -> str:
+        parts = (re.sub(r"[\^=\\]", " ", part) for part in (self.family_name, self.given_name))
+        return "^".join(parts).encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore")
+
+
+@dataclass(frozen=True)
+class Review:
+    automatic: Findings
+    corrections: Corrections
+    findings: Findings
+    signature: Signature
+
+
+@dataclass(frozen=True)
+class SignedFiles:
+    pdf: Path
+    report: Path
+    report_uid: str
+
+
+def write_signed(
+    review: Review,
+    pdf: bytes,
+    automatic_report: Header,
+    predecessors: Sequence[Header],
+    folder: Path,
+    *,
+    seed: str,
+) -> SignedFiles:
+    context = ResultContext([automatic_report], review.findings, seed, review.signature.at)
+    report = _verified_report(context, review, predecessors)
+    document = _encapsulated(context, pdf, report)
+    report.InstanceNumber = document.InstanceNumber = review.signature.version
+    return SignedFiles(
+        pdf=save_object(document, folder / "signed-pdf.dcm"),
+        report=save_object(report, folder / "signed-report.dcm"),
+        report_uid=report.SOPInstanceUID,
+    )
+
+
+def read_pdf(path: Path) -> bytes:
+    dataset = dcmread(path)
+    return dataset.EncapsulatedDocument[: dataset.EncapsulatedDocumentLength]
+
+
+def _verified_report(
+    context: ResultContext, review: Review, predecessors: Sequence[Header]
+) -> Dataset:
+    signature, recordings = review.signature, _recordings(context.sources[0].dataset)
+    images = [
+        sr.SourceImageForMeasurementGroup(each.SOPClassUID, each.SOPInstanceUID)
+        for each in recordings
+    ]
+    overall, *others = _reviewed_groups(review)
+    groups = [measurement_group(context, overall, images)]
+    groups += [measurement_group(context, group, []) for group in others]
+    person = sr.PersonObserverIdentifyingAttributes(signature.person_name, signature.user_name)
+    observer = sr.ObserverContext(standard.DCM.Person, person)
+    dataset = measurement_report(context, _REPORT, groups, recordings, predecessors, observer)
+    dataset.VerificationFlag = "VERIFIED"
+    dataset.PreliminaryFlag = "FINAL"
+    dataset.VerifyingObserverSequence = [
+        item(
+            VerifyingObserverName=signature.person_name,
+            VerifyingObserverIdentificationCodeSequence=[],
+            VerifyingOrganization=signature.organisation,
+            VerificationDateTime=signature.at.strftime("%Y%m%d%H%M%S%z"),
+        )
+    ]
+    return dataset
+
+
+def _recordings(automatic_report: Dataset) -> list[Dataset]:
+    """Not its key images, which an archive may never have been sent."""
+    content = sr.MeasurementReport.from_sequence([automatic_report])
+    overall = content.get_image_measurement_groups()[0]
+    sources = {image.referenced_sop_instance_uid for image in overall.source_images}
+    return [
+        item(
+            StudyInstanceUID=study.StudyInstanceUID,
+            SeriesInstanceUID=series.SeriesInstanceUID,
+            SOPClassUID=each.ReferencedSOPClassUID,
+            SOPInstanceUID=each.ReferencedSOPInstanceUID,
+        )
+        for study in automatic_report.CurrentRequestedProcedureEvidenceSequence
+        for series in study.ReferencedSeriesSequence
+        for each in series.ReferencedSOPSequence
+        if each.ReferencedSOPInstanceUID in sources
+    ]
+
+
+def _reviewed_groups(review: Review) -> list[Group]:
+    automatic, corrections = review.automatic, review.corrections
+    groups = list(finding_groups(review.findings, _NOTICE))
+    overall = groups[0]
+    overall.answers.append((codes.AUTOMATIC_VERDICT, codes.VERDICTS[automatic.verdict]))
+    overall.answers += [(codes.EXCLUSION, codes.EXCLUSIONS[e]) for e in corrections.exclusions]
+    overall.numbers.append((codes.AUTOMATIC_TOTAL, automatic.total, codes.ZERO_TO_NINE))
+    if isinstance(automatic, CapsuleFindings):
+        overall.numbers.append((codes.AUTOMATIC_SCORE, automatic.score, codes.ZERO_TO_THREE))
+    overall.texts += [
+        (codes.OVERRIDE_REASON, corrections.whole.reason if corrections.whole else ""),
+        (codes.CLINICIAN_COMMENT, corrections.comment),
+        (codes.AMENDMENT_REASON, review.signature.amendment_reason),
+    ]
+    for group in groups:
+        if group.segment and automatic.segments:
+            score = automatic.segments[group.segment].score
+            group.numbers.append((codes.AUTOMATIC_SCORE, score, codes.ZERO_TO_THREE))
+        if group.segment and (override := corrections.overrides.get(group.segment)):
+            group.texts.append((codes.OVERRIDE_REASON, override.reason))
+    return groups
+
+
+def _encapsulated(context: ResultContext, pdf: bytes, report: Dataset) -> Dataset:
+    dataset = context.new_object(EncapsulatedPDFStorage, _PDF, 1)
+    dataset.ConversionType = "WSD"
+    dataset.AcquisitionDateTime = ""
+    dataset.BurnedInAnnotation = "YES"
+    dataset.DocumentTitle = "Bowel preparation report"
+    dataset.ConceptNameCodeSequence = [code_item(standard.DCM.ImagingMeasurementReport)]
+    dataset.VerificationFlag = "VERIFIED"
+    dataset.SourceInstanceSequence = [
+        item(
+            ReferencedSOPClassUID=report.SOPClassUID,
+            ReferencedSOPInstanceUID=report.SOPInstanceUID,
+        )
+    ]
+    dataset.MIMETypeOfEncapsulatedDocument = "application/pdf"
+    dataset.EncapsulatedDocument = pdf + b"\0" * (len(pdf) % 2)
+    dataset.EncapsulatedDocumentLength = len(pdf)
+    return dataset
