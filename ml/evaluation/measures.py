@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.metrics import roc_curve
 
-from ml.evaluation import statistics
+from ml.evaluation import statistics, tables
 from ml.evaluation.intervals import Sample
 from ml.evaluation.results import BlandAltman, Chart, Confusion, Curve, Estimate, Measures, Result
 from ml.evaluation.tables import Array, confusion
@@ -75,9 +75,9 @@ def errors(sample: Sample, reference: Array, given: Array) -> Result:
 
 def agreement(sample: Sample, reference: Array, given: Array) -> Measures:
     return {
-        "quadratic_kappa": sample.estimate(statistics.quadratic_kappa, reference, given),
-        "kappa": sample.estimate(statistics.kappa, reference, given),
-        "icc": sample.estimate(statistics.icc, reference, given),
+        "quadratic_kappa": sample.estimate(tables.quadratic_kappa, reference, given),
+        "kappa": sample.estimate(tables.kappa, reference, given),
+        "icc": sample.estimate(tables.icc, reference, given),
         "same_score": sample.share(reference == given),
     }
 
@@ -106,7 +106,7 @@ def comparison(
     """Whether `first` is closer to the reference than `second` is."""
 
     def gain(reference: Array, first: Array, second: Array) -> float:
-        kappa = statistics.quadratic_kappa
+        kappa = tables.quadratic_kappa
         return kappa(reference, first) - kappa(reference, second)
 
     dirty = reference < adequate_from

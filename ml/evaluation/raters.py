@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml.evaluation import measures, statistics
+from ml.evaluation import measures, tables
 from ml.evaluation.consensus import ADEQUACY, ADEQUATE_TOTAL, Method, consensus, with_adequacy
 from ml.evaluation.intervals import RESAMPLES, Sample
 from ml.evaluation.readings import Reading
@@ -139,7 +139,7 @@ class _Scoreboard:
                 "called_adequate": self.sample.share(self.bundle == 1, among=reference == 0),
                 "strict_accuracy": self.sample.share(self.bundle == reference, among=rated),
                 **detection,
-                "kappa": sample.estimate(statistics.kappa, truth, given),
+                "kappa": sample.estimate(tables.kappa, truth, given),
             },
             charts=[
                 measures.confusion_chart(reference[rated], answers[rated], verdicts[:2], verdicts)
@@ -155,7 +155,7 @@ class _Scoreboard:
                 parts.append(Result(name=f"{first} and {second}", measures=found))
         if len(self.raters) > 2:
             sample, given = self._complete(*self.raters.values())
-            everyone: Measures = {"icc": sample.estimate(statistics.icc, *given)}
+            everyone: Measures = {"icc": sample.estimate(tables.icc, *given)}
             parts.append(Result(name="All raters", measures=everyone))
         note = "On the cases that both scored."
         return self._section("raters", "the raters against each other", note, parts)

@@ -4,34 +4,9 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats import contingency_tables
 
-from ml.evaluation.tables import Array, Undefined, Weights, bland_altman, confusion, table_kappa
+from ml.evaluation.tables import Array, Undefined, bland_altman, confusion
 
 CALIBRATION_BINS = 10
-
-
-def kappa(first: Array, second: Array, weights: Weights = None) -> float:
-    """Cohen's kappa of whole-number scores. A score that nobody gave keeps its distance."""
-    highest = max(first.max(), second.max())
-    return table_kappa(confusion(first, second, int(highest) + 1), weights)
-
-
-def quadratic_kappa(first: Array, second: Array) -> float:
-    return kappa(first, second, "quadratic")
-
-
-def icc(*raters: Array) -> float:
-    """ICC(2,1) of Shrout and Fleiss: two-way random effects, absolute agreement, one rater."""
-    scores = np.column_stack(raters).astype(float)
-    n, k = scores.shape
-    if n < 2:
-        raise Undefined("needs two cases")
-    cases = k * scores.mean(axis=1).var(ddof=1)
-    judges = n * scores.mean(axis=0).var(ddof=1)
-    error = (scores.var() * n * k - cases * (n - 1) - judges * (k - 1)) / ((n - 1) * (k - 1))
-    spread = cases + (k - 1) * error + k * (judges - error) / n
-    if spread < 1e-12:
-        raise Undefined("the scores do not vary between cases")
-    return float((cases - error) / spread)
 
 
 def pearson(first: Array, second: Array) -> float:

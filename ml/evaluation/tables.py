@@ -77,6 +77,31 @@ def _agreement(table: Array, weights: Weights) -> tuple[Array, Array, float]:
     return shares, credit, float(shares.sum(axis=1) @ credit @ shares.sum(axis=0))
 
 
+def kappa(first: Array, second: Array, weights: Weights = None) -> float:
+    """Cohen's kappa of whole-number scores. A score that nobody gave keeps its distance."""
+    highest = max(first.max(), second.max())
+    return table_kappa(confusion(first, second, int(highest) + 1), weights)
+
+
+def quadratic_kappa(first: Array, second: Array) -> float:
+    return kappa(first, second, "quadratic")
+
+
+def icc(*raters: Array) -> float:
+    """ICC(2,1) of Shrout and Fleiss: two-way random effects, absolute agreement, one rater."""
+    scores = np.column_stack(raters).astype(float)
+    n, k = scores.shape
+    if n < 2:
+        raise Undefined("needs two cases")
+    cases = k * scores.mean(axis=1).var(ddof=1)
+    judges = n * scores.mean(axis=0).var(ddof=1)
+    error = (scores.var() * n * k - cases * (n - 1) - judges * (k - 1)) / ((n - 1) * (k - 1))
+    spread = cases + (k - 1) * error + k * (judges - error) / n
+    if spread < 1e-12:
+        raise Undefined("the scores do not vary between cases")
+    return float((cases - error) / spread)
+
+
 def bland_altman(differences: Array) -> Limits:
     """The mean difference, and its 95% limits of agreement."""
     if len(differences) < 2:

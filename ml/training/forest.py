@@ -22,7 +22,7 @@ from ml.capsule.cc_clear import cc_clear, clip_slices
 from ml.capsule.curve import band_shares
 from ml.errors import LabelError, RecordingError
 from ml.evaluation.consensus import consensus
-from ml.evaluation.statistics import Undefined, kappa
+from ml.evaluation.tables import Undefined, kappa
 from ml.findings import ADEQUATE_SCORE, Procedure
 from ml.runtime.manifest import CapsuleRules, Tree
 from ml.track import Track

@@ -6,7 +6,7 @@ from pytest import approx
 from scipy import stats
 from sklearn import metrics
 
-from ml.evaluation import measures, statistics
+from ml.evaluation import measures, statistics, tables
 from ml.evaluation.intervals import Sample
 
 
@@ -24,13 +24,13 @@ def test_kappas_of_stuarts_1953_vision_table():
     right, left = cases(
         [[1520, 266, 124, 66], [234, 1512, 432, 78], [117, 362, 1772, 205], [36, 82, 179, 492]]
     )
-    assert statistics.kappa(right, left) == approx(0.595, abs=5e-4)
-    assert statistics.quadratic_kappa(right, left) == approx(0.702, abs=5e-4)
+    assert tables.kappa(right, left) == approx(0.595, abs=5e-4)
+    assert tables.quadratic_kappa(right, left) == approx(0.702, abs=5e-4)
 
 
 def test_icc_of_shrout_and_fleiss_1979():
     judges = [[9, 6, 8, 7, 10, 6], [2, 1, 4, 1, 5, 2], [5, 3, 6, 2, 6, 4], [8, 2, 8, 6, 9, 7]]
-    assert statistics.icc(*np.array(judges)) == approx(0.29, abs=5e-3)
+    assert tables.icc(*np.array(judges)) == approx(0.29, abs=5e-3)
 
 
 def test_peak_flows_of_bland_and_altman_1986():
@@ -81,7 +81,7 @@ def test_the_quick_forms_equal_the_libraries(pairs):
     first, second = np.array([(0, 0), (3, 3), *pairs]).T
     dirty, called, chance = first < 2, second < 2, 1 - second / 3
     assert [
-        statistics.quadratic_kappa(first, second),
+        tables.quadratic_kappa(first, second),
         statistics.auc_of_ranks(dirty, 3 - second),
         statistics.f1(dirty, called),
         statistics.brier(dirty, chance),
