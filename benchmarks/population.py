@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import islice
 from random import Random
+from types import SimpleNamespace
 from typing import Any
 
 from django.core.management.color import no_style
@@ -65,7 +66,7 @@ def fill(count: int, seed: int = 0) -> None:
     from webapp.studies.models import Report, Result, Study
 
     random, now = Random(seed), timezone.now()
-    cases = Cases(random)
+    cases, searchable = Cases(random), Study._meta.get_field("search_text")
     # Each has a name, a unit, and a risk of poor preparation. The first ones are the busiest.
     staff = [(_name(random), random.choice(UNITS), random.uniform(0.6, 1.5)) for _ in range(40)]
     studies, results, reports = [], [], []
@@ -73,6 +74,7 @@ def fill(count: int, seed: int = 0) -> None:
         received = now - timedelta(days=365 * YEARS * (1 - number / count), hours=1)
         physician, unit, risk = staff[int(len(staff) * random.random() ** 2)]
         study = _header(number, received, physician, random) | {"unit": unit}
+        study["search_text"] = searchable.pre_save(SimpleNamespace(**study), add=True)  # type: ignore[arg-type]
         studies.append(study)
         if random.random() < 0.03:
             study["state"], study["reason"] = random.choice(list(NO_RESULT.items()))
