@@ -17,16 +17,16 @@ if TYPE_CHECKING:
     from webapp.studies.models import Study
 
 
-def same_patient(study: "Study", header: Header) -> bool:
+def same_patient(study: "Study", other: "Header | Study") -> bool:
     """The IDs are equal, and nothing else that both state differs."""
     details = [
-        (study.patient_id_issuer, header.patient_id_issuer),
-        (study.patient_birth_date, header.patient_birth_date),
+        (study.patient_id_issuer, other.patient_id_issuer),
+        (study.patient_birth_date, other.patient_birth_date),
     ]
     return (
-        study.patient_id == header.patient_id
+        study.patient_id == other.patient_id
         and all(ours == theirs for ours, theirs in details if ours and theirs)
-        and _names_agree(study.patient_name, header.patient_name)
+        and _names_agree(study.patient_name, other.patient_name)
     )
 
 

@@ -1,0 +1,101 @@
+import json
+import random
+
+import pytest
+from click.testing import CliRunner
+from django.utils import timezone
+from pydicom import dcmread, encaps, uid
+
+from tests.dicom_node.objects import validation_errors
+from tests.webapp import recordings
+from webapp.cli import main
+from webapp.studies import capsule_images
+from webapp.studies.models import Study
+
+COUNT = 54
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    return recordings.capsule(tmp_path_factory.mktemp("whole") / "capsule.dcm", COUNT)
+
+
+@pytest.fixture(scope="module")
+def images(tmp_path_factory, whole):
+    """The same frames, one to a file, under names that are in no order."""
+    folder, dataset = tmp_path_factory.mktemp("images"), dcmread(whole)
+    frames = list(encaps.generate_frames(dataset.PixelData, number_of_frames=COUNT))
+    del dataset.NumberOfFrames, dataset.FrameTime, dataset.FrameIncrementPointer
+    dataset.SOPClassUID, paths = uid.VLEndoscopicImageStorage, []
+    for number, frame in enumerate(frames, 1):
+        dataset.SOPInstanceUID, dataset.InstanceNumber = f"1.2.{number}", number
+        dataset.ContentTime, dataset.PixelData = f"1200{number:02}", encaps.encapsulate([frame])
+        paths.append(folder / f"{number * 37 % 100}.dcm")
+        dataset.save_as(paths[-1], enforce_file_format=True)
+    return paths
+
+
+def analyze(*arguments):
+    result = CliRunner().invoke(main, ["analyze", "--json", *map(str, arguments)])
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def test_a_folder_of_images_scores_like_the_one_object(images, whole, tmp_path):
+    assert analyze(images[0].parent, "--out", tmp_path) == analyze(whole)
+    assert [
+        validation_errors(tmp_path / name) for name in ("report.dcm", "segmentation-1.dcm")
+    ] == [[], []]
+
+
+def test_images_make_one_result_that_cites_them_and_late_ones_supersede_it(
+    push, work, pacs, images
+):
+    for path in random.Random(0).sample(images[:-2], COUNT - 2) + images[:3]:
+        study = push(path)
+    assert study.due_at > timezone.now()
+    assert study.events.count() == 2
+    work()
+    study.refresh_from_db()
+    assert (study.state, study.result.findings.frames_analysed) == ("delivered", COUNT - 2)
+
+    sent = [dcmread(path) for path in pacs.received()]
+    shown = {f"1.2.{each.time_s + 1:.0f}" for each in study.result.key_pictures.all()}
+    for modality in ("SEG", "ES"):
+        cited = [each.SourceImageSequence[0] for each in sent if each.Modality == modality]
+        assert {each.ReferencedSOPInstanceUID for each in cited} == shown
+    [report] = [each for each in sent if each.Modality == "SR"]
+    named = {each.value for each in report.iterall() if each.keyword == "ReferencedSOPInstanceUID"}
+    ours = {each.SOPInstanceUID for each in sent}
+    assert named - ours == shown | {"1.2.1", f"1.2.{COUNT - 2}"}
+
+    for path in images[-2:]:
+        push(path)
+    work()
+    study.refresh_from_db()
+    assert (study.results.count(), study.result.findings.frames_analysed) == (2, COUNT)
+
+
+def test_an_image_that_comes_during_the_joining_voids_it(push, images):
+    for path in images[:-1]:
+        push(path)
+    Study.objects.update(due_at=timezone.now())
+    claimed = Study.objects.claim_next()
+    push(images[-1])
+    assert not capsule_images.join_capsule_images(claimed)
+    assert claimed.instances.count() == COUNT
+
+
+def test_a_handful_is_skipped_and_stills_beside_a_recording_change_nothing(
+    push, work, images, whole
+):
+    study = [push(path) for path in images[:5]][-1]
+    work()
+    study.refresh_from_db()
+    assert study.state == "skipped"
+    push(whole)
+    work()
+    study = [push(path) for path in images[5:]][-1]
+    assert (study.state, study.due_at) == ("delivered", None)
+    assert capsule_images.join_capsule_images(study)
+    assert study.instances.count() == COUNT + 1
