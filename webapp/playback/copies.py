@@ -2,18 +2,19 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import closing, suppress
-from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.core.files.storage import default_storage
 from django.db import OperationalError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from ml.errors import RecordingError
+from webapp.celery import Queue, wake
 from webapp.playback import jobs
 from webapp.playback.isolation import Decoder
 from webapp.playback.models import Playback
@@ -27,9 +28,10 @@ logger = logging.getLogger(__name__)
 
 FOLDER = "playback"
 NICENESS = 10  # analysis comes first
-TIME_LIMIT_S = 4 * 3600
+TIME_LIMIT_S = 4 * 3600  # for the survey, and again for the copy
 ATTEMPTS = 3
 PROGRESS_EVERY_S = 1
+MISSING = "The video is missing from the storage."
 
 
 def playback_of(instance: Instance) -> Playback:
@@ -37,15 +39,20 @@ def playback_of(instance: Instance) -> Playback:
 
 
 def ask_for(playback: Playback) -> None:
-    """Someone has opened it. What failed before is tried again."""
+    """What failed before is tried again, and a copy that is lost is made again."""
     row, now = Playback.objects.filter(pk=playback.pk), timezone.now()
-    row.update(is_wanted=True, used_at=now)
+    row.update(used_at=now)
+    if playback.copy_file and not default_storage.exists(str(playback.copy_file)):
+        row.update(copy_file="")
     idle = row.filter(is_direct=False, copy_file="", due_at=None)
-    idle.update(due_at=now, attempts=0, failure="", progress=0)
+    if idle.update(due_at=now, attempts=0, failure="", progress=0):
+        wake(Queue.DELIVERY)
 
 
 def stored_survey(playback: Playback) -> Survey | None:
-    return _read_survey(playback.survey_file.name) if playback.survey_file else None
+    with suppress(FileNotFoundError):
+        return _read_survey(playback.survey_file.name) if playback.survey_file else None
+    return None
 
 
 def surveyed(playback: Playback, decoder: Decoder, limit_s: float) -> Survey:
@@ -54,14 +61,14 @@ def surveyed(playback: Playback, decoder: Decoder, limit_s: float) -> Survey:
     survey = decoder.run(jobs.survey, str(playback.instance.file), limit_s=limit_s)
     with Keeping(FOLDER) as keeping:
         name = keeping.add_bytes(survey.to_bytes(), ".npz")
-        unsurveyed = Playback.objects.filter(pk=playback.pk, survey_file="")
+        unsurveyed = Playback.objects.filter(pk=playback.pk, survey_file=str(playback.survey_file))
         if unsurveyed.update(survey_file=name, is_direct=survey.way is Way.DIRECT):
             keeping.confirm()
     return survey
 
 
 def prepare(playback: Playback) -> None:
-    """Take a claimed row, and release it."""
+    """Take a claimed row, and release it unless an outage or a fault of ours is raised."""
     try:
         with closing(Decoder(NICENESS)) as decoder:
             survey = surveyed(playback, decoder, TIME_LIMIT_S)
@@ -72,30 +79,24 @@ def prepare(playback: Playback) -> None:
     except RecordingError as error:
         logger.warning("Cannot prepare %s: %s", playback, error)
         playback.release(failure=str(error))
-    except Exception:
-        logger.exception("Cannot prepare %s", playback)
-        try_again(playback, "A file could not be read or written; see the log.")
+    except FileNotFoundError:
+        playback.release(failure=MISSING)
 
 
-def try_again(playback: Playback, cause: str) -> None:
+def try_again(playback: Playback) -> None:
     if playback.attempts < ATTEMPTS:
         playback.release(again_in=pause_after(playback.attempts), progress=0)
     else:
-        playback.release(failure=cause)
+        playback.release(failure="The worker could not prepare the video; see its log.")
 
 
 def remove_copies(study: Study) -> None:
     """All that playback keeps of a study's video. A copy in the making is dropped too."""
-    remove(Playback.objects.filter(instance__study=study).values_list("pk", flat=True))
+    remove(Playback.objects.filter(instance__study=study))
 
 
-def remove_unused(unused_for: timedelta) -> None:
-    old = Playback.objects.filter(used_at__lt=timezone.now() - unused_for)
-    remove(old.values_list("pk", flat=True))
-
-
-def remove(keys: Iterable[int]) -> None:
-    for key in list(keys):
+def remove(playbacks: QuerySet[Playback]) -> None:
+    for key in list(playbacks.values_list("pk", flat=True)):
         with transaction.atomic():
             for playback in Playback.objects.select_for_update().filter(pk=key):
                 for file in filter(None, [playback.copy_file, playback.survey_file]):

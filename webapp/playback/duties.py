@@ -1,16 +1,17 @@
-"""Copies are made in threads of their own, so they never hold up an analysis or a delivery."""
+"""Copies are made by the delivery worker, in threads that deliveries do not use."""
 
 from datetime import timedelta
 from typing import Annotated
 
-from django.db.models import Max
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from webapp.celery import Queue
 from webapp.environment import read_variables
 from webapp.playback import copies
 from webapp.playback.models import Playback
-from webapp.processes.duties import Routine
+from webapp.processes.duties import Duty, Routine
 from webapp.studies.models import Instance, Origin, Result, State, Study
 
 FRESH_FOR = timedelta(days=1)
@@ -25,32 +26,27 @@ class Variables(BaseModel):
 VARIABLES = read_variables(Variables)
 
 
-def prepare_wanted() -> None:
-    while playback := Playback.objects.filter(is_wanted=True).claim_next():
-        copies.prepare(playback)
-
-
-def prepare_ahead() -> None:
-    """While today's studies are all analysed, get those ready that a clinician will soon open."""
-    for playback in Playback.objects.abandoned():
-        copies.try_again(playback, "The worker died while preparing the video.")
-    busy = Study.objects.filter(state=State.ANALYSING, backlog=False)
-    if VARIABLES.playback_ahead and not busy.exists():
-        for instance in _fresh_recordings():
-            Playback.objects.get_or_create(instance=instance, defaults={"due_at": timezone.now()})
-        while not busy.exists() and (playback := Playback.objects.claim_next()):
-            copies.prepare(playback)
+def ask_ahead() -> None:
+    """One at a time, and only while today's studies are all analysed."""
+    is_busy = (
+        Playback.objects.filter(due_at__isnull=False).exists()
+        or Study.objects.filter(state=State.ANALYSING, backlog=False).exists()
+    )
+    if VARIABLES.playback_ahead and not is_busy and (instance := _fresh_recordings().first()):
+        copies.ask_for(copies.playback_of(instance))
 
 
 def remove_unused() -> None:
-    copies.remove_unused(timedelta(days=VARIABLES.playback_days))
-    stale = Playback.objects.filter(instance__replaced=True) | Playback.objects.filter(
-        instance__study__video_removed_at__isnull=False
+    unused = Playback.objects.filter(
+        Q(used_at__lt=timezone.now() - timedelta(days=VARIABLES.playback_days))
+        | Q(instance__replaced=True)
+        | Q(instance__study__video_removed_at__isnull=False)
     )
-    copies.remove(stale.values_list("pk", flat=True))
+    copies.remove(unused)
 
 
-def _fresh_recordings() -> list[Instance]:
+def _fresh_recordings() -> QuerySet[Instance]:
+    """Those that a clinician will soon open, and that have no copy yet."""
     newest = Result.objects.aggregate(newest=Max("pk"))["newest"] or 0
     fresh = Result.objects.filter(
         pk__gt=newest - NEWEST_RESULTS,
@@ -62,14 +58,18 @@ def _fresh_recordings() -> list[Instance]:
     ).exclude(study__origin=Origin.PULLED)
     sources = dict(fresh.order_by("pk").values_list("study", "source_uids"))
     uids = [uid for each in sources.values() for uid in each]
-    return list(
-        Instance.objects.filter(study__in=sources, uid__in=uids, replaced=False, playback=None)
+    return Instance.objects.filter(study__in=sources, uid__in=uids, replaced=False, playback=None)
+
+
+DUTIES = [
+    Duty(
+        Queue.DELIVERY,
+        Playback,
+        copies.prepare,
+        recover=copies.try_again,
+        rank=20,
+        at_once=3,  # a quick remux need not wait for two long copies
+        patience=timedelta(seconds=3 * copies.TIME_LIMIT_S),
     )
-
-
-ROUTINES = [
-    Routine(timedelta(seconds=1), prepare_wanted),
-    Routine(timedelta(seconds=1), prepare_wanted),  # a quick remux need not wait for a long copy
-    Routine(timedelta(seconds=5), prepare_ahead),
-    Routine(timedelta(hours=1), remove_unused),
 ]
+ROUTINES = [Routine(timedelta(seconds=5), ask_ahead), Routine(timedelta(hours=1), remove_unused)]

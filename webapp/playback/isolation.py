@@ -49,6 +49,9 @@ class Decoder:
             try:
                 self._link.send((job, (ParentsFile(name, file.seek(0, os.SEEK_END)), *arguments)))
                 kind, value = self._attend(file, time.monotonic() + limit_s, on_progress)
+            except (EOFError, ConnectionError) as error:
+                self.close()
+                raise DecoderError("The decoder crashed on this video.") from error
             except BaseException:
                 self.close()
                 raise
@@ -81,7 +84,10 @@ class Decoder:
         self, file: BinaryIO, deadline: float, on_progress: Callable[[float], None]
     ) -> tuple[str, Any]:
         while True:
-            kind, value = self._receive(min(deadline - time.monotonic(), LONGEST_SILENCE_S))
+            left_s = min(deadline - time.monotonic(), LONGEST_SILENCE_S)
+            if left_s <= 0 or not self._link.poll(left_s):
+                raise DecoderError("Decoding the video took too long.")
+            kind, value = self._link.recv()
             if kind == "read":
                 offset, count = value
                 file.seek(offset)
@@ -90,11 +96,3 @@ class Decoder:
                 on_progress(value)
             else:
                 return kind, value
-
-    def _receive(self, within_s: float) -> tuple[str, Any]:
-        if within_s <= 0 or not self._link.poll(within_s):
-            raise DecoderError("Decoding the video took too long.")
-        try:
-            return self._link.recv()
-        except (EOFError, ConnectionError) as error:
-            raise DecoderError("The decoder crashed on this video.") from error

@@ -14,7 +14,6 @@ class Playback(Work):
     copy_file = models.FileField(blank=True)
     progress = models.FloatField(default=0)
     failure = models.TextField(blank=True)
-    is_wanted = models.BooleanField(default=False)  # someone has opened it
     used_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     claim_order = ("-used_at",)  # whoever opened a study last is still looking at it

@@ -20,7 +20,7 @@ from webapp.storage import open_object
 from webapp.studies.models import Instance, Result
 
 DECODERS = 2
-MOST_WAITING = 8  # the other threads of the web server stay free for pages
+MOST_WAITING = 13  # a page's worth; the web server's other threads stay free
 FRAME_LIMIT_S = 20
 SURVEY_LIMIT_S = 40  # a worker does what takes longer
 REST_S = 60  # for a recording on which a decoder crashed or hung

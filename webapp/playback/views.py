@@ -12,10 +12,12 @@ from django.templatetags.static import static
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
+from dicom_node.errors import DicomError
 from dicom_node.video import EncapsulatedVideo
 from ml.errors import RecordingError
 from ml.masks import CHUNK, SIDE, MaskReader
 from webapp.accounts.roles import Role, allow
+from webapp.outages import StorageError
 from webapp.playback import copies, stills
 from webapp.playback.curve import curve_of, steps
 from webapp.playback.models import Playback
@@ -27,7 +29,6 @@ from webapp.studies.models import Instance, Result
 from webapp.studies.pictures import FILL_RGBA, OUTLINE_RGBA
 
 View = Callable[..., HttpResponseBase]
-UNREADABLE = "The stored video cannot be read."
 
 
 def of_result(view: View) -> View:
@@ -38,8 +39,10 @@ def of_result(view: View) -> View:
         results = Result.objects.select_related("study").defer("findings_json")
         try:
             return view(request, get_object_or_404(results, pk=pk), **more)
-        except (RecordingError, FileNotFoundError) as error:
+        except (RecordingError, DicomError, FileNotFoundError) as error:
             raise Http404 from error
+        except StorageError as error:
+            return HttpResponse(f"Try again later: {error}.", "text/plain", status=503)
 
     return find
 
@@ -77,8 +80,8 @@ def open_recording(request: HttpRequest, result: Result, recording: int) -> Http
     try:
         with suppress(RecordingError):  # a worker tries in its turn, and records the cause
             stills.survey_of(playback)
-    except OSError:
-        return _json({"state": "gone", "cause": UNREADABLE})
+    except FileNotFoundError:
+        return _json({"state": "gone", "cause": copies.MISSING})
     copies.ask_for(playback)
     return _state(copies.playback_of(playback.instance), with_layout=True)
 
@@ -145,11 +148,7 @@ def _state(playback: Playback, with_layout: bool) -> HttpResponse:
 def _open_stream(playback: Playback) -> BinaryIO:
     if playback.is_direct:
         return _encapsulated(str(playback.instance.file)).open()
-    try:
-        return open_object(playback.copy_file.name)
-    except FileNotFoundError:
-        copies.remove([playback.pk])  # the next opening makes it again
-        raise
+    return open_object(playback.copy_file.name)
 
 
 @lru_cache(maxsize=16)

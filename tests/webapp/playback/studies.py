@@ -16,6 +16,9 @@ from ml.track import Track
 from tests.dicom_node import objects
 from tests.ml.video.numbered import HEIGHT, WIDTH, numbered_frame
 from tests.webapp.made import BUNDLE, make_study, track_of
+from webapp.playback import duties
+from webapp.playback.models import Playback
+from webapp.processes.tasks import send_due_results
 
 BOX = (0.2, 0.5, 1.0, 1.0)
 STRIPES = 8
@@ -51,6 +54,12 @@ def capsule(*datasets, frames=40, **fields):
     """A frame every 10 s from each camera, the second 5 s after the first."""
     track = _merged([track_of(np.linspace(0.3, 1, frames), step_s=10)] * len(datasets), 5)
     return _stored(datasets, track, score_capsule(track, CapsuleRules(), BUNDLE), **fields)
+
+
+def prepare_ahead():
+    """As the delivery worker does, until nothing is left."""
+    while duties.ask_ahead() or Playback.objects.due().exists():
+        send_due_results()
 
 
 def stripe_on(image):

@@ -6,9 +6,10 @@ from django.utils import timezone
 
 from tests.webapp.playback import mishaps, studies
 from webapp.accounts.roles import Role
-from webapp.playback import copies, duties, jobs, stills
+from webapp.playback import copies, jobs, stills
 from webapp.playback.models import Playback
 from webapp.processes.presence import scratch_folder
+from webapp.processes.sweep import recover_abandoned_work
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -31,7 +32,7 @@ def test_the_portal_outlives_its_decoder(client_as, numbered, monkeypatch, misha
 def test_a_crash_while_copying_is_recorded_and_leaves_no_file(numbered, monkeypatch, stored):
     studies.colonoscopy(numbered("h264.ts"))
     monkeypatch.setattr(jobs, "write_copy", mishaps.crash_while_writing)
-    duties.prepare_ahead()
+    studies.prepare_ahead()
     playback = Playback.objects.get()
     assert (playback.failure, playback.due_at) == ("The decoder crashed on this video.", None)
     assert [path.suffix for path in stored("playback")] == [".npz"]
@@ -51,7 +52,7 @@ def test_the_work_of_a_dead_worker_is_owed_again(numbered):
     instance = studies.colonoscopy(numbered()).instances.get()
     claim = {"due_at": timezone.now(), "claimed_by": uuid4(), "attempts": 1}
     Playback.objects.create(instance=instance, **claim)
-    duties.prepare_ahead()
+    recover_abandoned_work()
     playback = Playback.objects.get()
     assert playback.claimed_by is None
     assert playback.due_at

@@ -12,7 +12,7 @@ from tests.webapp import made
 from tests.webapp.browser import check_accessibility
 from tests.webapp.playback import studies
 from webapp.accounts.roles import Role
-from webapp.playback import duties
+from webapp.processes.tasks import send_due_results
 
 pytestmark = [
     pytest.mark.urls("tests.webapp.playback.page"),
@@ -92,7 +92,7 @@ def test_single_frames_stand_in_until_the_copy_is_ready(open_player, numbered):
     expect(page.get_by_text("waiting to be prepared")).to_be_visible()
     press(page, "ArrowRight")
     assert seen(page, 31) == with_its_mask(31)
-    duties.prepare_wanted()
+    send_due_results()
     expect(page.locator("video")).to_be_visible()
     expect(page.get_by_text("waiting to be prepared")).to_be_hidden()
     press(page, "ArrowRight")
@@ -101,7 +101,7 @@ def test_single_frames_stand_in_until_the_copy_is_ready(open_player, numbered):
 
 def test_capsule_cameras_keep_acquisition_time_and_get_their_landmarks(open_player):
     study = studies.capsule(studies.frames_object(40), studies.frames_object(40))
-    duties.prepare_ahead()
+    studies.prepare_ahead()
     page = open_player(study)
     press(page, "Shift+ArrowRight", "ArrowRight")
     expect(page.locator(".player-clock")).to_contain_text("2:10.0")

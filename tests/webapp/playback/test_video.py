@@ -18,6 +18,7 @@ from webapp.audit.trail import record
 from webapp.playback import duties
 from webapp.playback.copies import remove_copies
 from webapp.playback.models import Playback
+from webapp.processes.tasks import send_due_results
 from webapp.studies.models import Origin, State, Study
 
 pytestmark = pytest.mark.usefixtures("db", "quick_copies")
@@ -39,7 +40,7 @@ def played(response):
         codec = video.streams.video[0].codec_context
         assert (codec.name, codec.pix_fmt) == ("h264", "yuv420p")
         frames = list(video.decode(video=0))
-    assert not any(frame.interlaced_frame for frame in frames)
+    assert not any(frame.interlaced_frame or frame.rotation for frame in frames)
     return [number_on(f.to_ndarray(format="rgb24")) for f in frames], [f.time for f in frames]
 
 
@@ -62,6 +63,9 @@ def test_h264_in_mp4_is_served_from_the_stored_object_with_no_worker(get, number
         ("h264.ts", False),
         ("h264.mkv", False),
         ("h264-late-start.mp4", False),
+        ("h264-fragments.mp4", False),
+        ("h264-turned.mp4", True),
+        ("h264-444-odd.mp4", True),
         ("h264-open.ts", True),
         ("bare.h264", True),
         ("interlaced.mp4", True),
@@ -76,7 +80,7 @@ def test_a_copy_has_every_frame_at_the_time_announced(get, numbered, kind, is_re
     assert opened["state"] == "waiting"
     assert get(study, "0/video.mp4").status_code == 404
     assert number_on(image(get(study, "0/frames/61.jpg"))) == 61
-    duties.prepare_wanted()
+    send_due_results()
     assert get(study, "0/state").json()["state"] == "ready"
     numbers, times_s = played(get(study, "0/video.mp4"))
     assert numbers == list(range(1, 101))
@@ -88,7 +92,7 @@ def test_a_copy_has_every_frame_at_the_time_announced(get, numbered, kind, is_re
 def test_single_frames_become_a_video_and_a_corrupt_one_keeps_its_place(get, syntax):
     study = studies.capsule(studies.frames_object(40, syntax, corrupt=[1, 7]))
     get(study, "0/")
-    duties.prepare_wanted()
+    send_due_results()
     lost = [1, 7] if syntax.is_compressed else []
     assert played(get(study, "0/video.mp4"))[0] == [n * (n not in lost) for n in range(1, 41)]
 
@@ -96,7 +100,7 @@ def test_single_frames_become_a_video_and_a_corrupt_one_keeps_its_place(get, syn
 def test_a_damaged_video_says_so_and_is_tried_again_when_reopened(get):
     study = studies.colonoscopy(studies.video_object(bytes(range(256)) * 8))
     get(study, "0/")
-    duties.prepare_wanted()
+    send_due_results()
     state = get(study, "0/state").json()
     assert state["state"] == "failed"
     assert "cannot be opened" in state["cause"]
@@ -107,17 +111,17 @@ def test_only_fresh_studies_are_prepared_ahead_and_never_during_an_analysis(numb
     fresh = studies.colonoscopy(numbered("h264.ts"))
     pulled = studies.colonoscopy(numbered("h264.ts"), origin=Origin.PULLED)
     Study.objects.filter(pk=pulled.pk).update(state=State.ANALYSING)
-    duties.prepare_ahead()
+    studies.prepare_ahead()
     assert not Playback.objects.exists()
     Study.objects.update(state=State.DELIVERED)
-    duties.prepare_ahead()
+    studies.prepare_ahead()
     playback = Playback.objects.get()
     assert (playback.instance.study, playback.is_ready) == (fresh, True)
 
 
 def test_copies_go_with_the_video_or_when_unused(get, numbered, stored):
     removed, unused, kept = (studies.colonoscopy(numbered("h264.ts")) for _ in range(3))
-    duties.prepare_ahead()
+    studies.prepare_ahead()
     assert len(stored("playback")) == 6
     remove_copies(removed)
     assert len(stored("playback")) == 4
@@ -126,6 +130,17 @@ def test_copies_go_with_the_video_or_when_unused(get, numbered, stored):
     duties.remove_unused()
     assert len(stored("playback")) == 2
     assert [get(each, "0/video.mp4").status_code for each in (unused, kept)] == [404, 200]
+
+
+def test_files_that_are_lost_are_made_again(get, numbered, stored):
+    study = studies.colonoscopy(numbered("h264.ts"))
+    studies.prepare_ahead()
+    for path in stored("playback"):
+        path.unlink()
+    assert get(study, "0/").json()["state"] == "waiting"
+    send_due_results()
+    assert len(played(get(study, "0/video.mp4"))[0]) == 100
+    assert len(stored("playback")) == 2
 
 
 def test_removed_video_is_not_served(get, numbered, client_as):

@@ -15,7 +15,9 @@ export class Source extends EventTarget {
     super();
     Object.assign(this, { address, video });
     video.addEventListener("error", () => {
-      this.#update({ state: "failed", cause: "This browser could not play the video." });
+      const isNetwork = video.error.code === MediaError.MEDIA_ERR_NETWORK;
+      const cause = isNetwork ? "The connection to the video was lost." : "The video could not be played.";
+      this.#update({ state: "failed", cause });
     });
   }
 
