@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from dicom_node.calling import Peer
 from dicom_node.files import move_durably
 from dicom_node.header import Header
-from dicom_node.scp import ReceivedObject, StorageServer
-from dicom_node.scu import Peer, store
+from dicom_node.reception import ReceivedObject
+from dicom_node.scp import StorageServer
+from dicom_node.scu import store
+from dicom_node.spool import Spool
 
 _LOOPBACK = "127.0.0.1"
 
@@ -24,7 +27,7 @@ class StandInPacs(AbstractContextManager["StandInPacs"]):
             ae_title=ae_title,
             host=_LOOPBACK,
             port=port,
-            spool=folder,
+            spool=Spool(folder, reserve=0),
             is_allowed=lambda caller: True,
             on_object=self._keep,
         )

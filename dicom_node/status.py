@@ -1,14 +1,23 @@
-"""C-STORE statuses (PS3.4 B.2.3 and PS3.7 C)."""
+"""DIMSE statuses (PS3.4 B.2.3 and PS3.7 C), which DICOMweb and Storage Commitment use too."""
 
 from pydicom import Dataset
 from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, code_to_category
 
 SUCCESS = 0x0000
 PROCESSING_FAILURE = 0x0110
+NO_SUCH_INSTANCE = 0x0112
+NO_SUCH_EVENT = 0x0113
+INVALID_ARGUMENT = 0x0115
+CLASS_CONFLICT = 0x0119
+CLASS_NOT_SUPPORTED = 0x0122
+NO_SUCH_ACTION = 0x0123
 RESOURCE_LIMITATION = 0x0213
 OUT_OF_RESOURCES = 0xA700
 DATA_SET_MISMATCH = 0xA900
 CANNOT_UNDERSTAND = 0xC000
+SYNTAX_NOT_SUPPORTED = 0xC122
+CANCELLED = 0xFE00
+PENDING = (0xFF00, 0xFF01)
 
 
 def failure(code: int, comment: str) -> Dataset:

@@ -7,6 +7,7 @@ header has not wholly arrived, is left on the socket for pynetdicom.
 
 import select
 import socket
+import ssl
 import struct
 from typing import BinaryIO
 
@@ -27,6 +28,8 @@ _CONNECTION_CLOSED = "Evt17"
 
 
 def stream_data_sets(association: Association) -> None:
+    if isinstance(connection_of(association), ssl.SSLSocket):
+        return  # TLS cannot peek
     provider = association.dul
     read_any_pdu = provider._read_pdu_data
 

@@ -6,7 +6,7 @@ import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from io import BytesIO
 from types import SimpleNamespace
 
@@ -23,12 +23,15 @@ from pynetdicom.pdu_primitives import P_DATA
 
 from dicom_node import scu, spool, streaming
 from dicom_node.errors import DicomError, RefusedObjectError, RetriableDicomError
-from dicom_node.files import move_durably
 from dicom_node.header import read_header
 from dicom_node.network import PDU_SIZE
-from dicom_node.scp import Caller, StorageServer
+from dicom_node.reception import Caller
+from dicom_node.scp import StorageServer
+from dicom_node.spool import Spool
+from dicom_node.spooling_dimse import SpoolingDimse
 from dicom_node.syntaxes import IMAGE_CLASSES
 from dicom_node.video import EncapsulatedVideo
+from tests.dicom_node.nodes import HOST, dicom_node
 from tests.dicom_node.objects import (
     dataset,
     encapsulated,
@@ -39,34 +42,13 @@ from tests.dicom_node.objects import (
     write_sparse_video,
 )
 
-HOST = "127.0.0.1"
 H264 = build_context(uid.VideoEndoscopicImageStorage, uid.MPEG4HP41)
 
 
 @pytest.fixture
 def start(tmp_path):
-    servers = []
-
-    def start(**overrides):
-        node = SimpleNamespace(spool=tmp_path / "spool", kept=[], callers=[])
-
-        def keep(received):
-            target = tmp_path / "store" / received.header.instance_uid
-            move_durably(received.path, target)
-            node.kept.append(target)
-            node.callers.append(received.caller)
-
-        settings = {"is_allowed": lambda caller: caller.ae_title == "PACS", "on_object": keep}
-        node.server = StorageServer(
-            ae_title="NODE", host=HOST, port=0, spool=node.spool, **settings | overrides
-        )
-        node.port = node.server.port
-        servers.append(node.server)
-        return node
-
-    yield start
-    for server in servers:
-        server.stop()
+    with ExitStack() as servers:
+        yield lambda **options: servers.enter_context(dicom_node(tmp_path, **options))
 
 
 @contextmanager
@@ -225,7 +207,7 @@ def test_a_port_in_use_is_a_clear_error(start, tmp_path):
             ae_title="B",
             host=HOST,
             port=start().port,
-            spool=tmp_path,
+            spool=Spool(tmp_path),
             is_allowed=bool,
             on_object=id,
         )
@@ -279,7 +261,7 @@ def spool_events(monkeypatch):
         monkeypatch.setattr(owner, name, lambda *arguments: (method(*arguments), event.set())[0])
 
     signal_after(spool.SpooledObject, "write", events.written)
-    signal_after(spool.SpoolingDimse, "discard_all", events.discarded)
+    signal_after(SpoolingDimse, "discard_all", events.discarded)
     return events
 
 
@@ -290,7 +272,7 @@ def test_an_unfinished_store_leaves_nothing(start, spool_events, ending):
     connection, pdus = association.dul.socket.socket, first_pdus_of_a_store(association)
     connection.sendall(pdus[:-1000] if ending in ("drop", "stall inside a PDU") else pdus)
     assert spool_events.written.wait(30)
-    spool.sweep(node.spool)  # as a second server would, when it starts
+    Spool(node.spool).sweep()  # as a second server would, when it starts
     assert len(list(node.spool.iterdir())) == 1
     if ending == "abort":
         association.abort()
@@ -312,8 +294,10 @@ def test_what_a_killed_server_left_is_swept_at_start(start, tmp_path):
 SERVER_ON_A_SMALL_DISK = """
 import pathlib, resource, sys
 from dicom_node.scp import StorageServer
+from dicom_node.spool import Spool
 resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
-with StorageServer(ae_title="NODE", host="127.0.0.1", port=0, spool=pathlib.Path(sys.argv[1]),
+spool = Spool(pathlib.Path(sys.argv[1]))
+with StorageServer(ae_title="NODE", host="127.0.0.1", port=0, spool=spool,
                    is_allowed=bool, on_object=id) as server:
     print(server.port, flush=True)
     sys.stdin.read()

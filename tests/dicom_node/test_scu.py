@@ -5,7 +5,7 @@ import pytest
 from pydicom import uid
 from pynetdicom import AE, evt
 
-from dicom_node.errors import DicomError, RetriableDicomError
+from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
 from dicom_node.header import read_header
 from dicom_node.scu import Peer, echo, store
 from dicom_node.stand_in import StandInPacs
@@ -103,12 +103,12 @@ def test_an_unaccepted_class_is_final_and_holds_back_nothing(pacs, still, tmp_pa
     kind, message = failure_of(peer, [video, still])
     assert (kind, len(received)) == (DicomError, 1)
     assert "does not accept Video Endoscopic" in message
-    assert failure_of(peer, [video])[0] is DicomError
+    assert failure_of(peer, [video])[0] is TurnedAwayError
 
 
 def test_a_rejection_names_its_reason(pacs, still):
     kind, message = failure_of(pacs(id), [still], calling_ae_title="OTHER")
-    assert kind is DicomError
+    assert kind is TurnedAwayError
     assert "Calling AE title not recognised" in message
 
 
@@ -119,7 +119,7 @@ def test_an_absent_or_silent_peer_is_retriable(still, is_listening):
         if is_listening:
             port.listen()
         peer = Peer("PACS", *port.getsockname())
-        assert failure_of(peer, [still], timeout_s=0.3)[0] is RetriableDicomError
+        assert failure_of(peer, [still], timeout_s=0.3)[0] is UnreachableError
 
 
 def test_an_abort_is_retriable(pacs, still):

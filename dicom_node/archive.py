@@ -1,0 +1,40 @@
+"""What a pull needs of an archive, whether it speaks DIMSE or DICOMweb."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from pydicom import Dataset
+
+from dicom_node.reception import OnFile
+
+
+class Level(StrEnum):
+    STUDY = "STUDY"
+    SERIES = "SERIES"
+    IMAGE = "IMAGE"
+
+    @property
+    def key(self) -> str:
+        return {"STUDY": "Study", "SERIES": "Series", "IMAGE": "SOP"}[self] + "InstanceUID"
+
+
+@dataclass(frozen=True)
+class Matches:
+    by_uid: dict[str, Dataset]
+    is_capped: bool = False  # the archive said that there are more; not all do
+
+
+@dataclass(frozen=True)
+class Series:
+    study_uid: str
+    uid: str
+    sop_classes: frozenset[str]  # empty if the archive does not tell
+
+
+class Archive(Protocol):
+    def find(self, level: Level, **keys: str) -> Matches:
+        """An empty key asks for that attribute."""
+
+    def retrieve(self, series: Series, on_file: OnFile) -> None:
+        """After a C-MOVE the objects have come to the node instead."""

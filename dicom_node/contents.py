@@ -1,0 +1,63 @@
+"""Which series of an archived study are worth fetching, and how many objects each should bring."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from dicom_node.archive import Archive, Level, Series
+from dicom_node.errors import DicomError
+from dicom_node.identity import MANUFACTURER
+from dicom_node.syntaxes import ACCEPTED, IMAGE_CLASSES
+from dicom_node.values import integer, text
+
+# A video is filed as endoscopy, external camera or "other", even beside stills of another of them.
+VIDEO_MODALITIES = ("ES", "XC", "OT")
+
+
+@dataclass(frozen=True)
+class Contents:
+    series: Series
+    listed_uids: frozenset[str]  # of the objects that we accept
+    expected: int  # more than are listed, if the archive caps its answers
+    is_listed_whole: bool
+    has_foreign_objects: bool
+
+
+def contents_of(archive: Archive, study_uid: str, modalities: Collection[str]) -> list[Contents]:
+    keys = dict.fromkeys(["Modality", "Manufacturer", "NumberOfSeriesRelatedInstances"], "")
+    answer = archive.find(Level.SERIES, StudyInstanceUID=study_uid, **keys)
+    if answer.is_capped:
+        raise DicomError("The archive lists only some of the study's series.")
+    matches = {
+        uid: match
+        for uid, match in answer.by_uid.items()
+        if text(match, "Manufacturer") != MANUFACTURER
+    }
+    present = {text(match, "Modality") for match in matches.values()}
+    if present.isdisjoint([*modalities, ""]):
+        return []
+    wanted = [
+        _contents(archive, study_uid, uid, integer(match, "NumberOfSeriesRelatedInstances"))
+        for uid, match in matches.items()
+        if text(match, "Modality") in (*modalities, *VIDEO_MODALITIES, "")
+    ]
+    return [each for each in wanted if each]
+
+
+def _contents(archive: Archive, study_uid: str, uid: str, count: int | None) -> Contents | None:
+    listing = archive.find(
+        Level.IMAGE, StudyInstanceUID=study_uid, SeriesInstanceUID=uid, SOPClassUID=""
+    )
+    classes = {each: text(match, "SOPClassUID") for each, match in listing.by_uid.items()}
+    if classes and all(each and each not in IMAGE_CLASSES for each in classes.values()):
+        return None
+    taken = {each: kind for each, kind in classes.items() if not kind or kind in ACCEPTED}
+    foreign = len(classes) - len(taken)
+    is_whole = count is not None and count <= len(classes)
+    knows_classes = is_whole and all(taken.values())
+    return Contents(
+        Series(study_uid, uid, frozenset(taken.values() if knows_classes else ())),
+        listed_uids=frozenset(taken),
+        expected=max((count or 0) - foreign, len(taken), 1),
+        is_listed_whole=is_whole,
+        has_foreign_objects=foreign > 0,
+    )

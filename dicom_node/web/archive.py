@@ -1,0 +1,106 @@
+"""A DICOMweb archive: QIDO-RS, WADO-RS and STOW-RS as the user."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from http import HTTPStatus
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+from pydicom import Dataset
+
+from dicom_node.archive import Level, Matches, Series
+from dicom_node.calling import refusal
+from dicom_node.commitment import Verdicts
+from dicom_node.errors import DicomError, most_hopeful
+from dicom_node.header import read_header
+from dicom_node.query import RETRIEVAL_SILENCE_S
+from dicom_node.reception import OnFile, take
+from dicom_node.spool import Spool, SpooledObject
+from dicom_node.values import text
+from dicom_node.web.client import WebService
+from dicom_node.web.multipart import (
+    CHUNK_SIZE,
+    DICOM_JSON,
+    DICOM_PARTS,
+    Body,
+    boundary_in,
+    read_parts,
+)
+
+PAGE_SIZE = 1000
+# Without it an archive owes uncompressed pixels, and fails on a video or leaves it out.
+AS_STORED = f"{DICOM_PARTS}; transfer-syntax=*"
+_JSON = {"Accept": DICOM_JSON}
+
+
+def check(service: WebService, timeout_s: float) -> None:
+    """DICOMweb has no echo, so this asks for a study that cannot exist."""
+    path = "/studies?StudyInstanceUID=2.25.0"
+    with service.request("QIDO-RS", path, _JSON, timeout_s=timeout_s) as response:
+        service.datasets_in(response, "QIDO-RS")
+
+
+def store(service: WebService, paths: Sequence[Path]) -> None:
+    """Returns only if the answer names every object as stored: some say 200 and store nothing."""
+    if not paths:
+        return
+    body = Body(paths)
+    headers = {**_JSON, "Content-Type": body.content_type, "Content-Length": str(body.length)}
+    conflict = (HTTPStatus.CONFLICT,)
+    with service.request("STOW-RS", "/studies", headers, body, also_read=conflict) as response:
+        [answer, *_] = service.datasets_in(response, "STOW-RS") or [Dataset()]
+    verdicts = Verdicts.read(answer)
+    if verdicts.failed:
+        raise most_hopeful([refusal(service, "an object", c) for c in verdicts.failed.values()])
+    if response.status in conflict:
+        raise service.refusal("STOW-RS", response.status)
+    stored = {each.instance_uid for each in verdicts.held}
+    if missing := sum(read_header(path).instance_uid not in stored for path in paths):
+        raise DicomError(f"{service} did not confirm {missing} of {len(paths)} objects.")
+
+
+@dataclass(frozen=True)
+class WebArchive:
+    service: WebService
+    spool: Spool
+
+    def find(self, level: Level, **keys: str) -> Matches:
+        """Asks on until a page brings nothing new: a short one may only show the archive's cap."""
+        path = "/studies"
+        if level != Level.STUDY:
+            path = _path(keys.pop("StudyInstanceUID"), keys.pop("SeriesInstanceUID", ""))
+        if level == Level.IMAGE:
+            path += "/instances"
+        query = [(key, value) if value else ("includefield", key) for key, value in keys.items()]
+        found: dict[str, Dataset] = {}
+        offset = 0
+        while True:
+            paging = urlencode([*query, ("limit", PAGE_SIZE), ("offset", offset)])
+            with self.service.request("QIDO-RS", f"{path}?{paging}", _JSON) as response:
+                page = self.service.datasets_in(response, "QIDO-RS")
+            new = {uid: each for each in page if (uid := text(each, level.key))}
+            if new.keys() <= found.keys():
+                return Matches(found)
+            found |= new
+            offset += len(page)
+
+    def retrieve(self, series: Series, on_file: OnFile) -> None:
+        errors: list[DicomError] = []
+
+        def on_part(part: SpooledObject) -> None:
+            if (receipt := take(part, on_file, sender=str(self.service))).code:
+                errors.append(receipt.as_error())
+
+        path, accept = _path(series.study_uid, series.uid), {"Accept": AS_STORED}
+        with self.service.request("WADO-RS", path, accept, timeout_s=RETRIEVAL_SILENCE_S) as answer:
+            boundary = boundary_in(answer.headers.get("Content-Type", ""))
+            read_parts(answer.stream(CHUNK_SIZE), boundary, self.spool, on_part)
+        if errors:
+            raise most_hopeful(errors)
+
+
+def _path(study_uid: str, series_uid: str = "") -> str:
+    """The UIDs are the archive's word, so they must not be able to name another path."""
+    if ".." in (study_uid, series_uid):
+        raise DicomError("The archive gave a UID that is not valid.")
+    return f"/studies/{quote(study_uid, safe='')}/series/{quote(series_uid, safe='')}".rstrip("/")

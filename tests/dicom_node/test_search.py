@@ -1,0 +1,93 @@
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dicom_node.archive import Matches
+from dicom_node.attributes import item
+from dicom_node.search import find_studies
+
+FIRST, LAST = date(2024, 2, 26), date(2024, 3, 3)
+
+
+@dataclass
+class CappingArchive:
+    moments: list  # days after FIRST, and the time as written
+    cap: int
+    admits_it: bool = False
+    knows_time: bool = True
+    queries: int = 0
+
+    def find(self, level, **keys):
+        self.queries += 1
+        found = [
+            (str(number), item(StudyDate=day))
+            for number, (offset, time) in enumerate(self.moments)
+            if within(day := f"{FIRST + timedelta(offset):%Y%m%d}", keys["StudyDate"])
+            and (not self.knows_time or within(time, keys["StudyTime"]))
+        ]
+        return Matches(dict(found[: self.cap]), self.admits_it and len(found) > self.cap)
+
+
+def within(value, wanted):
+    if "-" not in wanted:
+        return wanted in ("", value)
+    low, high = wanted.split("-")
+    return bool(value) and low <= value <= (high or "~")
+
+
+def search(archive):
+    return find_studies(archive, FIRST, LAST, "ES")
+
+
+days = st.integers(0, 6)
+times = st.times().map(lambda time: f"{time:%H%M%S.%f}")
+
+
+@given(
+    st.lists(st.tuples(days, times), max_size=40, unique_by=lambda each: (each[0], each[1][:6])),
+    st.integers(3, 10),
+    st.booleans(),
+)
+def test_every_study_is_found_whatever_the_cap(moments, cap, admits_it):
+    found = search(CappingArchive(moments, cap, admits_it))
+    assert len(found.studies) == len(moments)
+
+
+@given(
+    st.lists(st.tuples(days, st.sampled_from(["", "000000", "1030", "120000"])), max_size=30),
+    st.integers(2, 6),
+    st.booleans(),
+)
+def test_a_day_that_an_admitted_cap_leaves_short_is_named(moments, cap, knows_time):
+    archive = CappingArchive(moments, cap, admits_it=True, knows_time=knows_time)
+    found = search(archive)
+    missed = set(range(len(moments))) - {int(each.uid) for each in found.studies}
+    assert {FIRST + timedelta(moments[each][0]) for each in missed} <= found.doubtful_days
+    assert archive.queries < 7 * 4 * 2 * 18
+
+
+def test_an_archive_without_a_cap_is_asked_three_times_and_leaves_no_doubt():
+    archive = CappingArchive([(day, "") for day in range(7)] * 30, cap=1000)
+    found = search(archive)
+    assert (len(found.studies), found.doubtful_days, archive.queries) == (210, set(), 3)
+
+
+def test_a_silent_cap_on_a_day_without_times_is_named():
+    found = search(CappingArchive([(0, "")] * 12 + [(5, "")], cap=10))
+    assert found.doubtful_days == {FIRST}
+
+
+def test_what_an_archive_should_not_have_matched_is_left_out():
+    class Careless:
+        def find(self, level, **keys):
+            return Matches(
+                {
+                    "1": item(StudyDate="20240301", ModalitiesInStudy=["SR", "ES"]),
+                    "2": item(StudyDate="20240301", ModalitiesInStudy="CT"),
+                    "3": item(StudyDate="20190301", ModalitiesInStudy="ES"),
+                }
+            )
+
+    assert [each.uid for each in search(Careless()).studies] == ["1"]
