@@ -3,6 +3,7 @@
 import re
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from urllib.parse import urlsplit
 
 # The last label has a letter, so that a mistyped IP address does not pass as a name.
 HOST_NAME = re.compile(r"([\w-]{1,63}\.)*(?=[\d_-]*[A-Za-z])[\w-]{1,63}\.?", re.ASCII)
@@ -18,6 +19,18 @@ def check_host(text: str) -> str:
 def check_source(text: str) -> str:
     """A host, or a network such as 10.1.2.0/24."""
     return str(ip_network(text)) if "/" in text else check_host(text)
+
+
+def check_url(text: str) -> str:
+    """The root of a DICOMweb service."""
+    parts = urlsplit(text)
+    is_plain = re.fullmatch(r"[!-~]+", text) and not re.search("[?#]", text)
+    if parts.scheme not in ("http", "https") or not is_plain or parts.port == 0:
+        raise ValueError("a DICOMweb URL looks like https://pacs.example.org/dicom-web")
+    if "@" in parts.netloc:
+        raise ValueError("the user name and password do not belong in the URL")
+    check_host(parts.hostname or "")
+    return parts.geturl().rstrip("/")
 
 
 def covers(source: str, address: str) -> bool:

@@ -1,14 +1,40 @@
+from typing import Self
+from uuid import UUID
+
 from django.db import models
+from django.urls import reverse
+from django.utils import timezone
 
 from webapp.peers.addresses import covers
+from webapp.peers.options import DeliverBy, Kind, PullBy, Results, every_kind
+from webapp.studies.work import Row, Work, WorkQuerySet
 
 
 class Peer(models.Model):
-    ae_title = models.CharField(max_length=16, unique=True)
+    ae_title = models.CharField("AE title", max_length=16, unique=True)
     host = models.TextField()
-    port = models.PositiveIntegerField()
+    port = models.PositiveIntegerField(null=True)  # null: it only sends, or speaks only DICOMweb
     allow_from = models.JSONField(default=list)  # hosts and networks, besides `host`
     active = models.BooleanField(default=True)  # a removed peer stays, for the studies that it sent
+
+    tls = models.BooleanField(default=False)
+    certificate_name = models.TextField(blank=True)  # if it is not `host`
+
+    url = models.TextField(blank=True)  # of its DICOMweb service
+    username = models.TextField(blank=True)
+    secret = models.TextField(blank=True)  # what we show to that service
+    token_hash = models.CharField(max_length=64, blank=True)  # of what it shows to ours
+
+    results = models.CharField(max_length=8, choices=Results, default=Results.OWN)
+    forward_to = models.ManyToManyField("self", symmetrical=False, related_name="forwarded_by")
+    unsigned = models.BooleanField(default=True)
+    kinds = models.JSONField(default=every_kind)
+    deliver_by = models.CharField(max_length=8, choices=DeliverBy, default=DeliverBy.STORE)
+    commitment = models.BooleanField(default=False)
+    pull_by = models.CharField(max_length=8, choices=PullBy, default=PullBy.MOVE)
+
+    tested_at = models.DateTimeField(null=True)
+    test_error = models.TextField(blank=True)
 
     class Meta:
         ordering = ["ae_title"]
@@ -16,6 +42,70 @@ class Peer(models.Model):
     def __str__(self) -> str:
         return self.ae_title
 
+    def get_absolute_url(self) -> str:
+        return reverse("peer", args=[self.pk])
+
     def may_send_from(self, address: str) -> bool:
         sources = [*self.allow_from, self.host]
         return self.active and any(covers(source, address) for source in sources)
+
+    @property
+    def lacks_port(self) -> bool:
+        """Then its results wait."""
+        return self.port is None and self.takes_signed and self.deliver_by == DeliverBy.STORE
+
+    @property
+    def takes_signed(self) -> bool:
+        return self.active and self.results != Results.NONE
+
+    @property
+    def takes_unsigned(self) -> bool:
+        return self.takes_signed and self.unsigned and self.kinds != [Kind.PDF]
+
+
+class RefusedCaller(models.Model):
+    class Reason(models.TextChoices):
+        UNKNOWN = "unknown", "Not a peer"
+        ADDRESS = "address", "Not one of this peer's addresses"
+        PLAIN = "plain", "This peer must call over TLS"
+        CERTIFICATE = "certificate", "Its certificate has another name"
+        CALLED = "called", "It called another AE title than ours"
+
+    ae_title = models.CharField(max_length=16)
+    address = models.CharField(max_length=64)
+    reason = models.CharField(max_length=16, choices=Reason)
+    calls = models.PositiveIntegerField(default=0)
+    last_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-last_at"]
+        constraints = [models.UniqueConstraint(fields=["ae_title", "address"], name="one_caller")]
+
+    def __str__(self) -> str:
+        return f"{self.ae_title} from {self.address}"
+
+    @property
+    def can_be_allowed(self) -> bool:
+        return self.reason in (self.Reason.UNKNOWN, self.Reason.ADDRESS)
+
+
+class PeerWorkQuerySet(WorkQuerySet[Row]):
+    def due(self) -> Self:
+        """One row at a time for each peer, so that a silent one holds up a single thread."""
+        busy = self.model.objects.filter(claimed_by__gte=UUID(int=0)).values("peer")
+        return super().due().exclude(peer__in=busy)
+
+
+class CommitmentRequest(Work):
+    """A peer has asked which of these objects we hold. The row goes once it has been told."""
+
+    peer = models.ForeignKey(Peer, models.PROTECT, related_name="commitment_requests")
+    transaction_uid = models.CharField(max_length=64)
+    references = models.JSONField()  # pairs of SOP Class and Instance UID
+    received_at = models.DateTimeField(default=timezone.now)
+    error = models.TextField(blank=True)
+
+    objects = PeerWorkQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"commitment request {self.pk}"

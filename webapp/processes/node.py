@@ -1,43 +1,89 @@
 """The DICOM node, joined to the database."""
 
+import logging
+import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import Event
 
 from django import db
 from django.conf import settings
 
+from dicom_node.commitment import CommitmentDesk, Reference, Verdicts
 from dicom_node.errors import DicomError, RetriableDicomError
-from dicom_node.scp import Caller, ReceivedObject, StorageServer
-from webapp.environment import SettingError
+from dicom_node.reception import Caller, ReceivedObject
+from dicom_node.scp import StorageServer
+from dicom_node.web.stow import StowServer
+from webapp.environment import SettingError, read_variables
+from webapp.outages import outage
+from webapp.peers.admission import admit, identify
+from webapp.peers.commitment import note_request
 from webapp.peers.models import Peer
-from webapp.peers.registry import admit
+from webapp.peers.variables import NodeVariables, credentials, spool
 from webapp.processes.service import Service
-from webapp.studies.intake import Sender, receive
-from webapp.studies.models import Origin
+from webapp.pulls.arrivals import receive_from_peer
+from webapp.studies.delivery import hear_commitment
+
+logger = logging.getLogger(__name__)
 
 
 class Node(Service):
     def __init__(self) -> None:
-        environment = settings.ENVIRONMENT
-        try:
-            self._server = StorageServer(
-                ae_title=environment.ae_title,
-                host=environment.bind,
-                port=environment.dicom_port,
-                spool=settings.HOME.spool,
-                is_allowed=_is_allowed,
-                on_object=_on_object,
-            )
-        except DicomError as error:
-            raise SettingError(f"{error} See CLEARLUMEN_BIND and CLEARLUMEN_DICOM_PORT.") from error
+        plain_port, variables = settings.ENVIRONMENT.dicom_port, read_variables(NodeVariables)
+        with ExitStack() as servers:
+            if plain_port != variables.dicom_tls_port:
+                with _naming("CLEARLUMEN_DICOM_PORT"):
+                    servers.enter_context(_dicom_server(plain_port))
+            if variables.dicom_tls_port:
+                with _naming("CLEARLUMEN_DICOM_TLS_*"):
+                    tls = credentials().for_listening(ask_for_certificate=True)
+                    servers.enter_context(_dicom_server(variables.dicom_tls_port, tls))
+            if variables.dicomweb_port:
+                with _naming("CLEARLUMEN_DICOMWEB_PORT"):
+                    servers.enter_context(_stow_server(variables.dicomweb_port))
+            self._servers = servers.pop_all()
 
     def run(self, up: Event) -> None:
         up.set()
-        Event().wait()  # the server has its own threads
+        Event().wait()  # the servers have their own threads
 
     def stop(self) -> None:
-        self._server.stop()
+        self._servers.close()
+
+
+def _dicom_server(port: int, tls: ssl.SSLContext | None = None) -> StorageServer:
+    return StorageServer(
+        ae_title=settings.ENVIRONMENT.ae_title,
+        host=settings.ENVIRONMENT.bind,
+        port=port,
+        spool=spool(),
+        is_allowed=_own_connection()(admit),
+        on_object=_on_object,
+        commitment=CommitmentDesk(_on_commitment_request, _on_commitment_report),
+        tls=tls,
+    )
+
+
+def _stow_server(port: int) -> StowServer:
+    ours = credentials()
+    if not ours.certificate:
+        logger.warning("STOW-RS is plain HTTP, since CLEARLUMEN_DICOM_TLS_CERTIFICATE is not set")
+    return StowServer(
+        host=settings.ENVIRONMENT.bind,
+        port=port,
+        spool=spool(),
+        identify=_own_connection()(identify),
+        on_object=_on_object,
+        tls=ours.for_listening(ask_for_certificate=False) if ours.certificate else None,
+    )
+
+
+@contextmanager
+def _naming(variable: str) -> Iterator[None]:
+    try:
+        yield
+    except DicomError as error:
+        raise SettingError(f"{error} See CLEARLUMEN_BIND and {variable}.") from error
 
 
 @contextmanager
@@ -45,21 +91,28 @@ def _own_connection() -> Iterator[None]:
     """Each association has a thread, and so a connection that nothing else would close."""
     try:
         yield
-    except db.OperationalError as error:
-        raise RetriableDicomError("the database is away") from error
+    except Exception as error:
+        if cause := outage(error):
+            raise RetriableDicomError(cause) from error
+        raise
     finally:
         db.connection.close()
 
 
 @_own_connection()
-def _is_allowed(caller: Caller) -> bool:
-    return admit(caller.ae_title, caller.address)
+def _on_object(received: ReceivedObject) -> None:
+    receive_from_peer(received, _peer(received.caller))
 
 
 @_own_connection()
-def _on_object(received: ReceivedObject) -> None:
-    caller = received.caller
-    peer = Peer.objects.get(ae_title=caller.ae_title)
-    receive(
-        received.path, received.header, Sender(caller.ae_title, caller.address, Origin.PUSHED, peer)
-    )
+def _on_commitment_request(caller: Caller, uid: str, references: list[Reference]) -> None:
+    note_request(_peer(caller), uid, references)
+
+
+@_own_connection()
+def _on_commitment_report(caller: Caller, uid: str, verdicts: Verdicts) -> None:
+    hear_commitment(_peer(caller), uid, verdicts)
+
+
+def _peer(caller: Caller) -> Peer:
+    return Peer.objects.get(ae_title=caller.ae_title)

@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dicom_node.reception import Caller
 from webapp.audit.models import Event
 from webapp.peers.addresses import check_source, covers
-from webapp.peers.registry import admit, remove_peer, save_peer
+from webapp.peers.admission import admit
+from webapp.peers.registry import remove_peer, save_peer
 
 
 @pytest.mark.parametrize(
@@ -23,13 +25,13 @@ from webapp.peers.registry import admit, remove_peer, save_peer
 )
 def test_a_caller_needs_both_its_title_and_its_address(db, ae_title, address, admitted):
     save_peer("PACS", "192.0.2.1", 104, ["198.51.100.0/24", "localhost"], actor="test")
-    assert admit(ae_title, address) is admitted
+    assert admit(Caller(ae_title, address)) is admitted
 
 
 def test_a_removed_peer_is_refused_and_its_repeated_calls_make_one_entry(db):
     save_peer("PACS", "127.0.0.1", 104, actor="test")
     remove_peer("PACS", actor="test")
-    assert not any(admit("PACS", "127.0.0.1") for _ in range(3))
+    assert not any(admit(Caller("PACS", "127.0.0.1")) for _ in range(3))
     assert Event.objects.filter(action="refused").count() == 1
 
 

@@ -41,8 +41,7 @@ def test_delivery_waits_and_resumes(waiting, work, pacs, tmp_path):
     assert waiting.events.filter(action="delayed").count() == 1
 
     with StandInPacs(tmp_path / "back") as back:
-        peer = save_peer("DEMO_PACS", back.peer.host, back.peer.port, actor="test")
-        delivery.hasten_deliveries(peer)
+        save_peer("DEMO_PACS", back.peer.host, back.peer.port, actor="test")
         tasks.send_due_results()
         assert len(back.received()) == len(waiting.result.dicom_files)
     waiting.refresh_from_db()

@@ -1,9 +1,31 @@
-from django.db import models
+from typing import Self
 
-from webapp.peers.models import Peer
+from django.db import models
+from django.utils import timezone
+
+from webapp.peers.models import Peer, PeerWorkQuerySet
 from webapp.studies.models.report import Report
 from webapp.studies.models.result import Result
 from webapp.studies.work import Work
+
+
+class DeliveryQuerySet(PeerWorkQuerySet["Delivery"]):
+    def due(self) -> Self:
+        """A peer gets the documents of one study in the order in which they were made."""
+        earlier = Delivery.objects.filter(
+            peer=models.OuterRef("peer"),
+            result__study=models.OuterRef("result__study"),
+            pk__lt=models.OuterRef("pk"),
+            outcome=Delivery.Outcome.PENDING,
+            sent_at=None,
+        )
+        return super().due().exclude(models.Exists(earlier))
+
+    def of(self, study: models.Model) -> Self:
+        return self.filter(result__study=study)
+
+    def unfinished(self) -> Self:
+        return self.filter(outcome__in=[Delivery.Outcome.PENDING, Delivery.Outcome.FAILED])
 
 
 class Delivery(Work):
@@ -14,13 +36,24 @@ class Delivery(Work):
         DELIVERED = "delivered"
         FAILED = "failed"
         SUPERSEDED = "superseded"
+        CANCELLED = "cancelled"
 
     result = models.ForeignKey(Result, models.PROTECT, related_name="deliveries")
     # Set when what is owed is a signed report on that result.
     report = models.ForeignKey(Report, models.PROTECT, null=True, related_name="deliveries")
     peer = models.ForeignKey(Peer, models.PROTECT, related_name="deliveries")
-    outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.PENDING)
+    outcome = models.CharField(
+        max_length=16, choices=Outcome, default=Outcome.PENDING, db_index=True
+    )
     error = models.TextField(blank=True)
+    owed_at = models.DateTimeField(default=timezone.now)
+    refusals = models.PositiveIntegerField(default=0)  # an outage is not one
+    peer_was_away = models.BooleanField(default=False)  # at the last attempt
+    sent_at = models.DateTimeField(null=True)  # if it is still pending, it awaits commitment
+    references = models.JSONField(default=list)  # SOP Class and Instance UID of what was sent
+    transaction_root = models.CharField(max_length=64, blank=True, db_index=True)
+
+    objects = DeliveryQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -32,3 +65,8 @@ class Delivery(Work):
 
     def __str__(self) -> str:
         return f"delivery {self.pk}"
+
+    def owe_afresh(self) -> None:
+        super().owe_afresh()
+        self.outcome, self.error, self.refusals = self.Outcome.PENDING, "", 0
+        self.sent_at, self.transaction_root, self.peer_was_away = None, "", False

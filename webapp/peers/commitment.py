@@ -1,0 +1,104 @@
+"""Storage Commitment for what peers have sent us. We commit only to what is durably here."""
+
+import logging
+from collections.abc import Sequence
+from datetime import timedelta
+from itertools import chain
+
+from django.db import transaction
+from django.utils import timezone
+
+from dicom_node import commitment, status
+from dicom_node.commitment import Reference, Verdicts
+from dicom_node.errors import DicomError
+from dicom_node.header import parse_header
+from webapp.audit.actions import Action
+from webapp.audit.trail import SYSTEM, record
+from webapp.celery import Queue, wake
+from webapp.peers.contact import dicom_address, our_title
+from webapp.peers.models import CommitmentRequest, Peer
+from webapp.storage import open_object
+from webapp.studies.models import Instance, Report, Result
+from webapp.studies.work import pause_after
+
+logger = logging.getLogger(__name__)
+
+PATIENCE = timedelta(days=7)
+_UIDS_PER_QUERY = 500
+
+
+@transaction.atomic(durable=True)
+def note_request(peer: Peer, transaction_uid: str, references: Sequence[Reference]) -> None:
+    CommitmentRequest.objects.create(
+        peer=peer, transaction_uid=transaction_uid, references=references, due_at=timezone.now()
+    )
+    wake(Queue.DELIVERY)
+
+
+def answer(request: CommitmentRequest) -> None:
+    """Looks anew at each attempt, so that the answer is true when it is given."""
+    peer = request.peer
+    if not peer.active:
+        request.delete()
+        return
+    try:
+        verdicts = what_is_here([Reference(*each) for each in request.references])
+        commitment.report(
+            dicom_address(peer), request.transaction_uid, verdicts, calling_ae_title=our_title()
+        )
+    except DicomError as error:
+        postpone(request, str(error))
+    else:
+        detail = f"{len(verdicts.held)} of {len(request.references)} objects, for {peer}."
+        with transaction.atomic():
+            record(Action.COMMITTED, SYSTEM, detail=detail)
+            request.delete()
+
+
+@transaction.atomic
+def postpone(request: CommitmentRequest, cause: str) -> None:
+    error = f"Cannot answer {request.peer}'s request for Storage Commitment: {cause}"
+    logger.warning("%s", error)
+    if timezone.now() - request.received_at < PATIENCE:
+        request.release(again_in=pause_after(request.attempts), error=error)
+    else:
+        record(Action.FAILED, SYSTEM, detail=error)
+        request.delete()
+
+
+def what_is_here(references: Sequence[Reference]) -> Verdicts:
+    uids = [each.instance_uid for each in references]
+    kept = Instance.objects.filter(replaced=False)
+    instances = [
+        instance
+        for start in range(0, len(uids), _UIDS_PER_QUERY)
+        for instance in kept.filter(uid__in=uids[start : start + _UIDS_PER_QUERY])
+    ]
+    here = {_stored(each.file.name, each.size) for each in instances}
+    if not here.issuperset(references):
+        # Our own results are not stored again when they come back with their study.
+        studies = {each.study_id for each in instances}
+        made = [
+            *Result.objects.filter(study__in=studies),
+            *Report.objects.filter(study__in=studies),
+        ]
+        here.update(map(_stored, chain.from_iterable(each.dicom_files for each in made)))
+    known = {each.instance_uid for each in here if each}
+    failed = {
+        each: status.CLASS_CONFLICT if each.instance_uid in known else status.NO_SUCH_INSTANCE
+        for each in references
+        if each not in here
+    }
+    return Verdicts([each for each in references if each in here], failed)
+
+
+def _stored(name: str | None, size: int | None = None) -> Reference | None:
+    """What the storage really has under that name, if it is whole."""
+    try:
+        with open_object(name) as file:
+            header = parse_header(file)
+            if size in (None, file.seek(0, 2)):
+                return Reference(header.sop_class_uid, header.instance_uid)
+    except (FileNotFoundError, DicomError):
+        logger.warning("An object that is asked for is missing or damaged in the storage")
+    return None

@@ -1,0 +1,106 @@
+"""The peers page."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from dicom_node.web.stow import ROOT
+from ml.errors import InputError
+from webapp.accounts.roles import Role, allow
+from webapp.audit.trail import address_of
+from webapp.environment import read_variables
+from webapp.peers import registry
+from webapp.peers.contact import probe_and_record
+from webapp.peers.forms import PeerForm
+from webapp.peers.models import Peer, RefusedCaller
+from webapp.peers.variables import NodeVariables
+from webapp.studies.models import Delivery
+
+
+def asked_by(request: HttpRequest) -> dict[str, str]:
+    return {"actor": request.user.get_username(), "address": address_of(request)}
+
+
+@allow(Role.ADMINISTRATOR)
+@require_safe
+def peer_list(request: HttpRequest) -> HttpResponse:
+    peers = Peer.objects.filter(active=True).prefetch_related("forward_to")
+    context = {"peers": peers, "callers": RefusedCaller.objects.all(), **_this_node()}
+    return render(request, "peers/list.html", context)
+
+
+@allow(Role.ADMINISTRATOR)
+@require_http_methods(["GET", "HEAD", "POST"])
+def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    peer = None if pk is None else _peer(pk)
+    form = PeerForm(request.POST if request.method == "POST" else None, peer=peer)
+    if not form.is_valid():
+        return render(request, "peers/edit.html", {"form": form, "peer": peer, **_this_node()})
+    peer = form.save(**asked_by(request))
+    messages.success(request, f"Saved {peer}.")
+    if "test" in request.POST:
+        _probe(request, peer)
+    return redirect("peers")
+
+
+@allow(Role.ADMINISTRATOR)
+@require_POST
+def probe(request: HttpRequest, pk: int) -> HttpResponse:
+    _probe(request, _peer(pk))
+    return redirect("peers")
+
+
+@allow(Role.ADMINISTRATOR)
+@require_POST
+def token(request: HttpRequest, pk: int) -> HttpResponse:
+    peer = _peer(pk)
+    if issued := registry.set_token(peer, revoke="revoke" in request.POST, **asked_by(request)):
+        return render(request, "peers/token.html", {"peer": peer, "token": issued, **_this_node()})
+    messages.success(request, f"{peer} can no longer send by STOW-RS.")
+    return redirect(peer)
+
+
+@allow(Role.ADMINISTRATOR)
+@require_http_methods(["GET", "HEAD", "POST"])
+def remove(request: HttpRequest, pk: int) -> HttpResponse:
+    peer = _peer(pk)
+    if request.method != "POST":
+        waiting = Delivery.objects.filter(peer=peer).unfinished().count()
+        return render(request, "peers/remove.html", {"peer": peer, "waiting": waiting})
+    registry.remove_peer(peer.ae_title, **asked_by(request))
+    messages.success(request, f"Removed {peer}.")
+    return redirect("peers")
+
+
+@allow(Role.ADMINISTRATOR)
+@require_POST
+def settle_caller(request: HttpRequest, pk: int) -> HttpResponse:
+    caller = get_object_or_404(RefusedCaller, pk=pk)
+    if "allow" not in request.POST:
+        caller.delete()
+        return redirect("peers")
+    try:
+        peer = registry.allow_caller(caller, **asked_by(request))
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("peers")
+    messages.success(request, f"{peer} may now send from {caller.address}.")
+    return redirect(peer if peer.lacks_port else "peers")
+
+
+def _peer(pk: int) -> Peer:
+    return get_object_or_404(Peer, pk=pk, active=True)
+
+
+def _probe(request: HttpRequest, peer: Peer) -> None:
+    if fault := probe_and_record(peer, **asked_by(request)):
+        messages.error(request, fault)
+    else:
+        messages.success(request, f"{peer} answers.")
+
+
+def _this_node() -> dict[str, object]:
+    variables = read_variables(NodeVariables)
+    return {"node": settings.ENVIRONMENT, "variables": variables, "stow_path": f"{ROOT}/studies"}

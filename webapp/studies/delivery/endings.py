@@ -1,0 +1,116 @@
+"""How an attempt to deliver ends, and what that makes of the study."""
+
+import logging
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from webapp.audit.actions import Action
+from webapp.audit.trail import SYSTEM, record
+from webapp.celery import Queue, wake
+from webapp.peers.models import Peer
+from webapp.studies.models import Delivery, State, Study
+from webapp.studies.work import pause_after
+
+logger = logging.getLogger(__name__)
+
+Outcome = Delivery.Outcome
+ATTEMPTS_WHILE_AWAY = 1000  # about a week, at the longest pause
+REFUSALS_ALLOWED = 7  # about five minutes: time enough to finish setting up the archive
+
+
+@transaction.atomic
+def finish(delivery: Delivery, *, is_committed: bool = False) -> None:
+    study, peer = lock_study(delivery), delivery.peer
+    if not delivery.release(outcome=Outcome.DELIVERED, error=""):
+        return
+    what = f" of signed version {delivery.report.version}" if delivery.report else ""
+    how = ", which has committed to keep them" if is_committed else ""
+    detail = f"{len(delivery.references)} objects{what} to {peer}{how}."
+    record(Action.DELIVERED, SYSTEM, study, detail=detail)
+    logger.info("Delivered the result of %s to %s", study, peer)
+    Study.objects.filter(pk=study.pk, delivered_at=None).update(delivered_at=timezone.now())
+    update_state(study)
+
+
+@transaction.atomic
+def postpone(
+    delivery: Delivery, cause: str, attempts_allowed: int = ATTEMPTS_WHILE_AWAY, **changes: Any
+) -> None:
+    study, changes = lock_study(delivery), {"peer_was_away": False} | changes
+    error = f"Cannot deliver to {delivery.peer}: {cause}"
+    if not _is_still_owed(delivery):
+        delivery.release()
+    elif delivery.attempts >= attempts_allowed:
+        if delivery.release(outcome=Outcome.FAILED, error=error, **changes):
+            record(Action.FAILED, SYSTEM, study, detail=error)
+    else:
+        released = delivery.release(again_in=pause_after(delivery.attempts), error=error, **changes)
+        if released and error != delivery.error:  # a long outage makes one entry, not a thousand
+            record(Action.DELAYED, SYSTEM, study, detail=error)
+    logger.warning("%s (%s, attempt %d)", error, study, delivery.attempts)
+    update_state(study)
+
+
+def refused(delivery: Delivery, cause: str, **changes: Any) -> None:
+    refusals = delivery.refusals + 1
+    allowed = ATTEMPTS_WHILE_AWAY if refusals < REFUSALS_ALLOWED else 0
+    postpone(delivery, cause, allowed, refusals=refusals, **changes)
+
+
+@transaction.atomic
+def hand_back(delivery: Delivery, again_in: timedelta = timedelta(), **changes: Any) -> None:
+    study = lock_study(delivery)
+    if _is_still_owed(delivery):
+        delivery.release(again_in=again_in, **changes)
+    else:
+        delivery.release()
+    update_state(study)
+
+
+def peer_is_away(delivery: Delivery, cause: str) -> None:
+    """One delivery finds out when the peer is back. The others wait behind it, once tried."""
+    postpone(delivery, cause, peer_was_away=True)
+    until = timezone.now() + pause_after(delivery.attempts) + timedelta(seconds=1)
+    others = delivery.peer.deliveries.exclude(pk=delivery.pk)
+    others.filter(due_at__lt=until, peer_was_away=True, claimed_by=None).update(due_at=until)
+
+
+def peer_is_back(peer: Peer) -> None:
+    """What it did not take for another reason keeps its own pace."""
+    now = timezone.now()
+    peer.deliveries.filter(due_at__gt=now, peer_was_away=True).update(due_at=now)
+
+
+def hasten_deliveries(peer: Peer) -> None:
+    """Its address may just have been mended, so cut the waiting short."""
+    now = timezone.now()
+    waiting = peer.deliveries.filter(due_at__gt=now).update(due_at=now)
+    if waiting + peer.commitment_requests.filter(due_at__gt=now).update(due_at=now):
+        wake(Queue.DELIVERY)
+
+
+def update_state(study: Study) -> None:
+    if study.result_id is None:
+        return
+    deliveries = Delivery.objects.of(study)
+    unfinished = list(deliveries.unfinished().order_by("id"))
+    latest = {"report": study.report_id} if study.report_id else {"result": study.result_id}
+    if any(each.outcome == Outcome.FAILED for each in unfinished):
+        study.state = State.FAILED
+    elif not unfinished and deliveries.filter(outcome=Outcome.DELIVERED, **latest).exists():
+        study.state = State.DELIVERED
+    else:
+        study.state = State.ANALYSED
+    study.reason = "; ".join(dict.fromkeys(each.error for each in unfinished if each.error))
+    study.save(update_fields=["state", "reason"])
+
+
+def lock_study(delivery: Delivery) -> Study:
+    return Study.objects.select_for_update().get(pk=delivery.result.study_id)
+
+
+def _is_still_owed(delivery: Delivery) -> bool:
+    return Delivery.objects.filter(pk=delivery.pk, outcome=Outcome.PENDING).exists()

@@ -1,0 +1,121 @@
+"""One attempt to deliver, and the peer's word that it will keep what it was sent."""
+
+import logging
+import time
+from datetime import timedelta
+from functools import partial
+
+from django.db import connection, transaction
+from django.utils import timezone
+from pydicom.uid import generate_uid
+
+from dicom_node import commitment
+from dicom_node.commitment import Reference, Verdicts
+from dicom_node.errors import DicomError, RetriableDicomError, UnreachableError
+from webapp.audit.trail import SYSTEM
+from webapp.outages import outage
+from webapp.peers.contact import dicom_address, our_title, send
+from webapp.peers.models import Peer
+from webapp.studies.delivery import endings
+from webapp.studies.delivery.endings import Outcome
+from webapp.studies.delivery.owing import cancel_delivery
+from webapp.studies.delivery.parcel import parcel_of
+from webapp.studies.models import Delivery
+
+logger = logging.getLogger(__name__)
+
+ASK_AGAIN_AFTER = timedelta(minutes=30)
+COMMITMENT_PATIENCE = timedelta(days=3)  # an archive may commit only once it has written a tape
+
+
+def deliver(delivery: Delivery) -> None:
+    """Send a claimed delivery. Sending twice is harmless: the objects keep their UIDs."""
+    peer = delivery.peer
+    if not peer.active:
+        endings.postpone(delivery, "the peer has been removed", attempts_allowed=0)
+    elif not (peer.takes_signed if delivery.report_id else peer.takes_unsigned):
+        cancel_delivery(delivery, actor=SYSTEM)  # its settings have changed since
+        endings.hand_back(delivery)
+    else:
+        _attempt(delivery)
+
+
+def _attempt(delivery: Delivery) -> None:
+    try:
+        if delivery.sent_at is None:
+            _send(delivery)
+        needs_commitment = delivery.peer.commitment and delivery.references
+        if needs_commitment:
+            _ask_for_commitment(delivery)
+    except UnreachableError as error:
+        endings.peer_is_away(delivery, str(error))
+    except RetriableDicomError as error:
+        endings.postpone(delivery, str(error))
+    except DicomError as error:
+        endings.refused(delivery, str(error))
+    except Exception as error:
+        if cause := outage(error):
+            endings.postpone(delivery, cause)
+        else:
+            logger.exception("Unexpected error in %s", delivery)
+            endings.refused(delivery, f"unexpected {type(error).__name__}")
+    else:
+        (_await_commitment if needs_commitment else endings.finish)(delivery)
+        endings.peer_is_back(delivery.peer)
+
+
+def _send(delivery: Delivery) -> None:
+    with parcel_of(delivery) as parcel:
+        send(delivery.peer, list(parcel))
+    sent = {
+        "sent_at": timezone.now(),
+        "references": list(parcel.values()),
+        "transaction_root": generate_uid(prefix=None),
+    }
+    Delivery.objects.filter(pk=delivery.pk).update(**sent)  # before the answer can come
+    vars(delivery).update(sent)
+
+
+def _ask_for_commitment(delivery: Delivery) -> None:
+    """Each request needs a UID of its own. They share a root, so a slow answer still counts."""
+    commitment.ask(
+        dicom_address(delivery.peer),
+        f"{delivery.transaction_root}.{time.time_ns() // 10**6}",
+        [Reference(*each) for each in delivery.references],
+        calling_ae_title=our_title(),
+        on_report=partial(_hear_in_another_thread, delivery.peer),
+    )
+
+
+def _await_commitment(delivery: Delivery) -> None:
+    if delivery.sent_at and timezone.now() - delivery.sent_at > COMMITMENT_PATIENCE:
+        cause = f"it has not answered Storage Commitment in {COMMITMENT_PATIENCE.days} days"
+        endings.postpone(delivery, cause, attempts_allowed=0)
+    else:
+        waiting = f"Sent to {delivery.peer}, which has yet to commit to keeping it."
+        endings.hand_back(delivery, ASK_AGAIN_AFTER, error=waiting, peer_was_away=False)
+
+
+def _hear_in_another_thread(peer: Peer, transaction_uid: str, verdicts: Verdicts) -> None:
+    try:
+        hear_commitment(peer, transaction_uid, verdicts)
+    finally:
+        connection.close()
+
+
+@transaction.atomic
+def hear_commitment(peer: Peer, transaction_uid: str, verdicts: Verdicts) -> None:
+    """It may come while the worker that asked still has its claim, which this then ends."""
+    asked = peer.deliveries.filter(transaction_root=transaction_uid.rpartition(".")[0])
+    awaiting = asked.filter(outcome__in=[Outcome.PENDING, Outcome.FAILED]).exclude(sent_at=None)
+    if not (found := awaiting.first()):
+        return  # an answer that has come before, or to something that is no longer owed
+    endings.lock_study(found)
+    if not (delivery := awaiting.select_for_update().first()):
+        return
+    if missing := {Reference(*each) for each in delivery.references}.difference(verdicts.held):
+        codes = ", ".join(f"0x{code:04X}" for code in sorted(set(verdicts.failed.values())))
+        cause = f"it does not commit to {len(missing)} of {len(delivery.references)} objects"
+        endings.refused(delivery, f"{cause} ({codes or 'no reason given'})", sent_at=None)
+    else:
+        endings.finish(delivery, is_committed=True)
