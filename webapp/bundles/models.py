@@ -1,13 +1,16 @@
 from functools import cached_property
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from ml.findings import BundleIdentity
+from webapp.bundles.chores import Chore
+from webapp.studies.models import Report, Study
 
 
-class KnownBundle(models.Model):
-    """A bundle that scored a study here, or that was added. Results need it for good."""
+class KnownBundle(Chore):
+    """A bundle that scored a study here, or was added. Its chore is a trial run."""
 
     digest = models.CharField(max_length=64, unique=True)
     name = models.TextField()
@@ -15,11 +18,94 @@ class KnownBundle(models.Model):
     architecture = models.CharField(max_length=16)
     manifest = models.TextField()
     card = models.TextField(blank=True)
+    seen = models.TextField(blank=True)  # see ml.training.seen
+    archive = models.FileField(blank=True)  # a zip; without it, only the rules are known
+    passed_trial = models.BooleanField(default=False)
     known_since = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
 
+    def get_absolute_url(self) -> str:
+        return reverse("bundle", args=[self.pk])
+
     @cached_property
     def identity(self) -> BundleIdentity:
-        return BundleIdentity.model_validate(self, from_attributes=True)
+        return BundleIdentity(**{name: getattr(self, name) for name in BundleIdentity.model_fields})
+
+    @property
+    def short_digest(self) -> str:
+        return self.digest[:12]
+
+
+class WorkersOwn(models.Model):
+    """One row: the bundle on the disk of the analysis worker that reported last."""
+
+    bundle = models.ForeignKey(KnownBundle, models.PROTECT, related_name="+")
+    pinned = models.BooleanField()  # by CLEARLUMEN_BUNDLE
+
+    def __str__(self) -> str:
+        return f"workers' own bundle {self.pk}"
+
+
+class Activation(models.Model):
+    """A stack. The last counts, and rolling back removes it."""
+
+    # None stands for the shipped bundle, whichever an upgrade makes that.
+    bundle = models.ForeignKey(KnownBundle, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"activation {self.pk}"
+
+
+class Comparison(models.Model):
+    candidate = models.ForeignKey(KnownBundle, models.PROTECT, related_name="+")
+    baseline = models.ForeignKey(KnownBundle, models.PROTECT, related_name="+")
+    reports = models.ManyToManyField(Report, related_name="comparisons")
+    trained_on = models.PositiveIntegerField()  # signed studies that were passed over for that
+    asked_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"comparison {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("bundle-comparison", args=[self.pk])
+
+    def readings(self) -> models.QuerySet["Reading"]:
+        bundles = (self.baseline_id, self.candidate_id)
+        return Reading.objects.filter(report__comparisons=self, bundle__in=bundles)
+
+
+class Reading(Chore):
+    """What a bundle makes of a signed study. It is no result: nobody sees or receives it."""
+
+    bundle = models.ForeignKey(KnownBundle, models.CASCADE, related_name="+")
+    report = models.ForeignKey(Report, models.CASCADE, related_name="+")
+    verdict = models.CharField(max_length=16, blank=True)
+    scores = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["bundle", "report"], name="one_reading")]
+
+    def __str__(self) -> str:
+        return f"reading {self.pk}"
+
+
+class Reanalysis(Chore):
+    study = models.OneToOneField(Study, models.CASCADE, related_name="+")
+    verdict_before = models.CharField(max_length=16, blank=True)
+    verdict_after = models.CharField(max_length=16, blank=True)
+
+    claim_order = ("due_at", "-study_id")
+
+    def __str__(self) -> str:
+        return f"re-analysis of study {self.study_id}"

@@ -9,6 +9,7 @@ from ml.errors import BundleError
 from ml.findings import BundleIdentity
 from ml.runtime.bundle import MANIFEST, MODEL_CARD, SHIPPED, Bundle, file_hash
 from ml.runtime.manifest import Manifest
+from ml.training.seen import seen_by
 from webapp.bundles.models import KnownBundle
 
 
@@ -23,7 +24,10 @@ def model_card(identity: BundleIdentity) -> str:
 
 
 def remember(bundle: Bundle) -> KnownBundle:
-    described = bundle.identity.model_dump() | _texts_in(bundle.folder)
+    if known := KnownBundle.objects.filter(digest=bundle.identity.digest).first():
+        return known
+    seen = "\n".join(sorted(seen_by(bundle)))
+    described = bundle.identity.model_dump() | _texts_in(bundle.folder) | {"seen": seen}
     return KnownBundle.objects.get_or_create(digest=bundle.identity.digest, defaults=described)[0]
 
 
@@ -50,7 +54,7 @@ def _texts_in(folder: Path) -> dict[str, str]:
     card = folder / MODEL_CARD
     return {
         "manifest": (folder / MANIFEST).read_text("utf-8"),
-        "card": card.read_text("utf-8", "replace") if card.is_file() else "",
+        "card": card.read_text("utf-8", "replace").replace("\0", "") if card.is_file() else "",
     }
 
 

@@ -1,0 +1,68 @@
+import pytest
+from django.forms.models import model_to_dict
+
+from tests.webapp.bundles.copies import added, unnoted
+from tests.webapp.made import sign
+from webapp.bundles import replacing, switching
+from webapp.bundles.models import Reanalysis
+from webapp.bundles.reanalysis import reanalysis_progress
+from webapp.processes import tasks
+from webapp.studies.models import Delivery, Report, Study
+
+
+@pytest.fixture
+def old(push, work, video, tmp_path):
+    """A study that was delivered before another bundle became active."""
+    push(video)
+    work()
+    switching.activate(added(tmp_path / "ours"), unnoted)
+    return Study.objects.get()
+
+
+def test_it_sends_nothing_and_leaves_the_signed_report(old, run, work, client_as):
+    signed = model_to_dict(sign(old).report)
+    assert "again: 0" in run("bundle", "reanalyse").stdout
+    assert "again: 0" in run("bundle", "reanalyse", "--signed", "--until", "2001-01-01").stdout
+    client = client_as("administrator")
+    client.post("/models/reanalysis/", {"signed": "on"})
+    work()
+    study = Study.objects.get()
+    assert (study.result.findings.bundle.name, study.result.reanalysis) == ("ours", True)
+    assert model_to_dict(Report.objects.get()) == model_to_dict(study.report) == signed
+    assert [delivery.result for delivery in Delivery.objects.all()] == [old.result]
+    assert reanalysis_progress()["replaced"] == 1
+    assert "Synthetic" not in client.get("/models/").text
+    assert "again: 0" in run("bundle", "reanalyse", "--signed").stdout
+
+
+def test_a_failure_leaves_the_old_result(old, run, work, stored, client_as):
+    stored("received")[0].write_bytes(b"rot")
+    run("bundle", "reanalyse")
+    work()
+    assert (Study.objects.get().result, Study.objects.get().state) == (old.result, "delivered")
+    assert "1 kept the old result" in client_as("administrator").get("/models/").text
+
+
+def test_a_result_on_its_way_is_not_replaced(old, run):
+    Delivery.objects.update(outcome="pending")
+    run("bundle", "reanalyse")
+    tasks.analyse_due_studies()
+    assert "not reached the archive" in Reanalysis.objects.get().problem
+    assert Study.objects.get().result == old.result
+
+
+@pytest.mark.parametrize("meanwhile", ["late video", "stop"])
+def test_what_happens_meanwhile_wins(old, run, work, push, second_video, monkeypatch, meanwhile):
+    write_result = replacing.write_result
+
+    def interrupted(*arguments):
+        push(second_video) if meanwhile == "late video" else run("bundle", "reanalyse", "--stop")
+        return write_result(*arguments)
+
+    monkeypatch.setattr(replacing, "write_result", interrupted)
+    run("bundle", "reanalyse")
+    work()
+    study = Study.objects.get()
+    assert not study.results.filter(reanalysis=True)
+    assert len(study.result.source_uids) == (2 if meanwhile == "late video" else 1)
+    assert study.state == "delivered"

@@ -1,0 +1,64 @@
+"""Work for the analysis worker that gives way to studies, and may fail without harm."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+from django.db import models
+from django.utils.text import capfirst
+
+from dicom_node.errors import DicomError
+from ml.errors import InputError
+from webapp.outages import outage
+from webapp.studies.work import Work, pause_after
+
+ATTEMPTS = 3
+MISSING = "A file is missing from the storage."
+
+
+class Chore(Work):
+    """It is over once nothing is due, and then `problem` says whether it failed."""
+
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.due_at is not None
+
+    def attempt(self, do: Callable[[Self], None]) -> None:
+        """`do` releases the row when it succeeds."""
+        try:
+            do(self)
+        except (InputError, DicomError, FileNotFoundError) as error:
+            if outage(error):
+                raise
+            self.fail(MISSING if isinstance(error, FileNotFoundError) else str(error))
+
+    def try_again(self) -> None:
+        if self.attempts >= ATTEMPTS:
+            self.fail("The worker died, hung or met an unexpected error; see the log.")
+        else:
+            self.release(again_in=pause_after(self.attempts))
+
+    def fail(self, cause: str) -> None:
+        self.release(problem=f"{capfirst(cause).removesuffix('.')}.")
+
+
+def tally(chores: models.QuerySet[Any], **more: models.Q) -> dict[str, int]:
+    """How many there are in all, and how many are over, waiting and failed."""
+    conditions = {
+        "total": None,
+        "over": models.Q(due_at=None),
+        "waiting": models.Q(due_at__isnull=False),
+        "failed": ~models.Q(problem=""),
+    }
+    counts = {name: models.Count("pk", filter=q) for name, q in (conditions | more).items()}
+    return chores.aggregate(**counts)
+
+
+def problem_counts(chores: models.QuerySet[Any], of: str = "pk") -> list[dict[str, Any]]:
+    """The commonest problems, each with its `count`."""
+    problems = chores.exclude(problem="").values("problem")
+    return list(problems.annotate(count=models.Count(of, distinct=True)).order_by("-count")[:5])

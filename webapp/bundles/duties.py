@@ -1,0 +1,29 @@
+from datetime import timedelta
+
+from django.utils.module_loading import import_string
+
+from webapp.bundles.chores import Chore
+from webapp.bundles.models import KnownBundle, Reading, Reanalysis
+from webapp.bundles.switching import keep_shipped
+from webapp.celery import Queue
+from webapp.processes.duties import Duty, Routine
+
+
+def chore_duty(rows: type[Chore], function: str, rank: int) -> Duty:
+    """The function is imported on first use, so that only the analysis worker loads decoders."""
+    return Duty(
+        Queue.ANALYSIS,
+        rows,
+        lambda row: row.attempt(import_string(function)),
+        recover=Chore.try_again,
+        rank=rank,
+    )
+
+
+DUTIES = [
+    # It takes a second, so it need not wait for a backlog of studies.
+    chore_duty(KnownBundle, "webapp.bundles.trial.try_stored", rank=-1),
+    chore_duty(Reading, "webapp.bundles.readings.read", rank=40),
+    chore_duty(Reanalysis, "webapp.bundles.replacing.reanalyse", rank=50),
+]
+ROUTINES = [Routine(timedelta(hours=1), keep_shipped)]

@@ -1,0 +1,19 @@
+"""A figure with its size and its interval."""
+
+from django import template
+
+from ml.evaluation import wording
+from ml.evaluation.results import Estimate
+
+register = template.Library()
+
+
+@register.inclusion_tag("bundles/estimate.html")
+def estimate(found: Estimate, form: str = "") -> dict[str, object]:
+    """`form` is a format for the value and its interval, where the usual one does not suit."""
+    value, interval = wording.value("", found), wording.interval(found)
+    if form and found.value is not None:
+        value = format(found.value, form)
+        if found.interval:
+            interval = " to ".join(format(end, form) for end in found.interval)
+    return {"found": found, "value": value, "interval": interval, "size": wording.size(found)}

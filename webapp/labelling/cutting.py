@@ -1,0 +1,26 @@
+"""Cut one clip of a blinded round, in the analysis worker."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.db import transaction
+
+from webapp.labelling.footage import footage_of
+from webapp.labelling.models import Clip
+from webapp.labelling.retention import lock_video
+from webapp.processes.presence import scratch_folder
+from webapp.storage import Keeping
+
+
+def cut(clip: Clip) -> None:
+    with TemporaryDirectory(dir=scratch_folder()) as folder, Keeping("labelling") as keeping:
+        path = Path(folder, "clip.mp4")
+        with footage_of(clip.result) as footage:
+            span_s = (clip.start_s, clip.end_s)
+            footage.write_clip(path, span_s, clip.camera, smooth=bool(clip.segment))
+        name = keeping.add(path, ".mp4")
+        with transaction.atomic(durable=True):
+            lock_video(clip.result.study_id)
+            if not clip.release(file=name):
+                return
+        keeping.confirm()

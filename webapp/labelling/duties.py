@@ -1,0 +1,13 @@
+from datetime import timedelta
+
+from webapp.bundles.duties import chore_duty
+from webapp.labelling.models import Clip, ExportPart, Harvest
+from webapp.labelling.retention import tidy
+from webapp.processes.duties import Routine
+
+DUTIES = [
+    chore_duty(Harvest, "webapp.labelling.harvest.harvest", rank=20),
+    chore_duty(Clip, "webapp.labelling.cutting.cut", rank=25),
+    chore_duty(ExportPart, "webapp.labelling.export.parts.make_part", rank=30),
+]
+ROUTINES = [Routine(timedelta(hours=1), tidy)]

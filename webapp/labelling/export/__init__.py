@@ -1,0 +1,1 @@
+"""Labels, blinded scores and signed reviews, in the forms of docs/labels.md."""

@@ -1,0 +1,29 @@
+"""Make one study's part of the portal's export, in the analysis worker."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
+
+from django.db import transaction
+
+from webapp.labelling.export.study import write_study
+from webapp.labelling.models import ExportPart
+from webapp.labelling.retention import lock_video
+from webapp.processes.presence import scratch_folder
+from webapp.storage import Keeping
+
+
+def make_part(part: ExportPart) -> None:
+    with TemporaryDirectory(dir=scratch_folder()) as scratch, Keeping("labelling") as keeping:
+        folder, packed = Path(scratch), Path(scratch, "part.zip")
+        rows, problem = write_study(part.study, folder, part.export.videos)
+        with ZipFile(packed, "w") as archive:
+            for path in sorted(folder.glob("*/*")):
+                archive.write(path, path.relative_to(folder))
+        size, name = packed.stat().st_size, keeping.add(packed, ".zip")
+        with transaction.atomic(durable=True):
+            if not part.study.video_removed_at:
+                lock_video(part.study_id)
+            if not part.release(file=name, size=size, rows=rows, problem=problem):
+                return
+        keeping.confirm()

@@ -1,0 +1,179 @@
+"""One study's pictures, videos and rows."""
+
+import math
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from django.utils.text import slugify
+
+from ml.errors import RecordingError
+from ml.findings import ADEQUATE_SCORE, Procedure
+from ml.track import Track
+from webapp.labelling.choosing import within_body
+from webapp.labelling.export.sheets import Rows, closed_scores
+from webapp.labelling.footage import Footage, footage_of
+from webapp.labelling.models import Clip, Question, Still
+from webapp.labelling.pseudonyms import Pseudonyms
+from webapp.labelling.retention import labelled_stills
+from webapp.labelling.scales import KINDS, SKIP, UNUSABLE
+from webapp.labelling.signed import WHOLE, scores_of, signed_studies, spans_of
+from webapp.storage import open_object
+from webapp.studies.models import Report, Result, Study
+from webapp.studies.pictures import as_jpeg
+
+FRAMES_PER_SEGMENT = 3
+REGIONS = {
+    "right": "cecum|ascending",
+    "transverse": "transverse",
+    "left": "descending|sigmoid|rectum",
+}
+EVERYTHING = (0, math.inf)
+
+Span = tuple[float, float]
+Cells = Mapping[str, object]
+
+
+def write_study(study: Study, folder: Path, videos: bool) -> tuple[Rows, str]:
+    """Also returns why anything was left out. Labelled pictures need no video."""
+    with ExitStack() as stack:
+        writer = _Writer(study, folder, stack)
+        for still in labelled_stills().filter(study=study).order_by("pk"):
+            writer.add_still(still)
+        try:
+            if study.report and signed_studies().filter(pk=study.pk).exists():
+                writer.add_signed(study.report, videos)
+            if videos:
+                writer.add_blinded()
+        except RecordingError as error:
+            return dict(writer.rows), str(error)
+    return dict(writer.rows), ""
+
+
+def typical_frames(track: Track, span_s: Span, score: int) -> list[int]:
+    """A dirty segment need be dirty only in its worst frames, and a clean one may have some."""
+    inside = (span_s[0] <= track.time_s) & (track.time_s < span_s[1])
+    rows = np.flatnonzero(inside & track.usable & within_body(track))
+    worst_first = rows[np.argsort(track.bbps[rows] @ np.arange(4), kind="stable")]
+    fifth = math.ceil(len(rows) / 5)
+    typical = np.sort(worst_first[:fifth] if score < ADEQUATE_SCORE else worst_first[2 * fifth :])
+    parts = np.array_split(typical, FRAMES_PER_SEGMENT)
+    return [int(part[len(part) // 2]) for part in parts if len(part)]
+
+
+class _Writer:
+    def __init__(self, study: Study, folder: Path, stack: ExitStack) -> None:
+        self.rows: Rows = defaultdict(list)
+        self._study, self._folder, self._stack = study, folder, stack
+        pseudonyms = Pseudonyms()
+        self._names = (f"{pseudonyms.study(study)}-{number}" for number in count(1))
+        self._origin = {
+            "patient": pseudonyms.patient(study),
+            "study_key": pseudonyms.study_key(study),
+            "split": pseudonyms.split(study),
+        }
+        self._footage: dict[tuple[str, ...], Footage] = {}
+        self._videos: dict[tuple[Footage, Span, int | None], str] = {}
+
+    def add_still(self, still: Still) -> None:
+        file = self._new_file("frames", ".jpg")
+        with open_object(still.file.name) as source, (self._folder / file).open("wb") as target:
+            shutil.copyfileobj(source, target)
+        cells: dict[str, object] = {"label_kind": "expert"}
+        for question, value in _settled(still):
+            if question.kind == "patches":
+                box = dict(zip(("left", "top", "right", "bottom"), question.box or (), strict=True))
+                self.rows["patches"].append({"file": file, **box, "class": value})
+            elif question.kind == "cecum":
+                cells["region"] = value
+            else:
+                cells |= {"usable": "no"} if value == UNUSABLE else {"usable": "yes", "bbps": value}
+        self._add("frames", file, still.procedure, "labelling", cells)
+
+    def add_signed(self, report: Report, videos: bool) -> None:
+        scores, spans = scores_of(report.findings), spans_of(report.findings)
+        result, cells = report.result, {"rater": "signer"}
+        if not scores:
+            return
+        if result.procedure == Procedure.COLONOSCOPY:
+            for segment in spans:
+                if segment in scores:
+                    self._add_segment_frames(report, segment, spans[segment], scores[segment])
+            if videos:
+                starts_s = [start_s for start_s, _ in spans.values()]
+                self._add_colonoscopy("signed", result, starts_s, cells | scores)
+        elif videos:
+            for part, score in scores.items():
+                file = self._video(result, spans.get(part, EVERYTHING))
+                self._add(
+                    "signed-capsule", file, result.procedure, "signed", cells | {WHOLE: score}
+                )
+
+    def add_blinded(self) -> None:
+        scores = closed_scores().filter(clip__result__study=self._study).order_by("pk")
+        segments: dict[tuple[Result, int, str], dict[str, object]] = defaultdict(dict)
+        for score in scores.select_related("clip__result", "reader"):
+            clip, rater = score.clip, slugify(f"{score.reader.username} {score.reader.pk}")
+            if clip.segment:
+                segments[clip.result, clip.round_id, rater][clip.segment] = score.value
+            else:
+                file = self._video(clip.result, (clip.start_s, clip.end_s), clip.camera)
+                cells = {"rater": rater, WHOLE: score.value}
+                self._add("blinded-capsule", file, clip.result.procedure, "blinded", cells)
+        for (result, round_, rater), given in segments.items():
+            clips = Clip.objects.filter(round=round_, result=result).order_by("start_s")
+            starts_s = [clip.start_s for clip in clips]
+            self._add_colonoscopy("blinded", result, starts_s, {"rater": rater, **given})
+
+    def _add_segment_frames(self, report: Report, segment: str, span_s: Span, score: int) -> None:
+        """The signer scored the segment, and the model chose its frames."""
+        footage = self._footage_of(report.result)
+        cells = {"label_kind": "model-labelled", "bbps": "0-1" if score < ADEQUATE_SCORE else "2-3"}
+        if report.corrections.landmarks_s:
+            cells["region"] = REGIONS[segment]
+        for _, picture in footage.stills(typical_frames(footage.track, span_s, score)):
+            file = self._new_file("frames", ".jpg")
+            (self._folder / file).write_bytes(as_jpeg(picture.pixels))
+            self._add("frames", file, Procedure.COLONOSCOPY.value, "signed", cells)
+
+    def _add_colonoscopy(
+        self, source: str, result: Result, starts_s: list[float], cells: Cells
+    ) -> None:
+        landmarks = {"landmarks": "|".join(f"{start_s:.2f}" for start_s in starts_s)}
+        file = self._video(result, EVERYTHING)
+        self._add(f"{source}-colonoscopy", file, result.procedure, source, {**landmarks, **cells})
+
+    def _add(self, sheet: str, file: str, procedure: str, source: str, cells: Cells) -> None:
+        origin = {"file": file, "procedure": procedure, "source": source, **self._origin}
+        self.rows[sheet].append({**origin, **cells})
+
+    def _video(self, result: Result, span_s: Span, camera: int | None = None) -> str:
+        footage = self._footage_of(result)
+        if (key := (footage, span_s, camera)) not in self._videos:
+            file = self._new_file("videos", ".mp4")
+            try:
+                footage.write_clip(self._folder / file, span_s, camera)
+            except RecordingError:
+                (self._folder / file).unlink(missing_ok=True)
+                raise
+            self._videos[key] = file
+        return self._videos[key]
+
+    def _footage_of(self, result: Result) -> Footage:
+        if (key := tuple(result.source_uids)) not in self._footage:
+            self._footage[key] = self._stack.enter_context(footage_of(result))
+        return self._footage[key]
+
+    def _new_file(self, kind: str, suffix: str) -> str:
+        (self._folder / kind).mkdir(exist_ok=True)
+        return f"{kind}/{next(self._names)}{suffix}"
+
+
+def _settled(still: Still) -> Iterator[tuple[Question, str]]:
+    for question in still.questions.order_by("pk").prefetch_related("answers"):
+        if values := {answer.value for answer in question.answers.all()} - {SKIP}:
+            yield question, min(values, key=KINDS[question.kind].values.index)

@@ -1,0 +1,54 @@
+from typing import Any
+
+from django import forms
+
+from ml.findings import Procedure
+from webapp.accounts.models import User
+from webapp.accounts.roles import Role
+from webapp.bundles.forms import PeriodForm
+from webapp.labelling.rounds import MOST_STUDIES
+
+MOST_READERS = 12
+
+
+class HeldForm(forms.Form):
+    """What the browser has in hand already."""
+
+    held = forms.RegexField(r"^[0-9]{1,15}(,[0-9]{1,15}){0,199}\Z", required=False)
+
+    def ids(self) -> list[int]:
+        text = self.cleaned_data["held"] if self.is_valid() else ""
+        return [int(each) for each in text.split(",") if each]
+
+
+class RoundForm(PeriodForm):
+    title = forms.CharField(max_length=80, help_text="Name no patient.")
+    procedure = forms.ChoiceField(
+        choices=[
+            (Procedure.COLONOSCOPY.value, "Colonoscopy: three segments of each study"),
+            (Procedure.CAPSULE.value, "Capsule: three 10-minute clips of each study"),
+        ]
+    )
+    readers = forms.ModelMultipleChoiceField(None, widget=forms.CheckboxSelectMultiple)
+    studies = forms.IntegerField(
+        min_value=1, max_value=MOST_STUDIES, initial=20, help_text="They are drawn at random."
+    )
+    balanced = forms.BooleanField(
+        label="Draw half from inadequate studies",
+        help_text="Agreement and refitting need dirty cases, which are rare.",
+        required=False,
+        initial=True,
+    )
+
+    field_order = ["title", "procedure", "readers", "studies", "since", "until", "balanced"]
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        active = User.objects.filter(is_active=True).order_by("username")
+        clinicians = [user.pk for user in active if Role.CLINICIAN in user.roles]
+        self.fields["readers"].queryset = active.filter(pk__in=clinicians)  # type: ignore[attr-defined]
+
+    def clean_readers(self) -> list[User]:
+        if not 2 <= len(readers := list(self.cleaned_data["readers"])) <= MOST_READERS:
+            raise forms.ValidationError(f"Choose 2 to {MOST_READERS} readers.")
+        return readers
