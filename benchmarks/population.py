@@ -19,6 +19,7 @@ from django.utils import timezone
 
 from webapp.startup import start_django
 
+STUDY_UID = "2.25.1000000"  # and its number
 YEARS = 5
 SIGNED_SHARE = 0.7
 FAMILIES = (
@@ -113,7 +114,7 @@ def _header(number: int, received: datetime, physician: str, random: Random) -> 
     day = received.date()
     return {
         "id": number,
-        "uid": f"2.25.1{number}",
+        "uid": f"{STUDY_UID}{number}",
         "patient_id": f"SYN{random.randrange(10**6):06}",
         "patient_name": _name(random),
         "patient_birth_date": day - timedelta(days=random.randrange(40 * 365, 85 * 365)),

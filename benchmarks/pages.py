@@ -1,0 +1,117 @@
+"""Time the portal's pages on a large synthetic population, through Django and without a network.
+
+    python -m benchmarks.pages [--studies 100000] [--home DIR] [--only TEXT]
+
+CLEARLUMEN_DATABASE_URL names an empty PostgreSQL database to use in place of SQLite.
+"""
+
+import argparse
+import os
+import sys
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter, process_time
+
+from django.conf import settings
+from django.contrib.auth import get_user_model
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from benchmarks import population
+from webapp.startup import start_django
+
+RUNS = 5
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    address: str
+    limit_ms: int | None = 500
+
+
+def fill(studies: int) -> None:
+    population.fill(studies)
+    # The audit trail is filled here.
+
+
+def pages(studies: int) -> list[Page]:
+    worklist, quality = reverse("study-list"), reverse("quality")
+    behind = reverse("quality-studies")
+    topics = ("scores", "withdrawal", "agreement", "delivery", "signature")
+    return [
+        Page("Worklist", worklist),
+        Page("Worklist, last page", f"{worklist}?page={studies}"),
+        Page("Study", reverse("study", args=[studies // 2])),
+        Page("Quality, all time", quality),
+        Page("Quality, one year", f"{quality}?start={date.today() - timedelta(days=365)}"),
+        Page("Quality, five years by date", f"{quality}?start=2000-01-01&end=2999-01-01"),
+        Page("Quality, one unit by regimen", f"{quality}?unit=Day+surgery&by=regimen"),
+        *(Page(f"Quality, {topic}", reverse(f"quality-{topic}")) for topic in topics),
+        Page("Quality, studies behind a rate", f"{behind}?only=rated&only=unsigned"),
+        Page("Quality, last page of those", f"{behind}?only=rated&page={studies}"),
+        Page("Quality, studies behind a band", f"{behind}?timing=signature&band=7"),
+        Page("Quality, endoscopists", reverse("quality-endoscopists")),
+        Page("Quality, report of all six", reverse("quality-report"), limit_ms=None),
+        # The audit pages are listed here.
+    ]
+
+
+def signed_in() -> Client:
+    from webapp.accounts.roles import Role
+
+    user, _ = get_user_model().objects.get_or_create(username="benchmark", roles=Role.values)
+    client = Client(headers={"host": "localhost"})
+    client.force_login(user, settings.AUTHENTICATION_BACKENDS[-1])
+    return client
+
+
+def measure(client: Client, page: Page) -> bool:
+    """Print the page's row, and say whether it is within its limit."""
+    with CaptureQueriesContext(connection) as queries:  # this run also warms the caches
+        response = client.get(page.address)
+        count = len(queries)
+    if response.status_code != 200:
+        sys.exit(f"{page.address} answered {response.status_code}")
+    walls, cpus = [], []
+    for _ in range(RUNS):
+        wall, cpu = perf_counter(), process_time()
+        client.get(page.address)
+        walls.append(1000 * (perf_counter() - wall))
+        cpus.append(1000 * (process_time() - cpu))
+    figures = f"{median(walls):.0f} | {max(walls):.0f} | {median(cpus):.0f} | {count}"
+    print(f"| {page.name} | {figures} | {len(response.content) / 1000:.0f} |", flush=True)
+    return page.limit_ms is None or median(walls) < page.limit_ms
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=100_000)
+    parser.add_argument("--home", type=Path, help="keep the population here, for the next run")
+    parser.add_argument("--only", default="", help="time the pages whose name holds this")
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        os.environ["CLEARLUMEN_HOME"] = str(options.home or scratch)
+        start_django()
+        from webapp.studies.models import Study
+
+        if Study.objects.exclude(uid__startswith=population.STUDY_UID).exists():
+            parser.error("this database holds studies that are not synthetic")
+        if not Study.objects.exists():
+            fill(options.studies)
+        studies, client = Study.objects.count(), signed_in()
+        print(f"{studies:,} synthetic studies on {connection.display_name}, {RUNS} runs a page\n")
+        print("| page | median ms | slowest ms | Django's CPU ms | queries | kB |")
+        print("| --- " * 6 + "|")
+        chosen = [page for page in pages(studies) if options.only.lower() in page.name.lower()]
+        if slow := [page.name for page in chosen if not measure(client, page)]:
+            sys.exit(f"Over the limit: {'; '.join(slow)}")
+
+
+if __name__ == "__main__":
+    main()
