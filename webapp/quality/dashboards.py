@@ -1,0 +1,154 @@
+"""The pages that show figures, and their exports."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import wraps
+from typing import Any
+from urllib.parse import urlencode
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from webapp.accounts.roles import Role, allow
+from webapp.audit.actions import Action
+from webapp.audit.trail import record_request
+from webapp.quality import exports
+from webapp.quality.behind import BehindForm
+from webapp.quality.figures import figures
+from webapp.quality.figures.adequacy import adequacy_figures
+from webapp.quality.figures.agreement import agreement_figures
+from webapp.quality.figures.scores import score_figures
+from webapp.quality.figures.times import CLOCKS, Timing, time_figures
+from webapp.quality.selection import Selection, SelectionForm
+from webapp.quality.targets import current_targets
+from webapp.spreadsheets import csv_response, xlsx_response
+
+PAGE_SIZE = 50
+TITLES = {
+    "preparation": "Adequate preparation",
+    "scores": "Scores",
+    "agreement": "The model against signed scores",
+}
+View = Callable[..., HttpResponseBase]
+
+
+def selecting(form_class: type[SelectionForm]) -> Callable[[View], View]:
+    """For every role. The view gets a valid form; one that is not goes back with its errors."""
+
+    def decorate(view: View) -> View:
+        @allow(*Role)
+        @require_safe
+        @wraps(view)
+        def select(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            if (form := form_class(request.GET)).is_valid():
+                return view(request, form, **arguments)
+            form.offer_known_names()
+            return render(request, "quality/dashboard.html", {"form": form}, status=400)
+
+        return select
+
+    return decorate
+
+
+@selecting(SelectionForm)
+def dashboard(request: HttpRequest, form: SelectionForm, topic: str) -> HttpResponseBase:
+    selection, targets = form.selection, current_targets()
+    found: Any
+    title = TITLES.get(topic) or CLOCKS[Timing(topic)].title
+    match topic:
+        case "preparation":
+            found = adequacy_figures(selection, targets)
+        case "scores":
+            found = score_figures(selection)
+        case "agreement":
+            found = agreement_figures(selection)
+        case _:
+            found, topic = time_figures(selection, Timing(topic)), "times"
+    record_request(request, Action.QUALITY_VIEWED, detail=selection.description())
+    form.offer_known_names()
+    context = {
+        "form": form,
+        "title": title,
+        "found": found,
+        "targets": targets,
+        "section": f"quality/{topic}.html",
+        "periods": _periods(selection),
+        "tables": list(exports.TABLES),
+    }
+    return render(request, "quality/dashboard.html", context | _links(selection))
+
+
+@selecting(SelectionForm)
+def report(request: HttpRequest, form: SelectionForm) -> HttpResponseBase:
+    _record_export(request, "report", form.selection.description())
+    context = dict(figures(form.selection)) | _links(form.selection)
+    return render(request, "quality/report.html", context)
+
+
+@selecting(SelectionForm)
+def workbook(request: HttpRequest, form: SelectionForm) -> HttpResponseBase:
+    _record_export(request, "figures as XLSX", form.selection.description())
+    return xlsx_response(_file_name("figures", form), *exports.workbook(figures(form.selection)))
+
+
+@selecting(SelectionForm)
+def table(request: HttpRequest, form: SelectionForm, name: str) -> HttpResponseBase:
+    if name not in exports.TABLES:
+        raise Http404
+    _record_export(request, f"{name} as CSV", form.selection.description())
+    return csv_response(_file_name(name, form), exports.table(name, figures(form.selection)))
+
+
+@selecting(BehindForm)
+def studies(request: HttpRequest, form: BehindForm) -> HttpResponseBase:
+    page = Paginator(form.rows(), PAGE_SIZE).get_page(request.GET.get("page"))
+    record_request(request, Action.QUALITY_VIEWED, detail=f"List: {form.description()}")
+    context = {"page": page, "description": form.description()}
+    return render(request, "quality/studies.html", context | _links(form.selection))
+
+
+@selecting(BehindForm)
+def studies_file(request: HttpRequest, form: BehindForm, kind: str) -> HttpResponseBase:
+    _record_export(request, f"list as {kind.upper()}", form.description())
+    respond = xlsx_response if kind == "xlsx" else csv_response
+    return respond(_file_name("studies", form), form.table())
+
+
+def _record_export(request: HttpRequest, what: str, description: str) -> None:
+    record_request(request, Action.EXPORTED, detail=f"Quality {what}: {description}")
+
+
+def _file_name(what: str, form: SelectionForm) -> str:
+    start, end = form.selection.start, form.selection.end
+    return f"quality-{what}-{start or 'start'}-to-{end or timezone.localdate()}"
+
+
+def _links(selection: Selection) -> dict[str, Any]:
+    query = urlencode(selection.parameters())
+    behind = f"{reverse('quality-studies')}?{query}{query and '&'}"
+    return {"selection": selection, "query": query and f"?{query}", "behind_address": behind}
+
+
+def _periods(selection: Selection) -> list[tuple[str, str, bool]]:
+    """Each one's name and query, and whether it is selected."""
+    today = timezone.localdate()
+    month, year = today.replace(day=1), today.replace(month=1, day=1)
+    month_end, year_end = month - timedelta(days=1), year - timedelta(days=1)
+    periods = {
+        "All time": (None, None),
+        "Last month": (month_end.replace(day=1), month_end),
+        "Last 12 full months": (month.replace(year=month.year - 1), month_end),
+        str(year.year): (year, None),
+        str(year_end.year): (year.replace(year=year_end.year), year_end),
+    }
+    others = {
+        name: selection.model_copy(update={"start": start, "end": end})
+        for name, (start, end) in periods.items()
+    }
+    return [
+        (name, urlencode(each.parameters()), each == selection) for name, each in others.items()
+    ]

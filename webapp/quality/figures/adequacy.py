@@ -1,0 +1,102 @@
+"""The adequate-preparation rate, and every study that is not in it."""
+
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from ml.evaluation.tables import Array, control_limits
+from ml.findings import Value
+from webapp.quality.figures.proportion import Proportion
+from webapp.quality.gathering import Digits, Gathered, one_if
+from webapp.quality.selection import Dimension, Group, Selection
+from webapp.quality.subsets import OUTCOME_INDEX, OUTCOMES, RATED, UNDECIDED, UNSIGNED, Outcome
+from webapp.quality.targets import Targets
+
+WARNING_LEVEL, ALARM_LEVEL = 0.95, 0.998
+_DIGITS = Digits(outcome=OUTCOME_INDEX, unsigned=one_if(UNSIGNED))
+
+
+class Standing(StrEnum):
+    TOO_FEW = "too few cases"
+    FAR_BELOW = "far below target"
+    BELOW = "below target"
+    REVIEW = "depends on reviews"
+    CONSISTENT = "consistent with target"
+    ABOVE = "above target"
+
+    @property
+    def is_flag(self) -> bool:
+        return self in (Standing.FAR_BELOW, Standing.BELOW)
+
+
+class Tally(Value):
+    n: int
+    unsigned: int
+
+
+class Adequacy(Group):
+    studies: Tally
+    outcomes: dict[Outcome, Tally]  # they add up to `studies`
+    rate: Proportion  # adequate, among adequate and inadequate
+    unsigned: int  # among the rate's n
+    open: int  # unsigned and indeterminate: a review may yet bring them into the rate
+    left_out: int  # all the others
+    lowest: float | None  # the rate if all open ones prove inadequate
+    highest: float | None  # or adequate
+    standing: Standing
+
+
+class AdequacyFigures(Value):
+    overall: Adequacy
+    months: list[Adequacy]
+    groups: list[Adequacy]
+
+
+def adequacy_figures(selection: Selection, targets: Targets) -> AdequacyFigures:
+    found = Gathered(selection.studies(), _DIGITS.packed, [Dimension.MONTH, selection.by])
+    return AdequacyFigures(
+        overall=_adequacy({}, found.all(), targets),
+        months=[_adequacy(*month, targets) for month in found.by(Dimension.MONTH)],
+        groups=[_adequacy(*group, targets) for group in found.by(selection.by)],
+    )
+
+
+def _adequacy(group: dict[str, Any], numbers: Array, targets: Targets) -> Adequacy:
+    index, unsigned = _DIGITS.unpack(numbers).values()
+    counts = (np.bincount(index, weights, len(OUTCOMES)).tolist() for weights in (None, unsigned))
+    outcomes = {
+        outcome: Tally(n=n, unsigned=not_signed)
+        for outcome, n, not_signed in zip(OUTCOMES, *counts, strict=True)
+    }
+    rate = Proportion.of(outcomes[Outcome.ADEQUATE].n, sum(outcomes[each].n for each in RATED))
+    undecided = sum(outcomes[each].unsigned for each in UNDECIDED)
+    possible = rate.n + undecided
+    return Adequacy(
+        **group,
+        studies=Tally(n=len(numbers), unsigned=unsigned.sum()),
+        outcomes=outcomes,
+        rate=rate,
+        unsigned=sum(outcomes[each].unsigned for each in RATED),
+        open=undecided,
+        left_out=len(numbers) - possible,
+        lowest=rate.count / possible if possible else None,
+        highest=(rate.count + undecided) / possible if possible else None,
+        standing=standing(rate.count, rate.n, undecided, targets),
+    )
+
+
+def standing(adequate: int, n: int, undecided: int, targets: Targets) -> Standing:
+    """A flag, or praise, must hold however the undecided studies turn out."""
+    if n < targets.minimum_cases:
+        return Standing.TOO_FEW
+    target, possible = targets.adequate_share, n + undecided
+    floor, ceiling = control_limits(target, possible, WARNING_LEVEL)
+    highest = (adequate + undecided) / possible
+    if highest < control_limits(target, possible, ALARM_LEVEL)[0]:
+        return Standing.FAR_BELOW
+    if highest < floor:
+        return Standing.BELOW
+    if adequate / possible < floor:
+        return Standing.REVIEW
+    return Standing.ABOVE if adequate / possible > ceiling else Standing.CONSISTENT

@@ -1,0 +1,1 @@
+"""Regimen, unit and endoscopist from a spreadsheet, by accession number."""

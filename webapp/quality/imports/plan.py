@@ -1,0 +1,152 @@
+"""What a spreadsheet would change, row by row."""
+
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import IO
+
+from pydantic import BaseModel, TypeAdapter
+
+from ml.errors import InputError
+from ml.sheets import Layout, Row, is_blank, read_rows, slug, tidy
+from webapp.quality.imports.accessions import Accessions, NoStudy
+from webapp.quality.merging import in_batches
+from webapp.quality.selection import known_names
+from webapp.studies.endoscopists import merged_names
+from webapp.wording import person
+
+MAX_BYTES, MAX_ROWS, MAX_LENGTH = 30_000_000, 20_000, 200
+FIELDS = ("regimen", "unit", "endoscopist")
+_HEADINGS = {
+    "accession": "accession accessionnumber accessionno accessionnr accessionnum accessionid accno",
+    "regimen": "regimen regime prep preparation bowelprep bowelpreparation prepregimen "
+    "preparationregimen bowelprepregimen bowelpreparationregimen",
+    "unit": "unit endoscopyunit department",
+    "endoscopist": "endoscopist endoscopistname colonoscopist performingphysician",
+}
+_COLUMNS = {other: name for name, others in _HEADINGS.items() for other in others.split()}
+_FORMULA_ERROR = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)")
+
+
+class Status(StrEnum):
+    ERROR = "error"
+    SKIPPED = "skipped"
+    CHANGE = "change"
+    UNCHANGED = "unchanged"
+
+
+class Edit(BaseModel):
+    study_id: int
+    old: dict[str, str]
+    new: dict[str, str]
+
+    def steps(self) -> list[tuple[str, str, str]]:
+        return [(field, self.old[field], value) for field, value in self.new.items()]
+
+
+class Line(BaseModel):
+    where: str
+    accession: str
+    status: Status
+    message: str = ""
+    edits: list[Edit] = []
+
+
+LINES = TypeAdapter(list[Line])
+
+
+def _heading(cells: Iterable[str]) -> list[str] | None:
+    names = [_COLUMNS.get(name.replace("-", ""), name) for name in map(slug, cells)]
+    return names if "accession" in names and set(names) & set(FIELDS) else None
+
+
+def plan(name: str, file: IO[bytes], *, skip_unknown: bool) -> list[Line]:
+    """Raises InputError if the file as a whole cannot be read."""
+    rows = read_rows(name, file, Layout(_heading, MAX_BYTES))
+    if not rows:
+        raise InputError(
+            f"{name} needs a heading row with Accession number and at least one of Regimen, Unit "
+            "and Endoscopist, and rows below it."
+        )
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"{name} has {len(rows):,} rows: import up to {MAX_ROWS:,} at a time.")
+    planner = _Planner(skip_unknown)
+    lines = [planner.line(row, row.where.removeprefix(f"{name}, ")) for row in rows]
+    _keep_differences(lines)
+    return lines
+
+
+def current_values(ids: list[int], lock: bool = False) -> dict[int, dict[str, str]]:
+    batches = (batch.select_for_update() if lock else batch for batch in in_batches(ids))
+    return {row.pop("id"): row for batch in batches for row in batch.values("id", *FIELDS)}
+
+
+class _Planner:
+    def __init__(self, skip_unknown: bool) -> None:
+        self._unknown = Status.SKIPPED if skip_unknown else Status.ERROR
+        self._accessions, self._merged = Accessions(), merged_names()
+        known = known_names()
+        self._spelt = {
+            field: {tidy(name): name for name in sorted(known[field])}
+            for field in ("regimen", "unit")
+        }
+        self._said: dict[tuple[int, str], tuple[str, str]] = {}  # the value, and where
+
+    def line(self, row: Row, where: str) -> Line:
+        accession = row.cells.get("accession", "")
+        shown = "".join(filter(str.isprintable, accession[:MAX_LENGTH]))
+        line = Line(where=where, accession=shown, status=Status.UNCHANGED)
+        try:
+            values = self._values(row)
+            if is_blank(accession):
+                if values:
+                    raise ValueError("The accession number is missing.")
+                line.status, line.message = Status.SKIPPED, "This row has nothing to import."
+                return line
+            ids, line.message = self._accessions.find(accession)
+            line.edits = [Edit(study_id=pk, old={}, new=self._new(pk, values, where)) for pk in ids]
+        except ValueError as problem:
+            line.status = self._unknown if isinstance(problem, NoStudy) else Status.ERROR
+            line.message = str(problem)
+        return line
+
+    def _values(self, row: Row) -> dict[str, str]:
+        values = {}
+        for field in FIELDS:
+            text = " ".join(row.cells.get(field, "").split())
+            if _FORMULA_ERROR.fullmatch(text):
+                raise ValueError(f"The {field} is a formula's error, {text}.")
+            if len(text) > MAX_LENGTH or re.search(r"[\x00-\x1f\x7f]", text):
+                raise ValueError(
+                    f"The {field} must be plain text of up to {MAX_LENGTH} characters."
+                )
+            if is_blank(text):
+                continue
+            if field == "endoscopist":
+                name = person(text) if "^" in text else text
+                values[field] = self._merged.get(name, name)
+            else:  # "north" must not become a unit beside "North"
+                values[field] = self._spelt[field].setdefault(tidy(text), text)
+        return values
+
+    def _new(self, study_id: int, values: dict[str, str], where: str) -> dict[str, str]:
+        """The values that no earlier row has given."""
+        for field, value in values.items():
+            earlier, place = self._said.setdefault((study_id, field), (value, where))
+            if earlier != value:
+                raise ValueError(f"Another {field} is given for this study in {place}.")
+        return {
+            key: value for key, value in values.items() if self._said[study_id, key][1] == where
+        }
+
+
+def _keep_differences(lines: list[Line]) -> None:
+    current = current_values([edit.study_id for line in lines for edit in line.edits])
+    for line in lines:
+        for edit in line.edits:
+            now = current[edit.study_id]
+            edit.new = {field: value for field, value in edit.new.items() if value != now[field]}
+            edit.old = {field: now[field] for field in edit.new}
+        line.edits = [edit for edit in line.edits if edit.new]
+        if line.edits:
+            line.status = Status.CHANGE

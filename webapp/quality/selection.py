@@ -1,0 +1,121 @@
+"""Which studies the figures are about, and what they are compared by."""
+
+from datetime import date
+from enum import StrEnum
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+
+from ml.findings import Procedure, Value
+from webapp.studies.models import Study
+
+NOT_RECORDED = "(not recorded)"
+NAMED = ("unit", "endoscopist", "device", "regimen")
+
+
+class Dimension(StrEnum):
+    ENDOSCOPIST = "endoscopist"
+    UNIT = "unit"
+    PROCEDURE = "procedure"
+    DEVICE = "device"
+    REGIMEN = "regimen"
+    MONTH = "month"
+    BUNDLE = "bundle"
+
+
+class Selection(Value):
+    start: date | None = None
+    end: date | None = None  # inclusive
+    unit: str = ""
+    endoscopist: str = ""
+    procedure: Procedure | None = None
+    device: str = ""
+    regimen: str = ""
+    by: Dimension = Dimension.ENDOSCOPIST
+
+    def studies(self) -> QuerySet[Study]:
+        wanted: dict[str, Any] = {
+            name: "" if value == NOT_RECORDED else value
+            for name in NAMED
+            if (value := getattr(self, name))
+        }
+        if self.start:
+            wanted["performed_on__gte"] = self.start
+        if self.end:
+            wanted["performed_on__lte"] = self.end
+        if self.procedure:
+            # A study without a result may be of either kind, and must not drop out of sight.
+            wanted["procedure__in"] = [self.procedure.value, ""]
+        return Study.objects.filter(**wanted).order_by()
+
+    def parameters(self) -> dict[str, str]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def description(self) -> str:
+        period = [f"{word} {day}" for word, day in (("from", self.start), ("to", self.end)) if day]
+        named = [
+            f"{key} {getattr(self, key)}" for key in ("procedure", *NAMED) if getattr(self, key)
+        ]
+        return "; ".join([" ".join(["Studies", *(period or ["of all time"])]), *named])
+
+
+class Group(Value):
+    """The studies of a selection that share a name. Without a dimension, all of them."""
+
+    dimension: Dimension | None = None
+    name: str = ""
+
+    @property
+    def label(self) -> str:
+        if self.dimension is Dimension.PROCEDURE:
+            return self.name.capitalize() or "(no result)"
+        return (self.name or NOT_RECORDED) if self.dimension else "All"
+
+
+def _day(label: str) -> forms.DateField:
+    widget = forms.DateInput(attrs={"type": "date"})
+    return forms.DateField(label=label, required=False, input_formats=["%Y-%m-%d"], widget=widget)
+
+
+def _name() -> forms.CharField:
+    return forms.CharField(required=False, strip=False, widget=forms.Select)
+
+
+def choices(values: Any) -> list[tuple[str, str]]:
+    return [(str(value), value.capitalize()) for value in values]
+
+
+class SelectionForm(forms.Form):
+    start = _day("From")
+    end = _day("To")
+    unit = _name()
+    endoscopist = _name()
+    procedure = forms.ChoiceField(required=False, choices=[("", "All"), *choices(Procedure)])
+    device = _name()
+    regimen = _name()
+    by = forms.ChoiceField(label="Compare by", required=False, choices=choices(list(Dimension)[:5]))
+
+    def clean(self) -> None:
+        start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
+        if start and end and end < start:
+            self.add_error("end", "The period ends before it starts.")
+
+    @property
+    def selection(self) -> Selection:
+        """Once the form is valid."""
+        given = self.cleaned_data
+        return Selection(**{name: given[name] for name in Selection.model_fields if given[name]})
+
+    def offer_known_names(self) -> None:
+        """Before the form is shown."""
+        self.label_suffix = ""
+        for name, known in known_names().items():
+            offered = {*known, self.data.get(name, "")} - {"", NOT_RECORDED}
+            options = [*sorted(offered, key=str.casefold), NOT_RECORDED]
+            self.fields[name].widget.choices = [("", "All"), *zip(options, options, strict=True)]
+
+
+def known_names() -> dict[str, set[str]]:
+    rows = list(Study.objects.order_by().values_list(*NAMED).distinct())  # one scan, not four
+    return {name: {row[index] for row in rows} for index, name in enumerate(NAMED)}
