@@ -1,18 +1,14 @@
 """Write H.264 in MP4 that every browser plays and seeks. It holds no sound and no metadata."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
-from itertools import chain, count
 from pathlib import Path
 
 import av
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from ml.errors import RecordingError
 from ml.video.field import Field, Image, fit_within, resize
 from ml.video.picture import Picture, masked
-from ml.video.recording import Recording
-from ml.video.seeking import Seeker
 
 MP4_OPTIONS = {"movflags": "faststart"}  # the index comes first, so that playing starts at once
 # Close key frames and no reordering make every seek and step quick.
@@ -20,8 +16,6 @@ X264_OPTIONS = {"preset": "superfast", "crf": "21", "g": "15", "bf": "0"}
 TICK_S = Fraction(1, 90_000)
 BT_709 = 1
 CLIP_SIDE = 720
-
-Stretch = tuple[Recording | Seeker, Sequence[int]]  # with the numbers of its frames
 
 
 def encode(
@@ -54,32 +48,8 @@ def encode(
         output.mux(stream.encode())
 
 
-def write_clip(stretches: Iterable[Stretch], target: Path, timing: float | Sequence[float]) -> None:
-    """Only the endoscope picture: no panels, no burnt-in text.
-
-    `timing` is frames a second, or else each frame's time in seconds.
-    """
-    frames = _pictures(stretches)
-    if (first := next(frames, None)) is None:
-        raise RecordingError("The clip has no frames.")
-    times_s: Iterable[float] = (
-        (n / timing for n in count())
-        if isinstance(timing, int | float)
-        else [time_s - timing[0] for time_s in timing]
-    )
-    encode(chain([first], frames), times_s, (first.height, first.width), target)
-
-
 def cut_out(image: Image, field: Field, side: int) -> Picture:
     """The endoscope picture in its own proportions, no larger than `side`."""
     left, top, right, bottom = field.pixel_box(*image.shape[:2])
     size = fit_within(bottom - top, right - left, side)
     return masked(resize(image[top:bottom, left:right], *size), field.inside(*size))
-
-
-def _pictures(stretches: Iterable[Stretch]) -> Iterator[av.VideoFrame]:
-    for source, numbers in stretches:
-        seeker = source if isinstance(source, Seeker) else Seeker(source)
-        field = seeker.find_field()
-        for _, image in seeker.images(numbers):
-            yield av.VideoFrame.from_ndarray(cut_out(image, field, CLIP_SIDE).pixels, "rgb24")

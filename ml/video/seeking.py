@@ -30,11 +30,6 @@ MOST_FRAMES_FOR_FIELD = 1000
 Numbered = tuple[int, av.VideoFrame]
 
 
-def frames_at(recording: Recording, frame_numbers: Iterable[int]) -> Iterator[tuple[int, Image]]:
-    """Whole RGB frames, each once and in increasing order."""
-    return Seeker(recording).images(frame_numbers)
-
-
 class Seeker:
     """Making one reads through a video, unless its index is given. Keep it for later frames."""
 
@@ -49,6 +44,7 @@ class Seeker:
     def images(
         self, numbers: Iterable[int], within: int = LARGEST_SIDE
     ) -> Iterator[tuple[int, Image]]:
+        """Whole RGB frames, each once and in increasing order."""
         return ((number, to_rgb(frame, within)) for number, frame in self.frames(numbers))
 
     def frames(self, numbers: Iterable[int]) -> Iterator[Numbered]:

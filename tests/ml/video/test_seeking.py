@@ -6,10 +6,10 @@ import pytest
 
 from ml.errors import RecordingError
 from ml.video import seeking
-from ml.video.encoding import write_clip
+from ml.video.encoding import cut_out, encode
 from ml.video.field import WHOLE_FRAME
 from ml.video.recording import FrameSequence, video_file
-from ml.video.seeking import Seeker, frames_at
+from ml.video.seeking import Seeker
 from ml.video.video_reader import VideoReader
 from tests.ml.video.numbered import KINDS, number_on, numbered_frame, write_numbered
 
@@ -56,7 +56,7 @@ def test_a_frame_that_is_not_there_is_named(tmp_path, number):
     sequence = FrameSequence(lambda index: numbered_frame(index + 1), range(30))
     for recording in (sequence, video_file(write_numbered(tmp_path, "h264.mp4", 30))):
         with pytest.raises(RecordingError, match=f"no frame {number}"):
-            list(frames_at(recording, [number]))
+            list(Seeker(recording).images([number]))
 
 
 def test_a_clip_shows_the_picture_alone_at_the_times_given(tmp_path):
@@ -66,8 +66,11 @@ def test_a_clip_shows_the_picture_alone_at_the_times_given(tmp_path):
         frame[30:36, 20:120] = 255  # a name in the side panel
         return frame
 
-    recording = FrameSequence(read, range(10))
-    write_clip([(recording, [2, 3]), (recording, [9])], tmp_path / "clip.mp4", [5, 5.5, 8])
+    seeker = Seeker(FrameSequence(read, range(10)))
+    field = seeker.find_field()
+    pictures = [cut_out(image, field, 720).pixels for _, image in seeker.images([2, 3, 9])]
+    given = [av.VideoFrame.from_ndarray(picture, "rgb24") for picture in pictures]
+    encode(given, [0, 0.5, 3], pictures[0].shape[:2], tmp_path / "clip.mp4")
     with av.open(tmp_path / "clip.mp4") as clip:
         frames = list(clip.decode(video=0))
     images = [frame.to_ndarray(format="rgb24") for frame in frames]

@@ -24,6 +24,24 @@ expect.set_options(timeout=30_000)
 LISTEN = "document.addEventListener('landmarks-moved', event => window.moved = event.detail)"
 TELL = """([name, detail]) =>
     document.getElementById('player').dispatchEvent(new CustomEvent(name, {detail}))"""
+# After each frame is painted: its number and the stripe of its mask, as `seen` reads them.
+WATCH = """() => {
+    const video = document.querySelector("video");
+    const canvas = document.querySelector(".player-screen canvas");
+    const copy = new OffscreenCanvas(20, 8).getContext("2d", {willReadFrequently: true});
+    const level = (x, y, channel) => copy.getImageData(x, y, 1, 1).data[channel];
+    window.painted = [];
+    const look = () => {
+        video.requestVideoFrameCallback(look);
+        copy.drawImage(canvas, 0, 0, 20, 8);
+        const places = [...Array(10).keys()];
+        painted.push([
+            places.reduce((sum, n) => sum + ((level(2 * n, 1, 1) > 127) << n), 0),
+            places.find((n) => level(4 + 2 * n, 6, 2) > 100),
+        ]);
+    };
+    video.requestVideoFrameCallback(look);
+}"""
 
 
 @pytest.fixture
@@ -85,6 +103,19 @@ def test_two_videos_play_as_one_with_each_mask_on_its_frame(open_player, numbere
     expect(playhead(page)).to_have_attribute("aria-valuenow", "7.800")
     assert seen(page, 96) == with_its_mask(96)
     assert page.evaluate("[...document.querySelectorAll('video')].every(v => v.played.length)")
+
+
+def test_the_mask_stays_on_its_frame_while_a_capsule_video_runs(open_player):
+    study = studies.capsule(studies.frames_object(150), frames=150)
+    studies.prepare_ahead()
+    page = open_player(study)
+    assert seen(page, 1) == with_its_mask(1)
+    page.evaluate(WATCH)
+    press(page, "]", "]", "]", "Space")
+    assert seen(page, 150) == with_its_mask(150)
+    painted = list(map(tuple, page.evaluate("painted")))
+    assert painted
+    assert painted == [with_its_mask(number) for number, _ in painted]
 
 
 def test_single_frames_stand_in_until_the_copy_is_ready(open_player, numbered):

@@ -147,7 +147,7 @@ export class Plot {
 
   #axis(top) {
     const { view } = this;
-    const step = roundStep((view.span * 70) / view.width);
+    const step = roundStep((view.span * 90) / view.width);
     for (let time = Math.ceil(view.start / step) * step; view.shows(time); time += step) {
       this.#box(time, time, { top, height: 4 }, this.quiet);
       const x = view.x(time);

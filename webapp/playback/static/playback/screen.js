@@ -40,6 +40,10 @@ export class Screen {
 
   paint() {
     if (!this.frame || this.element.hidden || this.video.seeking) return;
+    // A running video moves on while we paint. A snapshot carries the time of its own pixels.
+    const canSnap = this.isMasked && this.#picture === this.video && this.video.readyState > this.video.HAVE_METADATA;
+    const snapshot = canSnap ? new VideoFrame(this.video) : undefined;
+    if (snapshot) this.frame = this.source.frameAt(snapshot.timestamp / 1e6);
     const { context, recording } = this;
     const index = nearest(recording.frames, this.frame);
     // In motion the nearest mask stands in. A frame that is held shows its own, or none.
@@ -47,8 +51,9 @@ export class Screen {
     const wantsMask = this.isMasked && isAnalysed && Boolean(this.#picture);
     this.#clear();
     if (this.#picture && (wantsMask || this.#picture !== this.video)) {
-      context.drawImage(this.#picture, 0, 0, context.canvas.width, context.canvas.height);
+      context.drawImage(snapshot ?? this.#picture, 0, 0, context.canvas.width, context.canvas.height);
     }
+    snapshot?.close();
     const lacksMask = wantsMask && !this.masks.draw(context, index);
     this.video.hidden = this.#picture !== this.video;
     this.element.dataset.frame = this.frame;
