@@ -89,13 +89,13 @@ def _wait_for_supervisor_to_hang_up() -> None:
 class Heart:
     def __init__(self, role: Role, service: Service) -> None:
         self._role, self._service = role, service
+        self._limit_s = stall_limit().total_seconds() + 2 * presence.HEARTBEAT_S
         self._heard_since = self._heard_at = time.monotonic()
 
     @surviving_outages()
     def beat(self) -> None:
         # Ends the process even if a hung library holds Python's global lock, and so stops us.
-        limit_s = stall_limit().total_seconds() + 2 * presence.HEARTBEAT_S
-        faulthandler.dump_traceback_later(limit_s, exit=True)
+        faulthandler.dump_traceback_later(self._limit_s, exit=True)
         db.close_old_connections()
         presence.forget_the_dead()
         presence.beat(self._role)

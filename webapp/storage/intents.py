@@ -9,10 +9,11 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 from uuid import uuid4
 from weakref import finalize
+from zlib import crc32
 
 from django.apps import apps
 from django.conf import settings
-from django.db import models
+from django.db import connection, models
 from django.db.models.functions import Cast
 from django.db.models.lookups import Contains
 
@@ -28,7 +29,8 @@ class Intent:
     def __init__(self, folder: str) -> None:
         token = uuid4().hex
         self.prefix = f"{folder}/{token[:2]}/{token}"
-        self._path = leases.lease_path(settings.HOME.intents, quote(self.prefix, safe=""))
+        name = f"{_database_mark()}-{quote(self.prefix, safe='')}"
+        self._path = leases.lease_path(settings.HOME.intents, name)
         # Also when this is forgotten, as by a transaction that is rolled back.
         self.abandon = finalize(self, leases.take(self._path).close)
 
@@ -38,15 +40,22 @@ class Intent:
 
 
 def abandoned_intents() -> set[Path]:
-    return leases.dropped(settings.HOME.intents)
+    """Only the database that they were made for can tell whether their files are named."""
+    dropped = leases.dropped(settings.HOME.intents)
+    return {intent for intent in dropped if intent.name.startswith(_database_mark())}
 
 
 def resolve(intent: Path) -> None:
-    prefix = unquote(leases.lease_name(intent))
+    prefix = unquote(leases.lease_name(intent).partition("-")[2])
     if backend.holds(prefix) and not _is_named(Path(prefix).name):
         backend.erase(prefix)
         logger.info("Deleted the unfinished objects %s*", prefix)
     intent.unlink(missing_ok=True)
+
+
+def _database_mark() -> str:
+    place = [str(connection.settings_dict[key]) for key in ("HOST", "PORT", "NAME")]
+    return f"{crc32(repr(place).encode()):08x}"
 
 
 def _is_named(token: str) -> bool:

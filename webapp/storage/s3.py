@@ -15,6 +15,7 @@ from boto3.s3.transfer import TransferConfig
 from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
 from storages.backends.s3 import S3Storage
+from urllib3.exceptions import HTTPError
 
 from webapp.outages import StorageError
 from webapp.processes.presence import scratch_folder
@@ -40,7 +41,7 @@ def _named_errors() -> Iterator[None]:
         if code == "NoSuchKey":
             raise FileNotFoundError(errno.ENOENT, "No such object in the S3 storage") from error
         raise StorageError(f"the S3 storage answers {code}") from error
-    except BotoCoreError as error:
+    except (BotoCoreError, HTTPError) as error:
         raise StorageError(f"the S3 storage is away ({type(error).__name__})") from error
 
 

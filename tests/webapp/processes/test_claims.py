@@ -2,16 +2,18 @@ import errno
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 from threading import Event, Semaphore
 from unittest.mock import Mock
 
 import pytest
 from django.db import OperationalError, connection
 from django.utils import timezone
+from pydicom import Dataset
 
 from tests.webapp.made import make_study
 from webapp.celery import Queue
-from webapp.outages import StorageError
+from webapp.outages import StorageError, outage
 from webapp.processes import claims as module
 from webapp.processes.claims import Claims, StalledError
 from webapp.processes.progress import current_progress
@@ -102,6 +104,14 @@ def test_an_outage_never_fails_a_study(error, cause):
     assert (study.state, study.attempts) == ("received", 0)
     assert cause in study.reason
     assert study.due_at > timezone.now()
+
+
+def test_a_full_disk_is_recognised_through_pydicom():
+    dataset = Dataset()
+    dataset.EncapsulatedDocument = bytes(1 << 16)
+    with Path("/dev/full").open("wb", buffering=0) as full, pytest.raises(OSError) as caught:
+        dataset.save_as(full, implicit_vr=True)
+    assert "No space left" in outage(caught.value)
 
 
 def test_a_planned_stop_costs_no_attempt_and_takes_no_more(claims_for):

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from django.db import OperationalError, transaction
+from django.db import OperationalError, connection, transaction
 
 from tests.webapp.made import make_study
 from webapp.processes.presence import scratch_folder
@@ -74,6 +74,16 @@ def test_after_a_lost_commit_the_sweep_keeps_only_what_a_row_names(names, column
     sweep()
     assert names() == ({name} if column else set())
     assert not any(settings.HOME.intents.iterdir())
+
+
+def test_a_start_on_the_wrong_database_deletes_nothing(transactional_db, folder, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(connection.settings_dict, "NAME", "the right one")
+        with suppress(OperationalError), Keeping("received") as keeping:
+            name = keeping.add_bytes(b"named elsewhere", ".dcm")
+            raise OperationalError
+    sweep()
+    assert folder() == {name}
 
 
 def test_files_confirmed_in_a_transaction_that_fails_are_swept(names):
