@@ -9,6 +9,8 @@ from tests.system.portal import sign_in
 
 def test_the_demo_scores_three_synthetic_studies_and_leaves_nothing(site, page):
     site.environment["CLEARLUMEN_DATABASE_URL"] = f"sqlite:///{site.folder}/real.sqlite3"
+    site.environment["CLEARLUMEN_STORAGE_FOLDER"] = str(site.folder)
+    site.environment["CLEARLUMEN_SECRET_KEY_FILE"] = str(site.folder / "not to be read")
     with site.serving("demo"):
         login = site.wait(
             lambda: re.search(r"User: +(\S+)\s+Password: +(\S+)", site.log.read_text())
