@@ -17,7 +17,7 @@ TRACKS = {
     "no cecum": colonoscopy((3, 200)),
     "dirty right": colonoscopy(("cecum", 15), (1, 30), (3, 155)),
     "dirty flexure": colonoscopy(("cecum", 15), (3, 35), (0, 5), (3, 145)),
-    "dirty half": colonoscopy(("cecum", 15), (1, 40), (2, 145)),
+    "dirty half": colonoscopy(("cecum", 15), (1, 30), (2, 155)),
     "blurred": colonoscopy(("blur", 200)),
     "clean capsule": capsule((0.95, 200)),
     "mixed capsule": capsule((0.3, 40), (0.95, 160)),

@@ -1,0 +1,59 @@
+"""The pictures that show why each segment got its score."""
+
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from ml.worst_frames import worst_frames
+from webapp.review.reading import Reading, track_of
+
+PICTURES = 9  # shared among the segments
+
+
+@dataclass(frozen=True)
+class Picture:
+    address: str
+    time_s: float
+    score: int
+    visibility: float
+    recording: int | None = None
+    overlay: str = ""  # the address of its mask, unless that is drawn in
+
+
+def worst_pictures(reading: Reading) -> dict[str, list[Picture]]:
+    """By the name of the segment. Once the video is removed, the stored key frames stand in."""
+    findings = reading.findings
+    spans = {
+        f"{name} colon": (segment.start_s or 0, segment.end_s or 0)
+        for name, segment in (findings.segments or {}).items()
+    } or {"recording": (0, findings.duration_s)}
+    count = PICTURES // len(spans)
+    if not reading.study.video_removed_at:
+        return {name: _frames(reading, *span, count) for name, span in spans.items()}
+    stored = [
+        Picture(
+            reverse("key-picture", args=[each.pk]),
+            each.time_s,
+            each.score,
+            each.visibility,
+            overlay=reverse("key-overlay", args=[each.pk]),
+        )
+        for each in reading.result.key_pictures.order_by("score", "visibility")
+    ]
+    return {
+        name: [each for each in stored if start_s <= each.time_s < end_s][:count]
+        for name, (start_s, end_s) in spans.items()
+    }
+
+
+def _frames(reading: Reading, start_s: float, end_s: float, count: int) -> list[Picture]:
+    return [
+        Picture(
+            reverse("frame", args=[reading.result.pk, each.row]) + "?mask=1",
+            each.time_s,
+            each.score,
+            each.visibility,
+            each.recording,
+        )
+        for each in worst_frames(track_of(reading.result), start_s, end_s, count)
+    ]

@@ -1,0 +1,103 @@
+"""Where the review of a study stands: which result, with which corrections, signed or not."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ml.corrections import correct
+from ml.findings import Corrections, Findings
+from ml.scoring import score_track
+from ml.track import Track
+from webapp.bundles.registry import bundle_of
+from webapp.review.models import Draft
+from webapp.studies.models import Report, Result, Study
+
+
+@dataclass(frozen=True)
+class Reading:
+    study: Study
+    result: Result
+    corrections: Corrections
+    findings: Findings
+    draft: Draft | None
+
+    @property
+    def automatic(self) -> Findings:
+        return self.result.findings
+
+    @property
+    def is_signed(self) -> bool:
+        return self.study.report is not None and self.draft is None
+
+    @property
+    def is_editable(self) -> bool:
+        return not self.is_signed and not self.study.in_progress
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.corrections != Corrections()
+
+    @property
+    def stamp(self) -> str:
+        """It changes whenever a page that shows this reading goes out of date."""
+        state = self.study.result_id, self.study.report_id, self.is_editable
+        return _digest(f"{state} {self.corrections.model_dump_json()}")
+
+    @property
+    def findings_digest(self) -> str:
+        return _digest(self.findings.model_dump_json())
+
+    def with_corrections(self, corrections: Corrections) -> "Reading":
+        if corrections == self.corrections:
+            return self
+        return _corrected(self.study, self.result, corrections, self.draft)
+
+
+def reading_of(study: Study) -> Reading | None:
+    """None while there is nothing to review."""
+    draft: Draft | None = getattr(study, "draft", None)
+    if study.report and not draft:
+        report = study.report
+        return Reading(study, report.result, report.corrections, report.findings, None)
+    if draft:
+        return continued(study, draft, draft)
+    if study.result:
+        return Reading(study, study.result, Corrections(), study.result.findings, None)
+    return None
+
+
+def continued(study: Study, earlier: Draft | Report, draft: Draft | None) -> Reading | None:
+    """Earlier corrections, on the newest result. Scores and times hold only for the same video."""
+    result = study.result or (study.report.result if study.report else None)
+    if result is None:
+        return None
+    corrections = earlier.corrections
+    if result.pk == earlier.result_id:
+        return Reading(study, result, corrections, earlier.findings, draft)
+    is_same_video = result.source_uids == earlier.result.source_uids
+    if not is_same_video or result.procedure != earlier.result.procedure:
+        corrections = Corrections(exclusions=corrections.exclusions, comment=corrections.comment)
+    return _corrected(study, result, corrections, draft)
+
+
+def track_of(result: Result) -> Track:
+    return _kept_track(result, result.report_uid)
+
+
+@lru_cache(maxsize=8)  # dragging a landmark scores one track many times a second
+def _kept_track(result: Result, _uid: str) -> Track:
+    return result.load_track()
+
+
+def _corrected(
+    study: Study, result: Result, corrections: Corrections, draft: Draft | None
+) -> Reading:
+    automatic = placed = result.findings
+    if corrections.landmarks_s:
+        bundle = bundle_of(automatic.bundle)
+        placed = score_track(track_of(result), automatic.procedure, bundle, corrections.landmarks_s)
+    return Reading(study, result, corrections, correct(automatic, placed, corrections), draft)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

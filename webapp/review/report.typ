@@ -1,0 +1,105 @@
+// The signed report. Everything in `report` is plain data: see pdf.py.
+#let report = json(bytes(sys.inputs.report))
+#let (ink, quiet, line-colour) = (rgb("#17242b"), rgb("#55666f"), rgb("#dde4e8"))
+#let bands = ("#b3261e", "#f0933c", "#b5dd8b", "#1d7a62")
+#let fonts = ("Noto Sans", "Liberation Sans", "DejaVu Sans", "Libertinus Serif") // Typst has the last
+#let tone = rgb((Adequate: "#146c43", Inadequate: "#ad2330", Indeterminate: "#7d5200").at(report.verdict))
+
+#set document(title: "Bowel preparation report")
+#set page(paper: "a4", margin: (x: 18mm, y: 16mm))
+#set text(font: fonts, size: 9.5pt, fill: ink)
+#set par(spacing: 0.9em)
+#show heading: set text(size: 10.5pt)
+#show heading: set block(above: 1.7em, below: 0.8em)
+
+#let small = text.with(size: 8pt, fill: quiet)
+#let labelled(label, value) = stack(spacing: 5pt, small(label), value)
+#let typed(words) = {
+  show regex("\\S{40,}"): it => it.text.clusters().map(box).join() // or it would run off the page
+  words
+}
+#let chip(score) = box(
+  width: 15pt, height: 15pt, radius: 3pt,
+  fill: if score == none { line-colour } else { rgb(bands.at(score)) },
+  align(center + horizon, text(
+    weight: "bold",
+    fill: if score in (0, 3) { white } else { ink },
+    if score == none { sym.dash.en } else { str(score) },
+  )),
+)
+#let diagram = {
+  let rules = bands.enumerate().map(((n, colour)) => ".s" + str(n) + " .bowel { stroke: " + colour + " }")
+  let style = "<style>text { font-family: " + fonts.join(", ") + " } " + rules.join(" ") + "</style></svg>"
+  image(bytes(report.diagram.replace("</svg>", style)), format: "svg", width: 52mm, alt: "Diagram of the colon")
+}
+
+#let body = [
+  #grid(
+    columns: (1fr, auto), align: (left + bottom, right + bottom),
+    text(size: 17pt, weight: "bold")[Bowel preparation report],
+    [#report.organisation \ #small(report.procedure)],
+  )
+  #line(length: 100%, stroke: 1.2pt + rgb("#0b6b78"))
+  #v(4pt)
+  #text(size: 13pt, weight: "bold", report.patient)
+
+  #par(leading: 10pt, report.facts.map(fact => box(labelled(..fact))).join(h(20pt, weak: true)))
+  #v(8pt)
+  #block(width: 100%, inset: 12pt, stroke: (left: 4pt + tone, rest: 0.6pt + line-colour), grid(
+    columns: (1fr, auto), gutter: 12pt, align: horizon,
+    [
+      #text(size: 18pt, weight: "bold", fill: tone, report.verdict)
+      #if report.borderline [ #h(4pt) (borderline)]
+
+      #report.reasons.join(" ")
+
+      #if report.advice != "" { strong(report.advice) }
+      #v(2pt)
+      #stack(dir: ltr, spacing: 22pt, ..report.figures.map(((label, value)) => labelled(label, text(size: 12pt, weight: "bold", value))))
+    ],
+    if report.segments.len() > 0 { diagram },
+  ))
+
+  #if report.segments.len() > 0 [
+    = #report.scale by segment
+    #table(
+      columns: (auto, auto, auto, auto, 1fr), align: horizon, inset: (x: 7pt, y: 5pt),
+      stroke: (x, y) => (bottom: 0.6pt + line-colour),
+      table.header(..("Segment", "Signed", "Automatic", "In the recording", "Basis").map(small)),
+      ..report.segments.map(each => (each.name, chip(each.score), chip(each.automatic), each.span, each.rule)).flatten(),
+    )
+  ]
+
+  = Review
+  #grid(
+    columns: (32mm, 1fr), row-gutter: 8pt,
+    ..(
+      ("Automatic result", report.automatic),
+      ..if report.corrections.len() > 0 { report.corrections } else { (("Corrections", "None"),) },
+    ).map(((label, value)) => (text(fill: quiet, label), typed(value))).flatten(),
+  )
+
+  #if report.pictures.len() > 0 [
+    = Worst frames of the automatic analysis
+    #grid(columns: (1fr,) * 6, gutter: 4pt, ..report.pictures.map(each => stack(
+      spacing: 4pt,
+      box(fill: black, image(bytes(each.jpeg), width: 100%, height: 24mm, fit: "contain", alt: "Frame at " + each.time)),
+      grid(columns: 2, gutter: 4pt, align: horizon, chip(each.score), small(each.time)),
+    )))
+  ]
+
+  #v(14pt)
+  #line(length: 100%, stroke: 0.6pt + line-colour)
+  Signed electronically by #strong(report.signer) on #report.signed_at. Version #report.version.
+
+  #if report.version > 1 [It replaces version #(report.version - 1). Reason: #typed(report.amendment_reason)]
+
+  #small(report.small_print)
+]
+
+// Unusually long texts shrink the page's contents, and never spill onto a second page.
+#layout(size => {
+  let whole = block(width: size.width, breakable: false, body)
+  let share = calc.min(1, size.height / measure(whole).height)
+  place(scale(share * 100%, origin: top + left, reflow: true, whole))
+})

@@ -1,0 +1,109 @@
+"""Turn a reading into a signed report, with its documents, and owe it to the archives."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+from uuid import uuid4
+
+from django.db import transaction
+from django.http import HttpRequest
+from django.utils import timezone
+from pydantic import BaseModel, Field
+
+from dicom_node.header import read_header
+from dicom_node.results.signed import Review, Signature, write_signed
+from ml.findings import Corrections
+from webapp.accounts.models import User
+from webapp.audit.actions import Action
+from webapp.audit.trail import record_request
+from webapp.environment import read_variables
+from webapp.processes.presence import scratch_folder
+from webapp.review.drafts import audited_values, locked_reading
+from webapp.review.models import Draft
+from webapp.review.pdf import render_pdf
+from webapp.review.reading import Reading
+from webapp.review.wording import result_in_words
+from webapp.storage import Keeping, local_copies
+from webapp.studies.delivery import last_report_sent, owe_deliveries
+from webapp.studies.models import Report
+from webapp.studies.summary import summarise
+
+
+class Variables(BaseModel):
+    # DICOM requires one of a verified report, in at most 64 characters and without a backslash.
+    organisation: Annotated[str, Field(pattern=r"^[^\\\x00-\x1f]{1,64}$")] = "Endoscopy unit"
+
+
+ORGANISATION = read_variables(Variables).organisation
+
+
+def sign(request: HttpRequest, reading: Reading, stamp: str, amendment_reason: str) -> Report:
+    """The documents are written first, so the study is locked only for a moment."""
+    user, previous = request.user, reading.study.report
+    assert isinstance(user, User)
+    report = Report(
+        study=reading.study,
+        result=reading.result,
+        previous=previous,
+        version=previous.version + 1 if previous else 1,
+        amendment_reason=amendment_reason,
+        signer=user.username,
+        signer_name=user.get_full_name(),
+        findings_json=reading.findings.model_dump(mode="json"),
+        corrections_json=reading.corrections.model_dump(mode="json"),
+        exclusions=[each.value for each in reading.corrections.exclusions],
+    )
+    with Keeping("reports") as keeping:
+        _write_documents(report, user, keeping)
+        with transaction.atomic(durable=True):
+            study = locked_reading(reading.study, stamp).study
+            report.save()
+            Draft.objects.filter(study=study).delete()
+            study.report = report
+            summarise(study)
+            _audit(request, report)
+            owe_deliveries(study)
+        keeping.confirm()
+    return report
+
+
+def _write_documents(report: Report, user: User, keeping: Keeping) -> None:
+    signature = Signature(
+        family_name=user.last_name or user.username,
+        given_name=user.first_name if user.last_name else "",
+        user_name=user.username,
+        organisation=ORGANISATION,
+        at=timezone.localtime(report.signed_at),
+        version=report.version,
+        amendment_reason=report.amendment_reason,
+    )
+    review = Review(report.result.findings, report.corrections, report.findings, signature)
+    with (
+        TemporaryDirectory(dir=scratch_folder()) as folder,
+        local_copies([report.result.dicom_files[-1], *_predecessors(report)]) as paths,
+    ):
+        automatic, *predecessors = map(read_header, paths)
+        pdf = render_pdf(report, ORGANISATION)
+        files = write_signed(review, pdf, automatic, predecessors, Path(folder), seed=uuid4().hex)
+        report.report_uid = files.report_uid
+        report.dicom_files = [keeping.add(path, ".dcm") for path in (files.pdf, files.report)]
+
+
+def _predecessors(report: Report) -> list[str]:
+    """The version it amends, the result it is the first to verify, and what archives last got."""
+    previous = report.previous
+    names = previous.dicom_files[-1:] if previous else []
+    if previous is None or previous.result_id != report.result_id:
+        names.append(report.result.dicom_files[-1])
+    return list(dict.fromkeys(names + last_report_sent(report.study)))
+
+
+def _audit(request: HttpRequest, report: Report) -> None:
+    if previous := report.previous:
+        old = audited_values(previous.corrections, previous.findings)
+    else:
+        old = audited_values(Corrections(), report.result.findings)
+    new = audited_values(report.corrections, report.findings)
+    detail = f"Version {report.version}: {result_in_words(report.findings)}."
+    detail = f"{detail} {report.amendment_reason}".strip()
+    record_request(request, Action.SIGNED, report.study, detail=detail, old=old, new=new)

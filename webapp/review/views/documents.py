@@ -1,0 +1,54 @@
+"""What leaves the study page: pictures, signed PDFs, and results sent on request."""
+
+from io import BytesIO
+
+from django.contrib import messages
+from django.forms import ModelChoiceField, ValidationError
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from dicom_node.results.signed import read_pdf
+from ml.errors import InputError
+from webapp.accounts.roles import Role, allow
+from webapp.audit.actions import Action
+from webapp.audit.trail import address_of, record_request
+from webapp.peers.models import Peer
+from webapp.storage import local_copies
+from webapp.studies.delivery import send_results
+from webapp.studies.models import KeyPicture, Report, Study
+
+
+@allow(Role.CLINICIAN)
+@require_safe
+def key_picture(request: HttpRequest, pk: int, layer: str) -> FileResponse:
+    return FileResponse(getattr(get_object_or_404(KeyPicture, pk=pk), layer).open("rb"))
+
+
+@allow(Role.CLINICIAN)
+@require_safe
+def report_pdf(request: HttpRequest, pk: int, version: int) -> FileResponse:
+    report = get_object_or_404(Report.objects.select_related("study"), study=pk, version=version)
+    if not report.dicom_files:
+        raise Http404
+    with local_copies(report.dicom_files[:1]) as [path]:
+        pdf = read_pdf(path)
+    record_request(request, Action.DOWNLOADED, report.study, detail=f"PDF of version {version}.")
+    name = f"bowel-preparation-{pk}-version-{version}.pdf"
+    return FileResponse(BytesIO(pdf), as_attachment=True, filename=name)
+
+
+@allow(Role.CLINICIAN)
+@require_POST
+def send(request: HttpRequest, pk: int) -> HttpResponse:
+    study = get_object_or_404(Study, pk=pk)
+    try:
+        peer = ModelChoiceField(Peer.objects.filter(active=True)).clean(request.POST.get("peer"))
+        send_results(study, peer, actor=request.user.get_username(), address=address_of(request))
+    except ValidationError:
+        messages.error(request, "Choose one of the listed archives.")
+    except InputError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"Queued for {peer.ae_title}.")
+    return redirect(study)

@@ -1,0 +1,103 @@
+"""The study page, and what it links to."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from ml.errors import BundleError
+from webapp.accounts.roles import Role, allow
+from webapp.audit.actions import Action
+from webapp.audit.trail import record_request
+from webapp.bundles.registry import model_card
+from webapp.peers.models import Peer
+from webapp.review import wording
+from webapp.review.evidence import worst_pictures
+from webapp.review.forms import ReviewForm
+from webapp.review.history import earlier_studies
+from webapp.review.reading import Reading, reading_of
+from webapp.studies.delivery import destinations
+from webapp.studies.models import Delivery, Result, Study
+
+EVENTS_PER_PAGE = 10
+
+
+def find_study(pk: int) -> Study:
+    related = Study.objects.select_related("result", "report__result", "draft__result")
+    return get_object_or_404(related, pk=pk)
+
+
+@allow(Role.CLINICIAN)
+@require_safe
+def study_page(request: HttpRequest, pk: int) -> HttpResponse:
+    study = find_study(pk)
+    return render_page(request, study, reading_of(study))
+
+
+def render_page(
+    request: HttpRequest, study: Study, reading: Reading | None, form: ReviewForm | None = None
+) -> HttpResponse:
+    record_request(request, Action.VIEWED, study)
+    context: dict[str, Any] = {
+        "study": study,
+        "namesakes": Study.objects.filter(uid=study.uid).exclude(pk=study.pk).order_by("id")[:10],
+        "earlier": earlier_studies(study),
+        "events": Paginator(study.events.all(), EVENTS_PER_PAGE).get_page(request.GET.get("page")),
+    }
+    if reading:
+        context |= reading_context(reading) | {
+            "form": form or ReviewForm(reading),
+            "pictures": worst_pictures(reading),
+            "reports": study.reports.order_by("-version"),
+            "newer": wording.result_in_words(study.result.findings) if study.result else "",
+            "destinations": destinations(study),
+            "peers": [
+                peer
+                for peer in Peer.objects.all()
+                if (peer.takes_signed if study.report else peer.takes_unsigned)
+            ],
+            "deliveries": Delivery.objects.filter(result=reading.result, report=study.report)
+            .select_related("peer")
+            .order_by("id"),
+        }
+    return render(request, "review/study.html", context)
+
+
+def reading_context(reading: Reading) -> dict[str, Any]:
+    findings = reading.findings
+    return {
+        "study": reading.study,
+        "reading": reading,
+        "result": reading.result,
+        "findings": findings,
+        "procedure": wording.PROCEDURES[findings.procedure],
+        "figures": wording.figures(findings),
+        "advice": wording.advice(findings),
+        "in_words": wording.result_in_words(findings),
+        "automatic_in_words": wording.result_in_words(reading.automatic),
+        "corrections_in_words": wording.corrections_in_words(reading.corrections),
+    }
+
+
+@allow(Role.CLINICIAN)
+@require_safe
+def progress(request: HttpRequest, pk: int) -> HttpResponse:
+    study = get_object_or_404(Study, pk=pk)
+    if not study.in_progress:
+        return HttpResponseClientRefresh()
+    return render(request, "review/unscored.html", {"study": study})
+
+
+@allow(Role.CLINICIAN)
+@require_safe
+def model_card_page(request: HttpRequest, pk: int) -> HttpResponse:
+    result = get_object_or_404(Result, pk=pk)
+    context: dict[str, Any] = {"result": result, "bundle": result.findings.bundle}
+    try:
+        context["card"] = model_card(result.findings.bundle)
+    except BundleError as error:
+        context["error"] = error
+    return render(request, "review/model_card.html", context)
