@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 
 from ml.findings import Procedure, Verdict
 from webapp.studies.models import State, Study
@@ -91,7 +91,10 @@ class ListForm(forms.Form):
                 wanted &= Q(endoscopist__in=[own_name, ""])
         sign = "-" if self.order.startswith("-") else ""
         columns = SORTS[self.order.removeprefix("-")]
-        return Study.objects.filter(wanted).order_by(*(sign + column for column in columns))
+        studies = Study.objects.order_by(*(sign + column for column in columns))
+        # CASE hides the filters from the planner, which then walks the index of the sort. Left to
+        # itself, SQLite takes the index of a filter, reads every wide row and sorts them all.
+        return studies.filter(Case(When(wanted, then=True), default=False)) if wanted else studies
 
 
 class ReviewerForm(forms.Form):
