@@ -1,3 +1,12 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from webapp.uploads import views
+
+urlpatterns = [
+    path("upload/", views.upload_page, name="upload"),
+    path("upload/recent/", views.recent, name="upload-recent"),
+    path("upload/patients/", views.patients, name="upload-patients"),
+    path("upload/begin/", views.begin, name="upload-begin"),
+    path("upload/<int:pk>/from/<int:offset>", views.part, name="upload-part"),
+    path("upload/<int:pk>/cancel/", views.cancel, name="upload-cancel"),
+]

@@ -7,7 +7,6 @@ from django import template
 
 from ml.findings import NOTICE
 from webapp import wording
-from webapp.playback.timeline import Box
 
 register = template.Library()
 register.filter("clock", wording.clock)
@@ -25,9 +24,15 @@ def percent(share: float) -> str:
 
 
 @register.filter
-def stacked(shares: Sequence[float]) -> list[Box]:
+def stacked(shares: Sequence[float]) -> list[dict[str, object]]:
+    """Each share's place on a bar, in percent."""
     starts = accumulate(shares, initial=0.0)
     return [
-        Box(round(100 * start, 2), round(100 * share, 2), percent(share), score)
+        {
+            "start": round(100 * start, 2),
+            "size": round(100 * share, 2),
+            "label": percent(share),
+            "score": score,
+        }
         for score, (share, start) in enumerate(zip(shares, starts, strict=False))
     ]

@@ -1,0 +1,42 @@
+from playwright.sync_api import expect
+
+from tests.webapp.browser import check_accessibility
+from tests.webapp.made import make_study
+from tests.webapp.uploads.videos import file_all
+from webapp.studies.models import Study
+from webapp.uploads import views
+from webapp.uploads.models import Part, Upload
+
+
+def test_upload_with_a_correction_a_break_and_a_cancel(browse, plain, video, monkeypatch):
+    monkeypatch.setattr(views, "PART_SIZE", plain.stat().st_size // 3 + 1)
+    make_study(patient_name="Müller^Zoë", patient_id="P-1")
+    page = browse("clinician", expected=["422", "ERR_FAILED"])
+    start = page.get_by_role("button", name="Upload", exact=True)
+    page.goto("/upload/")
+    page.get_by_label("DICOM or video files").set_input_files([plain, video])
+    expect(page.get_by_label("Family name")).to_be_visible()
+    start.click()
+    expect(page.get_by_label("Family name")).to_be_focused()
+    expect(page.locator("#id_patient_id_error")).to_contain_text("needs it")
+    check_accessibility(page)
+
+    page.get_by_label("Find a known patient").fill("zoe")
+    page.get_by_label("Müller, Zoë").check()
+    page.route("**/from/[1-9]*", lambda route: route.abort(), times=1)
+    start.click()
+    expect(page.get_by_text("2 of 2 files uploaded.")).to_be_visible(timeout=20_000)
+    file_all()
+    expect(page.get_by_role("link", name="Open the study")).to_have_count(2, timeout=15_000)
+    uploaded = Study.objects.filter(origin="uploaded").values_list("patient_id", flat=True)
+    assert sorted(uploaded) == ["P-1", "SYNTHETIC-1"]
+    check_accessibility(page)
+
+    page.route("**/from/[1-9]*", lambda route: None)  # the second part never arrives
+    page.get_by_label("DICOM or video files").set_input_files(video)
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    start.click()
+    expect(page.get_by_role("progressbar")).not_to_have_attribute("value", "0")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("It was cancelled.")).to_be_visible()
+    assert Upload.objects.latest("id").stage == "failed" and not Part.objects.exists()

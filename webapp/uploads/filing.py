@@ -1,0 +1,79 @@
+"""Join a complete upload, and hand it to the intake. A second run finds a copy, and adds none."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dicom_node.errors import DicomError
+from dicom_node.header import Header, is_dicom, read_header
+from dicom_node.spool import LowDiskError
+from dicom_node.syntaxes import ACCEPTED
+from dicom_node.wrapping import wrap_video
+from ml.errors import InputError
+from ml.video.container import open_stream
+from ml.video.recording import video_file
+from webapp.peers.variables import spool
+from webapp.processes.presence import scratch_folder
+from webapp.storage import open_object
+from webapp.studies.intake import Sender, receive
+from webapp.studies.models import Origin, Study
+from webapp.studies.work import pause_after
+from webapp.uploads.models import Stage, Upload
+from webapp.uploads.transfer import COPIES_WHILE_FILING, DETAILS, discard_spent_parts
+
+ATTEMPTS = 3  # so that a file which crashes FFmpeg fails alone
+ATTEMPTS_FOR_ROOM = 150  # about a day
+NEEDS_PATIENT = "The file is not DICOM. If it is a plain video, it needs its patient."
+
+
+def file_upload(upload: Upload) -> None:
+    try:
+        _end(upload, stage=Stage.FILED, reason="", study=_take_in(upload))
+    except LowDiskError as error:
+        try_again(upload, str(error), ATTEMPTS_FOR_ROOM)
+    except (DicomError, InputError) as error:
+        _end(upload, stage=Stage.FAILED, reason=str(error))
+
+
+def try_again(upload: Upload, cause: str, attempts_allowed: int = ATTEMPTS) -> None:
+    if upload.attempts >= attempts_allowed:
+        _end(upload, stage=Stage.FAILED, reason=cause)
+    else:
+        upload.release(again_in=pause_after(upload.attempts), reason=cause)
+
+
+def _end(upload: Upload, **outcome: Any) -> None:
+    upload.release(details=None, **outcome)
+    discard_spent_parts()
+
+
+def _take_in(upload: Upload) -> Study:
+    spool().check_room((COPIES_WHILE_FILING - 1) * upload.size)
+    with TemporaryDirectory(dir=scratch_folder()) as folder:
+        joined = Path(folder, "joined")
+        with joined.open("wb") as file:
+            for part in upload.parts.all():
+                with open_object(part.file.name) as source:
+                    shutil.copyfileobj(source, file, 1 << 20)
+        path, header = _as_dicom(joined, upload)
+        study = receive(path, header, Sender(upload.sender, upload.address, Origin.UPLOADED))
+    if study is None:
+        raise InputError("The file is a result of Clearlumen. Upload the video that it came from.")
+    return study
+
+
+def _as_dicom(path: Path, upload: Upload) -> tuple[Path, Header]:
+    if is_dicom(path):
+        header = read_header(path)
+        kind, syntax = header.sop_class_uid, header.transfer_syntax_uid
+        if kind not in ACCEPTED:
+            raise InputError(f"The object is not from an endoscopy: it is {kind.name}.")
+        if syntax not in ACCEPTED[kind]:
+            raise InputError(f"Its transfer syntax cannot be read: {syntax.name}.")
+        return path, header
+    if upload.details is None:
+        raise InputError(NEEDS_PATIENT)
+    with open_stream(video_file(path)):  # it refuses what the analysis could not open
+        wrapped = path.with_name("wrapped")
+        return wrapped, wrap_video(path, wrapped, DETAILS.validate_python(upload.details))

@@ -1,0 +1,90 @@
+"""A file on its way in. Its parts lie in the object storage, which every process reaches."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import TypeAdapter
+
+from dicom_node.spool import LARGEST_OBJECT
+from dicom_node.wrapping import StudyDetails
+from ml.errors import InputError
+from webapp.celery import Queue, wake
+from webapp.peers.variables import spool
+from webapp.storage import Keeping
+from webapp.uploads.models import Part, Stage, Upload
+
+COPIES_WHILE_FILING = 3  # the parts, the joined file, and the DICOM object around it
+ABANDONED_AFTER = timedelta(hours=6)
+LISTED_FOR = timedelta(days=7)
+DETAILS = TypeAdapter(StudyDetails)
+TOO_LARGE = f"A file may hold at most {LARGEST_OBJECT >> 30} GiB."
+
+
+def check_size(size: int) -> None:
+    """Raises LowDiskError too."""
+    if size <= 0:
+        raise InputError("The file is empty.")
+    if size > LARGEST_OBJECT:
+        raise InputError(TOO_LARGE)
+    spool().check_room(COPIES_WHILE_FILING * size)
+
+
+def begin(name: str, size: int, details: StudyDetails | None, sender: str, address: str) -> Upload:
+    return Upload.objects.create(
+        name="".join(filter(str.isprintable, name)),
+        size=size,
+        details=details and DETAILS.dump_python(details, mode="json"),
+        sender=sender,
+        address=address,
+    )
+
+
+def append(upload: Upload, offset: int, content: bytes | Path) -> Upload:
+    """Keep the part if it is the next one. Either way, the answer says what has been received."""
+    length = len(content) if isinstance(content, bytes) else content.stat().st_size
+    if not 0 < length <= upload.size - offset:
+        raise InputError("The part is empty, or ends beyond the file.")
+    spool().check_room(length)
+    with Keeping("uploads") as keeping:
+        if isinstance(content, bytes):
+            name = keeping.add_bytes(content, ".part")
+        else:
+            name = keeping.add(content, ".part")
+        with transaction.atomic():
+            upload = Upload.objects.select_for_update().get(pk=upload.pk)
+            if upload.stage != Stage.RECEIVING or upload.received != offset:
+                return upload
+            upload.parts.create(offset=offset, file=name)
+            upload.received, upload.touched_at = offset + length, timezone.now()
+            if upload.received == upload.size:
+                upload.stage = Stage.FILING
+                upload.owe_afresh()
+                wake(Queue.DELIVERY)
+            upload.save()
+        keeping.confirm()
+    return upload
+
+
+def cancel(upload: Upload) -> None:
+    _give_up("It was cancelled.", pk=upload.pk)
+
+
+def tidy() -> None:
+    now = timezone.now()
+    _give_up("The transfer was left unfinished.", touched_at__lt=now - ABANDONED_AFTER)
+    ended = Upload.objects.filter(stage__in=[Stage.FILED, Stage.FAILED], parts=None)
+    ended.filter(touched_at__lt=now - LISTED_FOR).delete()
+
+
+def _give_up(reason: str, **which: object) -> None:
+    uploads = Upload.objects.filter(stage=Stage.RECEIVING, **which)
+    uploads.update(stage=Stage.FAILED, reason=reason, details=None)
+    discard_spent_parts()
+
+
+def discard_spent_parts() -> None:
+    for part in Part.objects.filter(upload__stage__in=[Stage.FILED, Stage.FAILED]):
+        part.file.delete(save=False)
+        part.delete()
