@@ -1,15 +1,19 @@
 """The web server."""
 
 from threading import Event
+from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress import create_server
+from waitress.server import BaseWSGIServer
 
 from webapp.environment import SettingError
+from webapp.processes import bodies
+from webapp.processes.draining import drain
 from webapp.processes.service import Service
 
-LARGEST_REQUEST = 1 << 20  # waitress spools a body before Django can ask who sent it
+THREADS = 16  # pages must not queue behind requests that wait for a video decoder
 
 
 class Portal(Service):
@@ -20,13 +24,17 @@ class Portal(Service):
             "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
         }
         application = get_wsgi_application()
+        self._sockets: dict[int, Any] = {}
         try:
             self._server = create_server(
                 application,
+                map=self._sockets,
+                threads=THREADS,
+                recv_bytes=1 << 18,
                 host=environment.bind,
                 port=environment.http_port,
                 ident="Clearlumen",
-                max_request_body_size=LARGEST_REQUEST,
+                max_request_body_size=bodies.FROM_ANYBODY,
                 **(proxy or {}),
             )
         except (OSError, ValueError) as error:
@@ -34,7 +42,13 @@ class Portal(Service):
                 f"Cannot listen on {environment.bind}:{environment.http_port}: {error}. "
                 "See CLEARLUMEN_BIND and CLEARLUMEN_HTTP_PORT."
             ) from error
+        for each in self._sockets.values():
+            if isinstance(each, BaseWSGIServer):
+                each.channel_class = bodies.Channel
 
     def run(self, up: Event) -> None:
         up.set()
         self._server.run()
+
+    def stop(self) -> None:
+        drain(self._sockets)
