@@ -19,3 +19,4 @@ APPS = [
 ]
 
 urlpatterns = [path("", include(f"webapp.{app}.urls")) for app in APPS]
+handler500 = "webapp.processes.unavailable.server_error"

@@ -98,6 +98,8 @@ def _shows_something(frame: Image) -> bool:
 
 def _nth_highest(frames: Sequence[Image], n: int) -> Image:
     """For each pixel, counting from 0. Many times quicker than sorting."""
+    if len(frames) == 1:
+        return frames[0]
     highest = [np.zeros_like(frames[0])] * (n + 1)
     for frame in frames:
         for rank, held in enumerate(highest):
@@ -139,8 +141,9 @@ def _largest_shape(lit: Mask, reddish: Mask) -> Mask:
     count, labels = cv2.connectedComponents(opened, connectivity=4)
     outline = np.zeros_like(opened)
     if count > 1:
-        tissue = np.bincount(labels.ravel(), weights=0.2 + reddish.ravel())[1:]
-        shape = (labels == 1 + tissue.argmax()).astype(np.uint8)
+        coarse = np.s_[::4, ::4]  # enough to tell which is the largest
+        tissue = np.bincount(labels[coarse].ravel(), 0.2 + reddish[coarse].ravel(), count)[1:]
+        shape = (labels == 1 + tissue.argmax()).view(np.uint8)
         contours = cv2.findContours(shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         cv2.fillConvexPoly(outline, cv2.convexHull(np.concatenate(contours)), 1)
     return outline.astype(bool)
@@ -148,8 +151,10 @@ def _largest_shape(lit: Mask, reddish: Mask) -> Mask:
 
 def _black_margins(black: Mask, outline: Mask) -> Mask:
     """Dead black that joins the surround, such as a blanked-out inset."""
-    _, labels = cv2.connectedComponents((black | ~outline).astype(np.uint8), connectivity=4)
-    return np.isin(labels, np.unique(labels[~outline]))
+    count, labels = cv2.connectedComponents((black | ~outline).view(np.uint8), connectivity=4)
+    joins_surround = np.zeros(count, bool)
+    joins_surround[labels[~outline]] = True
+    return joins_surround[labels]
 
 
 def _burnt_in(frames: Sequence[Image], still: Mask) -> Mask:
