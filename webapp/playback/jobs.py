@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -12,9 +13,11 @@ import numpy as np
 from ml.errors import RecordingError
 from ml.masks import Box
 from ml.video.container import open_stream, packets
+from ml.video.conversion import to_rgb
 from ml.video.encoding import MP4_OPTIONS, cut_out, encode
-from ml.video.field import Field, Mask, fit_within, resize
-from ml.video.recording import EncodedVideo, Recording
+from ml.video.field import Field, Image, Mask, fit_within, resize
+from ml.video.recording import EncodedVideo, Recording, video_file
+from ml.video.seek_index import decoded
 from ml.video.seeking import Seeker
 from webapp.playback.decoder import report_progress
 from webapp.playback.survey import Survey, Way, take_survey
@@ -23,28 +26,37 @@ from webapp.studies.pictures import as_jpeg, with_mask
 
 COPY_SIDE = 1280
 SMALL_SIDE = 400
+ROUNDING_S = 1e-4
 MOST_LOST_FRAMES = 50  # of a video, where each costs several tries
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """One frame, of the original or of its copy."""
+
+    survey: Survey
+    number: int
+    is_of_copy: bool
 
 
 def survey(file: Path) -> Survey:
     return take_survey(Seeker(_recording(file)))
 
 
-def whole_frame(file: Path, survey: Survey, number: int) -> bytes:
-    _, image = next(Seeker(_recording(file), survey.index).images([number], within=COPY_SIDE))
-    return as_jpeg(image)
+def whole_frame(file: Path, wanted: Wanted) -> bytes:
+    return as_jpeg(_image(file, wanted))
 
 
-def small_picture(file: Path, survey: Survey, number: int, mask: tuple[Box, Mask] | None) -> bytes:
+def small_picture(file: Path, wanted: Wanted, mask: tuple[Box, Mask] | None) -> bytes:
     """Only the endoscope picture: no panels, no burnt-in text."""
-    _, image = next(Seeker(_recording(file), survey.index).images([number], within=COPY_SIDE))
-    picture = cut_out(image, survey.field, SMALL_SIDE)
+    image, field = _image(file, wanted), wanted.survey.field
+    picture = cut_out(image, field, SMALL_SIDE)
     if mask is None:
         return as_jpeg(picture.pixels)
     box, bits = mask
     height, width = image.shape[:2]
     placed = Field(box, bits).place(bits.astype(np.float32), height, width)
-    left, top, right, bottom = survey.field.pixel_box(height, width)
+    left, top, right, bottom = field.pixel_box(height, width)
     hidden = resize(placed[top:bottom, left:right], *picture.inside.shape) > 0.5
     return as_jpeg(with_mask(picture.pixels, hidden & picture.inside))
 
@@ -63,6 +75,20 @@ def write_copy(file: Path, survey: Survey, target: Path) -> None:
 @lru_cache(maxsize=4)
 def _recording(file: Path) -> Recording:
     return open_recordings(read_sources([file]))[0]
+
+
+def _image(file: Path, wanted: Wanted) -> Image:
+    if not wanted.is_of_copy:
+        seeker = Seeker(_recording(file), wanted.survey.index)
+        return next(seeker.images([wanted.number], within=COPY_SIDE))[1]
+    for time_s in wanted.survey.times_s[wanted.number - 1 : wanted.number]:
+        with open_stream(video_file(file)) as stream:
+            assert isinstance(stream.container, av.container.InputContainer) and stream.time_base
+            stream.container.seek(round(time_s / stream.time_base), stream=stream)
+            for frame in decoded(stream, packets(stream)):
+                if frame.time > time_s - ROUNDING_S:
+                    return to_rgb(frame, COPY_SIDE)
+    raise RecordingError(f"The recording has no frame {wanted.number}.")
 
 
 def _remux(video: EncodedVideo, survey: Survey, target: Path) -> None:

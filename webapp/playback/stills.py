@@ -1,7 +1,7 @@
 """Single frames for the portal, from a few decoder processes that all its threads share."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from queue import Empty, LifoQueue
@@ -40,15 +40,12 @@ def survey_of(playback: Playback) -> Survey:
         return survey
     with _admission(), _survey_locks[playback.pk % len(_survey_locks)]:
         playback = playback_of(playback.instance)
-        with _decoder(playback.instance) as decoder:
+        with _decoder(str(playback.instance.file)) as decoder:
             return surveyed(playback, decoder, SURVEY_LIMIT_S)
 
 
 def whole_frame(instance: Instance, number: int) -> bytes:
-    survey = survey_of(playback_of(instance))
-    with _admission(), _decoder(instance) as decoder:
-        name = str(instance.file)
-        return decoder.run(jobs.whole_frame, name, survey, number, limit_s=FRAME_LIMIT_S)
+    return _picture(jobs.whole_frame, instance, number)
 
 
 def small_picture(result: Result, instance: Instance, row: int, masked: bool) -> bytes:
@@ -67,11 +64,17 @@ def _track(uid: str, result: Result) -> Track:
 
 @lru_cache(maxsize=512)
 def _small_picture(uid: str, result: Result, instance: Instance, row: int, masked: bool) -> bytes:
-    survey, number = survey_of(playback_of(instance)), int(track_of(result).frame_number[row])
     mask = _mask(result, row) if masked and result.masks_file else None
-    with _admission(), _decoder(instance) as decoder:
-        name = str(instance.file)
-        return decoder.run(jobs.small_picture, name, survey, number, mask, limit_s=FRAME_LIMIT_S)
+    return _picture(jobs.small_picture, instance, int(track_of(result).frame_number[row]), mask)
+
+
+def _picture(job: Callable[..., bytes], instance: Instance, number: int, *more: object) -> bytes:
+    """From the copy where there is one: it is small, and quick to seek in."""
+    playback = playback_of(instance)
+    wanted = jobs.Wanted(survey_of(playback), number, bool(playback.copy_file))
+    name = str(playback.copy_file or instance.file)
+    with _admission(), _decoder(name) as decoder:
+        return decoder.run(job, name, wanted, *more, limit_s=FRAME_LIMIT_S)
 
 
 def _mask(result: Result, row: int) -> tuple[Box, Mask]:
@@ -94,12 +97,11 @@ def _admission() -> Iterator[None]:
 
 
 @contextmanager
-def _decoder(instance: Instance) -> Iterator[Decoder]:
+def _decoder(name: str) -> Iterator[Decoder]:
     try:
         decoder = _idle.get(timeout=SURVEY_LIMIT_S)
     except Empty:
         raise RecordingError(BUSY) from None
-    name = str(instance.file)
     try:
         until, cause = _resting.get(name, (0, ""))
         if time.monotonic() < until:

@@ -10,7 +10,9 @@ from django.utils import timezone
 from PIL import Image
 from pydicom import uid
 
-from tests.ml.video.numbered import number_on
+from tests.dicom_node import objects
+from tests.dicom_node.test_joining import image as single_image
+from tests.ml.video.numbered import HEIGHT, WIDTH, number_on, numbered_frame
 from tests.webapp.playback import studies
 from webapp.accounts.roles import Role
 from webapp.audit.actions import Action
@@ -82,6 +84,9 @@ def test_a_copy_has_every_frame_at_the_time_announced(get, numbered, kind, is_re
     assert number_on(image(get(study, "0/frames/61.jpg"))) == 61
     send_due_results()
     assert get(study, "0/state").json()["state"] == "ready"
+    for number in (1, 12, 13, 61, 100):
+        assert number_on(image(get(study, f"0/frames/{number}.jpg"))) == number
+    assert [get(study, f"0/frames/{n}.jpg").status_code for n in (0, 101)] == [404, 404]
     numbers, times_s = played(get(study, "0/video.mp4"))
     assert numbers == list(range(1, 101))
     assert times_s == pytest.approx(np.cumsum(opened["layout"]["timeStepsUs"]) / 1e6, abs=1e-3)
@@ -95,6 +100,19 @@ def test_single_frames_become_a_video_and_a_corrupt_one_keeps_its_place(get, syn
     send_due_results()
     lost = [1, 7] if syntax.is_compressed else []
     assert played(get(study, "0/video.mp4"))[0] == [n * (n not in lost) for n in range(1, 41)]
+
+
+def test_a_capsule_sent_as_single_images_plays(push, work, get, tmp_path):
+    for number in range(1, 61):
+        jpeg = objects.jpeg(numbered_frame(number))
+        layout = {"Rows": HEIGHT, "Columns": WIDTH, "PhotometricInterpretation": "YBR_FULL_422"}
+        study = push(single_image(tmp_path, number, PixelData=objects.encapsulated([jpeg]), **layout))
+    work()
+    study.refresh_from_db()
+    get(study, "0/")
+    work()
+    assert played(get(study, "0/video.mp4"))[0] == list(range(1, 61))
+    assert get(study, "0/masks/0").status_code == 200
 
 
 def test_a_damaged_video_says_so_and_is_tried_again_when_reopened(get):
