@@ -84,4 +84,5 @@ def _which_give_frames(video: EncodedVideo, count: int) -> NDArray[np.bool_]:
     with open_stream(video) as stream:
         stream.codec_context.options = dict(PROBE_OPTIONS)
         stream.thread_type = "AUTO"
-        return np.isin(np.arange(count), [frame.pts for frame in decoded(stream, marked(stream))])
+        shown = [frame.pts or 0 for frame in decoded(stream, marked(stream))]
+    return np.isin(np.arange(count), shown)

@@ -106,7 +106,9 @@ def test_a_capsule_sent_as_single_images_plays(push, work, get, tmp_path):
     for number in range(1, 61):
         jpeg = objects.jpeg(numbered_frame(number))
         layout = {"Rows": HEIGHT, "Columns": WIDTH, "PhotometricInterpretation": "YBR_FULL_422"}
-        study = push(single_image(tmp_path, number, PixelData=objects.encapsulated([jpeg]), **layout))
+        study = push(
+            single_image(tmp_path, number, PixelData=objects.encapsulated([jpeg]), **layout)
+        )
     work()
     study.refresh_from_db()
     get(study, "0/")
