@@ -55,7 +55,7 @@ class Drill:
 
     def stop_and_inspect(self):
         self.setup.serving.close()
-        yield from inspection.unclean_stops(self.setup)
+        yield from inspection.surprises(self.setup)
         yield from inspection.wrong_outcomes(self.setup, self.archive)
         yield from inspection.changed_recordings(self.setup, self.archive)
         yield from inspection.stray_objects(self.setup)

@@ -47,7 +47,10 @@ def temporary_files(setup):
         yield from (f"{path} is left" for path in [*left, *site.temporary.iterdir()])
 
 
-def unclean_stops(setup):
+def surprises(setup):
+    """None of these faults should be an unexpected error to any process."""
     for site in setup.sites:
+        if count := site.log.read_text().count("Unexpected error"):
+            yield f"{site.log} tells of {count} unexpected errors"
         if site.process.returncode:
             yield f"{site.folder.name} stopped with status {site.process.returncode}"

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from webapp.bundles.active import worker_model
 from webapp.celery import Queue, app
 from webapp.environment import SettingError
+from webapp.outages import surviving_outages
 from webapp.processes import sweep, tasks  # noqa: F401  (importing registers the tasks)
 from webapp.processes.claims import claims
 from webapp.processes.duties import duties, routines
@@ -59,7 +60,8 @@ class AnalysisWorker(Worker):
 
     def __init__(self) -> None:
         super().__init__(pool_cls="solo", concurrency=1, prefetch_multiplier=1)
-        worker_model()
+        with surviving_outages():  # a site's own bundle comes from the storage
+            worker_model()
 
 
 class DeliveryWorker(Worker):

@@ -2,14 +2,13 @@
 
 import errno
 import io
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from boto3.s3.transfer import TransferConfig
 from botocore.exceptions import BotoCoreError, ClientError
@@ -20,10 +19,8 @@ from urllib3.exceptions import HTTPError
 from webapp.outages import StorageError
 from webapp.processes.presence import scratch_folder
 from webapp.processes.progress import current_progress
+from webapp.ranged_file import RangedFile
 from webapp.storage.s3_client import connect
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 CHUNK = 1 << 20
 DOWNLOADS_AT_ONCE = 8
@@ -75,7 +72,7 @@ class BucketStorage(S3Storage):
             with self._body(name, Range=f"bytes={first}-{last}") as body:
                 return body.read()
 
-        return io.BufferedReader(_Ranges(read, self.size(name)), CHUNK)
+        return io.BufferedReader(RangedFile(read, self.size(name)), CHUNK)
 
     @contextmanager
     def copies(self, names: list[str]) -> Iterator[list[Path]]:
@@ -120,38 +117,3 @@ class BucketStorage(S3Storage):
             )
             with closing(answer["Body"]) as body:
                 yield body
-
-
-class _Ranges(io.RawIOBase):
-    """Each read is one request."""
-
-    def __init__(self, read: Callable[[int, int], bytes], size: int) -> None:
-        self._read, self._size, self._position = read, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        origin = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}[whence]
-        if origin + offset < 0:
-            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
-        self._position = origin + offset
-        return self._position
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        view = memoryview(buffer)
-        content = self._take(len(view))
-        view[: len(content)] = content
-        return len(content)
-
-    def readall(self) -> bytes:
-        return self._take(self._size)
-
-    def _take(self, count: int) -> bytes:
-        end = min(self._position + count, self._size)
-        content = self._read(self._position, end - 1) if end > self._position else b""
-        self._position += len(content)
-        return content
