@@ -8,7 +8,7 @@ register = template.Library()
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8)
 
 
-@register.inclusion_tag("playback/video_and_timeline.html")
+@register.inclusion_tag("playback/player.html")
 def player(result: Result, findings: Findings, editable: bool = True) -> dict[str, object]:
     """It reads no file and makes no query: the browser fetches the rest."""
     return {
