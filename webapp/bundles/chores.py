@@ -23,10 +23,6 @@ class Chore(Work):
     class Meta:
         abstract = True
 
-    @property
-    def is_waiting(self) -> bool:
-        return self.due_at is not None
-
     def attempt(self, do: Callable[[Self], None]) -> None:
         """`do` releases the row when it succeeds."""
         try:

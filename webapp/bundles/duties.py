@@ -21,7 +21,7 @@ def chore_duty(rows: type[Chore], function: str, rank: int) -> Duty:
 
 
 DUTIES = [
-    # It takes a second, so it need not wait for a backlog of studies.
+    # It is brief, and must come before a study meets the bundle.
     chore_duty(KnownBundle, "webapp.bundles.trial.try_stored", rank=-1),
     chore_duty(Reading, "webapp.bundles.readings.read", rank=40),
     chore_duty(Reanalysis, "webapp.bundles.replacing.reanalyse", rank=50),

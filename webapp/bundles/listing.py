@@ -20,7 +20,7 @@ class Entry:
     def state(self) -> str:
         if self.is_active:
             return "active"
-        if self.known.is_waiting:
+        if self.known.due_at and self.why_unusable:
             return "on trial"
         return "unusable" if self.why_unusable else "ready"
 

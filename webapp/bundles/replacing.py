@@ -6,6 +6,7 @@ from ml.errors import InputError
 from webapp.bundles.active import worker_model
 from webapp.bundles.models import Reanalysis
 from webapp.examination import NothingToScoreError
+from webapp.review.models import Draft
 from webapp.storage import Keeping
 from webapp.studies.analysis import examine_study
 from webapp.studies.delivery import update_state
@@ -44,6 +45,8 @@ def _replaceable_result(study: Study) -> Result:
         raise InputError(OVERTAKEN)
     if study.video_removed_at:
         raise InputError("The video has been removed.")
+    if Draft.objects.filter(result=study.result).exists():
+        raise InputError("A clinician has unsigned corrections to the present result.")
     unsent = (Delivery.Outcome.PENDING, Delivery.Outcome.FAILED)
     if study.result.deliveries.filter(outcome__in=unsent).exists():
         raise InputError("The present result has not reached the archive yet.")

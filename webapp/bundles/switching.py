@@ -15,6 +15,7 @@ from webapp.bundles.active import chosen_bundle, shipped_bundle, workers_own
 from webapp.bundles.archive import keep
 from webapp.bundles.models import Activation, KnownBundle
 from webapp.bundles.registry import bundle_of, remember
+from webapp.celery import Queue, wake
 from webapp.studies.models import Study
 
 RECENT = timedelta(days=90)
@@ -23,14 +24,13 @@ Note = Callable[..., None]  # `record` or `record_request`, with who acts filled
 
 
 def add(bundle: Bundle, note: Note, tried: bool = False) -> KnownBundle:
-    """Unless it was `tried` already, it now waits for a worker's trial run."""
+    """A worker's trial run is now due. Unless it was `tried` here, activation waits for that."""
     known = keep(bundle)
     known.owe_afresh()
     known.problem, known.passed_trial = "", tried
-    if tried:
-        known.due_at = None
     known.save()
     note(Action.BUNDLE_CHANGED, detail=f"Added {known}.", new=known.identity.model_dump())
+    wake(Queue.ANALYSIS)
     return known
 
 

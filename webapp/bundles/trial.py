@@ -10,8 +10,10 @@ from ml.runtime.model import Model, load_model
 from ml.synthetic.bowel import draw_colon
 from ml.video.field import resize
 from ml.video.recording import FrameSequence
+from webapp.audit.actions import Action
+from webapp.audit.trail import SYSTEM, record
 from webapp.bundles.archive import unzipped
-from webapp.bundles.models import KnownBundle
+from webapp.bundles.models import Activation, KnownBundle
 from webapp.environment import read_environment
 from webapp.storage import local_copies
 
@@ -19,8 +21,14 @@ FRAMES = 8
 
 
 def try_stored(known: KnownBundle) -> None:
-    with local_copies([known.archive.name]) as (path,), unzipped(path) as bundle:
-        try_out(bundle)
+    """It comes before any study, since a command's own trial may have used another device."""
+    try:
+        with local_copies([known.archive.name]) as (path,), unzipped(path) as bundle:
+            try_out(bundle)
+    except BundleError as error:
+        if Activation.objects.filter(bundle=known).delete()[0]:
+            record(Action.BUNDLE_CHANGED, SYSTEM, detail=f"Withdrew {known}. {error}")
+        raise
     known.release(passed_trial=True)
 
 
@@ -36,7 +44,7 @@ def try_out(bundle: Bundle) -> None:
         except Exception as error:  # the runtimes' errors share no class
             cause = str(error).replace(f"{model.bundle.folder}/", "").partition("\n")[0]
             raise BundleError(
-                f"Its {procedure} network does not run ({type(error).__name__}: {cause[:200]})."
+                f"Its {procedure} network does not run: {type(error).__name__}: {cause[:200]}"
             ) from error
 
 

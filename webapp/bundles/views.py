@@ -23,7 +23,6 @@ from webapp.bundles.forms import ComparisonForm, ReanalysisForm, UploadForm
 from webapp.bundles.listing import listed
 from webapp.bundles.models import Activation, Comparison, KnownBundle
 from webapp.bundles.registry import bundle_of
-from webapp.celery import Queue, wake
 
 
 @allow(Role.ADMINISTRATOR)
@@ -32,7 +31,7 @@ def bundle_list(request: HttpRequest) -> HttpResponse:
     entries = listed()
     context = {
         "entries": entries,
-        "is_waiting": any(entry.known.is_waiting for entry in entries),
+        "is_waiting": any(entry.state == "on trial" for entry in entries),
         "active": active_bundle(),
         "pin_warning": switching.pin_warning(),
         "former": chosen_bundle(steps_back=1) if Activation.objects.exists() else None,
@@ -65,7 +64,6 @@ def add(request: HttpRequest) -> HttpResponse:
         file = _cleaned(UploadForm(request.POST, request.FILES))["file"]
         with unzipped(file) as bundle:
             known = switching.add(bundle, note)
-        wake(Queue.ANALYSIS)
         messages.success(request, f"Added {known}. An analysis worker now tries it out.")
     return redirect("bundles")
 

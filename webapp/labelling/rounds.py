@@ -81,12 +81,13 @@ def _drawn(procedure: str, draw: Draw) -> Iterator[Study]:
     studies = with_video().filter(procedure=procedure, performed_on__range=dates)
     if procedure == Procedure.COLONOSCOPY:
         studies = studies.filter(located=True)
-    studies = studies.exclude(pk__in=used.values("result__study")).order_by("?")
+    studies = studies.exclude(pk__in=used.values("result__study"))
     dirty = Q(verdict=Verdict.INADEQUATE)
     groups = [studies.filter(dirty), studies.exclude(dirty)] if draw.balanced else [studies]
     # Twice as many as asked, since a few yield no clip.
-    drawn = (each.select_related("result", "report__result")[: 2 * draw.studies] for each in groups)
-    return filter(None, chain.from_iterable(zip_longest(*drawn)))
+    drawn = (each.order_by("?").values_list("pk", flat=True)[: 2 * draw.studies] for each in groups)
+    in_turn = filter(None, chain.from_iterable(zip_longest(*drawn)))
+    return (Study.objects.select_related("result", "report__result").get(pk=pk) for pk in in_turn)
 
 
 def _clips(round_: Round, study: Study) -> Iterator[Clip]:

@@ -7,6 +7,7 @@ from webapp.bundles import replacing, switching
 from webapp.bundles.models import Reanalysis
 from webapp.bundles.reanalysis import reanalysis_progress
 from webapp.processes import tasks
+from webapp.review.models import Draft
 from webapp.studies.models import Delivery, Report, Study
 
 
@@ -43,11 +44,17 @@ def test_a_failure_leaves_the_old_result(old, run, work, stored, client_as):
     assert "1 kept the old result" in client_as("administrator").get("/models/").text
 
 
-def test_a_result_on_its_way_is_not_replaced(old, run):
+def test_a_result_on_its_way_or_under_review_is_not_replaced(old, run):
+    def problem():
+        run("bundle", "reanalyse")
+        tasks.analyse_due_studies()
+        return Reanalysis.objects.get().problem
+
     Delivery.objects.update(outcome="pending")
-    run("bundle", "reanalyse")
-    tasks.analyse_due_studies()
-    assert "not reached the archive" in Reanalysis.objects.get().problem
+    assert "not reached the archive" in problem()
+    Delivery.objects.update(outcome="delivered")
+    Draft.objects.create(study=old, result=old.result, findings_json=old.result.findings_json)
+    assert "unsigned corrections" in problem()
     assert Study.objects.get().result == old.result
 
 

@@ -98,6 +98,13 @@ def test_a_bundle_that_cannot_run_never_becomes_active(
     assert used() == "clearlumen-fast"
 
 
+def test_a_bundle_that_ran_only_on_the_commands_machine_is_withdrawn(db, work, tmp_path):
+    switching.activate(added(tmp_path / "ours", graph=b"not on this device"), unnoted)
+    work()
+    assert used() == "clearlumen-fast"
+    assert "Withdrew ours" in Event.objects.get(action="bundle-changed").detail
+
+
 def test_a_bundle_must_serve_the_procedures_of_the_site(run, tmp_path):
     make_study(capsule_result([0.9] * 10))
     added(tmp_path / "ours", procedures=["colonoscopy"])

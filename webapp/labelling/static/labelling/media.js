@@ -1,7 +1,8 @@
 // Load a picture or a clip ahead of its turn, and draw it.
 
 // Cyan occurs neither in mucosa nor in stool; the dark line shows it on glare.
-const OUTLINES = [["#000", 5], ["#5ff0ff", 2]];
+const OUTLINES = [["#000", 8], ["#5ff0ff", 4]];
+const DRAWN_HEIGHT = 960; // so that the outline is sharp on a small capsule frame too
 
 export function load(item) {
   item.loaded ??= item.video ? loadVideo(item.video) : loadPicture(item.picture);
@@ -34,12 +35,14 @@ function loadVideo(address) {
 
 export function framed(image, box) {
   const canvas = document.createElement("canvas");
-  Object.assign(canvas, { width: image.naturalWidth, height: image.naturalHeight, role: "img" });
+  const scale = DRAWN_HEIGHT / image.naturalHeight;
+  Object.assign(canvas, { width: image.naturalWidth * scale, height: DRAWN_HEIGHT, role: "img" });
   canvas.ariaLabel = box ? "The frame, with the patch outlined" : "The frame to label";
   const context = canvas.getContext("2d");
+  context.scale(scale, scale);
   context.drawImage(image, 0, 0);
   for (const [colour, width] of box ? OUTLINES : []) {
-    Object.assign(context, { strokeStyle: colour, lineWidth: (width * canvas.height) / 480 });
+    Object.assign(context, { strokeStyle: colour, lineWidth: width / scale });
     context.strokeRect(...asRectangle(box));
   }
   return canvas;
