@@ -3,6 +3,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from tests.needs import program
+from tests.webapp.audit.emptying import flushable_trail, no_earlier_head  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
