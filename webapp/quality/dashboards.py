@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
+from django.forms import HiddenInput
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
@@ -66,6 +67,7 @@ def dashboard(request: HttpRequest, form: SelectionForm, topic: str) -> HttpResp
             found = score_figures(selection)
         case "agreement":
             found = agreement_figures(selection)
+            form.fields["by"].widget = HiddenInput()  # this page has breakdowns of its own
         case _:
             found, topic = time_figures(selection, Timing(topic)), "times"
     record_request(request, Action.QUALITY_VIEWED, detail=selection.description())

@@ -120,11 +120,13 @@ def upload(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         file = form.cleaned_data["file"]
         try:
-            lines = plan(file.name, file, skip_unknown=form.cleaned_data["skip_unknown"])
+            lines, unread = plan(file.name, file, skip_unknown=form.cleaned_data["skip_unknown"])
         except InputError as error:
             form.add_error("file", str(error))
         else:
             record_request(request, Action.SEARCHED, detail=f"Import preview, {len(lines)} rows")
+            if unread:  # one of them may be a misspelt heading
+                messages.warning(request, f"Columns not read: {', '.join(unread)}.")
             lines.sort(key=lambda line: list(Status).index(line.status))
             stored = LINES.dump_python(lines, mode="json")
             waiting = Preview.objects.create(author_id=request.user.pk, lines=stored)

@@ -32,10 +32,11 @@ NULL = 9  # as a digit
 _NOTHING = np.zeros(0, np.int64)
 
 
-def key_of(dimension: Dimension) -> Expression | F:
+def key_of(dimension: Dimension) -> Expression:
     if dimension is Dimension.MONTH:
         return Substr(Cast("performed_on", TextField()), 1, len("2026-01"))
-    return F(dimension.value)
+    # Given a bare column, SQLite would walk its index and fetch every row out of order.
+    return Cast(dimension.value, TextField())
 
 
 def one_if(condition: Q) -> Case:

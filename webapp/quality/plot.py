@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from math import ceil, floor, log10
 
-LEFT, RIGHT, TOP, BOTTOM = 58, 542, 14, 226  # within the template's view box
+LEFT, RIGHT, TOP, BOTTOM = 66, 542, 14, 226  # within the template's view box
 
 Point = tuple[float, float]
 Range = tuple[float, float]

@@ -23,6 +23,10 @@ class Outcome(StrEnum):
     PENDING = "pending"
 
     @property
+    def is_rated(self) -> bool:
+        return self in RATED
+
+    @property
     def label(self) -> str:
         return _OUTCOME_LABELS.get(self, self.capitalize())
 

@@ -27,10 +27,15 @@ def suggestions(counts: Mapping[str, int]) -> list[Suggestion]:
             if len(word) > 1:
                 families[word].append(name)
     pairs = {pair for each in families.values() for pair in combinations(each[-LARGEST_FAMILY:], 2)}
+    alike = {(a, b): reason for a, b in pairs if (reason := _likeness(parts[a], parts[b]))}
+    better = defaultdict(set)
+    for rare, frequent in alike:
+        better[rare].add(frequent)
+    # Where two rare spellings both lead to a third name, merging them with each other is a detour.
     return [
-        Suggestion(rare, frequent, reason)
-        for rare, frequent in sorted(pairs, key=lambda pair: pair[::-1])
-        if (reason := _likeness(parts[rare], parts[frequent]))
+        Suggestion(rare, frequent, alike[rare, frequent])
+        for rare, frequent in sorted(alike, key=lambda pair: pair[::-1])
+        if not better[rare] & better[frequent]
     ]
 
 

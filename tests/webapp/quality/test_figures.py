@@ -123,7 +123,7 @@ def test_no_studies_give_no_numbers_and_valid_json(db):
     ("adequate", "n", "undecided", "expected"),
     [
         (0, 99, 50, Standing.TOO_FEW),
-        (80, 100, 0, Standing.FAR_BELOW),
+        (80, 100, 0, Standing.CLEARLY_BELOW),
         (81, 100, 0, Standing.BELOW),
         (84, 100, 0, Standing.BELOW),
         (85, 100, 0, Standing.CONSISTENT),

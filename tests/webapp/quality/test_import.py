@@ -162,6 +162,10 @@ def test_only_a_certain_accession_number_matches(db):
             find(number)
 
 
+def test_a_misspelt_heading_is_pointed_out(client):
+    assert "Columns not read: unti." in upload(client, CLEAN.replace("Unit", "Unti")).text
+
+
 def test_old_previews_are_forgotten(client):
     upload(client, CLEAN)
     Preview.objects.update(created_at=timezone.now() - timedelta(days=1))

@@ -33,7 +33,7 @@ def test_an_administrator_imports_and_merges(browse):
     check_accessibility(page)
     page.get_by_role("button", name="Import 1 row").click()
     expect(page.get_by_text("1 study changed")).to_be_visible()
-    page.get_by_role("link", name="Endoscopists").click()
+    page.get_by_role("link", name="Names").click()
     page.get_by_role("button", name="Merge ITO M into Ito, Mei").click()
     expect(page.get_by_role("button", name="Undo the merge of ITO M")).to_be_visible()
     check_accessibility(page)

@@ -76,3 +76,8 @@ def test_a_merge_that_makes_no_sense_is_refused(post):
 def test_suggestions(other, is_alike):
     found = [each[:2] for each in suggestions({"Müller, Jörg": 90, other: 2})]
     assert found == [(other, "Müller, Jörg")] * is_alike
+
+
+def test_suggestions_lead_straight_to_the_usual_spelling():
+    found = suggestions({"Ito, Mei": 90, "ITO, MEI": 3, "Ito, M": 2})
+    assert [each.name for each in found] == ["Ito, Mei"] * 2

@@ -19,7 +19,7 @@ _DIGITS = Digits(outcome=OUTCOME_INDEX, unsigned=one_if(UNSIGNED))
 
 class Standing(StrEnum):
     TOO_FEW = "too few cases"
-    FAR_BELOW = "far below target"
+    CLEARLY_BELOW = "clearly below target"
     BELOW = "below target"
     REVIEW = "depends on reviews"
     CONSISTENT = "consistent with target"
@@ -27,7 +27,7 @@ class Standing(StrEnum):
 
     @property
     def is_flag(self) -> bool:
-        return self in (Standing.FAR_BELOW, Standing.BELOW)
+        return self in (Standing.CLEARLY_BELOW, Standing.BELOW)
 
 
 class Tally(Value):
@@ -94,7 +94,7 @@ def standing(adequate: int, n: int, undecided: int, targets: Targets) -> Standin
     floor, ceiling = control_limits(target, possible, WARNING_LEVEL)
     highest = (adequate + undecided) / possible
     if highest < control_limits(target, possible, ALARM_LEVEL)[0]:
-        return Standing.FAR_BELOW
+        return Standing.CLEARLY_BELOW
     if highest < floor:
         return Standing.BELOW
     if adequate / possible < floor:

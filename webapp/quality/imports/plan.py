@@ -60,8 +60,8 @@ def _heading(cells: Iterable[str]) -> list[str] | None:
     return names if "accession" in names and set(names) & set(FIELDS) else None
 
 
-def plan(name: str, file: IO[bytes], *, skip_unknown: bool) -> list[Line]:
-    """Raises InputError if the file as a whole cannot be read."""
+def plan(name: str, file: IO[bytes], *, skip_unknown: bool) -> tuple[list[Line], list[str]]:
+    """The lines, and the columns not read. Raises InputError if the whole file is unreadable."""
     rows = read_rows(name, file, Layout(_heading, MAX_BYTES))
     if not rows:
         raise InputError(
@@ -73,7 +73,7 @@ def plan(name: str, file: IO[bytes], *, skip_unknown: bool) -> list[Line]:
     planner = _Planner(skip_unknown)
     lines = [planner.line(row, row.where.removeprefix(f"{name}, ")) for row in rows]
     _keep_differences(lines)
-    return lines
+    return lines, sorted({column for row in rows for column in row.cells} - set(_HEADINGS))
 
 
 def current_values(ids: list[int], lock: bool = False) -> dict[int, dict[str, str]]:

@@ -13,6 +13,7 @@ from django.utils.safestring import SafeString
 from ml.findings import Verdict
 from webapp.accounts.roles import may_open
 from webapp.quality import charts, wording
+from webapp.quality.figures.adequacy import Adequacy, Standing
 from webapp.quality.selection import Group
 from webapp.quality.subsets import OUTCOMES, Outcome
 
@@ -24,7 +25,7 @@ TABS = {
     "quality-delivery": "Delivery",
     "quality-signature": "Signature",
     "quality-targets": "Targets",
-    "quality-endoscopists": "Endoscopists",
+    "quality-endoscopists": "Names",
     "quality-import": "Import",
 }
 
@@ -76,6 +77,13 @@ def seconds_since(end: datetime | None, start: datetime) -> float | None:
 @register.filter
 def newest_first(months: list[Group]) -> list[Group]:
     return months[::-1]
+
+
+@register.filter
+def flagged_first(rows: list[Adequacy]) -> list[Adequacy]:
+    return sorted(
+        rows, key=lambda row: (not row.standing.is_flag, row.standing is Standing.TOO_FEW)
+    )
 
 
 @register.filter
