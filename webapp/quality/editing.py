@@ -1,6 +1,7 @@
 """The pages that change what the figures rest on: targets, names and imports."""
 
 from collections import Counter
+from typing import cast
 
 from django import forms
 from django.contrib import messages
@@ -12,6 +13,7 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from ml.errors import InputError
+from webapp.accounts.models import User
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
@@ -115,8 +117,8 @@ def _record_renaming(request: HttpRequest, what: str, old: str, new: str, count:
 
 @allow(*IMPORTERS)
 def upload(request: HttpRequest) -> HttpResponse:
-    bound = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    form = UploadForm(*bound, label_suffix="")
+    data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    form = UploadForm(data, files, label_suffix="")
     if form.is_valid():
         file = form.cleaned_data["file"]
         try:
@@ -129,7 +131,7 @@ def upload(request: HttpRequest) -> HttpResponse:
                 messages.warning(request, f"Columns not read: {', '.join(unread)}.")
             lines.sort(key=lambda line: list(Status).index(line.status))
             stored = LINES.dump_python(lines, mode="json")
-            waiting = Preview.objects.create(author_id=request.user.pk, lines=stored)
+            waiting = Preview.objects.create(author=cast(User, request.user), lines=stored)
             return redirect("quality-preview", waiting.pk)
     return render(request, "quality/import.html", {"form": form})
 

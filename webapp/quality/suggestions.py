@@ -51,5 +51,5 @@ def _likeness(first: set[str], second: set[str]) -> str | None:
         return "One has a name more"
     if fewer <= {word[0] for word in more}:
         return "One has initials"
-    likeness = SequenceMatcher(None, *("".join(sorted(rest)) for rest in (fewer, more)))
+    likeness = SequenceMatcher(None, "".join(sorted(fewer)), "".join(sorted(more)))
     return "Differs in a letter or two" if likeness.ratio() >= TYPO_LIKENESS else None

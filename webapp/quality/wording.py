@@ -29,7 +29,7 @@ def duration(seconds: float | None) -> str:
     """Its largest unit and the next, rounded down: 5 min 59 s has not reached 6 min."""
     if seconds is None:
         return NO_VALUE
-    rest, parts = int(seconds), []
+    rest, parts = int(seconds), list[str]()
     for size, unit in _UNITS:
         count, rest = divmod(rest, size)
         if count or parts:

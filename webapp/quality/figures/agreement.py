@@ -90,8 +90,8 @@ def _agreement(group: dict[str, Any], numbers: Array, procedure: Procedure) -> A
     bias = None
     with suppress(Undefined):
         signed, automatic = pairs[Part.TOTAL]
-        mean, *limits = tables.bland_altman(automatic - signed)
-        bias = Bias(mean=mean, limits=limits)
+        mean, lower, upper = tables.bland_altman(automatic - signed)
+        bias = Bias(mean=mean, limits=(lower, upper))
     return Agreement(
         **group,
         n=verdicts.sum(),
