@@ -39,10 +39,16 @@ def _fonts() -> typst.Fonts:
     return typst.Fonts()  # the system's and Typst's own, searched for once
 
 
-def _legible(name: str) -> str:
-    """The server may have no font for its script."""
-    is_latin = all("LATIN" in unicodedata.name(each, "") for each in name if each.isalpha())
-    return name if is_latin else f"{name} [{anyascii(name)}]"
+def _legible(*spellings: str) -> str:
+    """The server may have no font for a name's script."""
+    name = " · ".join(spellings)
+    if not name or any(map(_is_latin, spellings)):
+        return name
+    return f"{name} (machine transliteration: {anyascii(spellings[0])})"
+
+
+def _is_latin(text: str) -> bool:
+    return all("LATIN" in unicodedata.name(each, "") for each in text if each.isalpha())
 
 
 def _study(study: Study) -> dict[str, Any]:
@@ -59,7 +65,7 @@ def _study(study: Study) -> dict[str, Any]:
     }
     spellings = filter(None, map(person, study.patient_name.split("=")))
     return {
-        "patient": _legible(" · ".join(spellings)) or "Unnamed patient",
+        "patient": _legible(*spellings) or "Unnamed patient",
         "facts": [fact for fact in facts.items() if fact[1]],
     }
 

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
 from uuid import uuid4
 
 from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
-from pydantic import BaseModel, Field
 
 from dicom_node.header import read_header
 from dicom_node.results.signed import Review, Signature, write_signed
@@ -16,8 +14,8 @@ from ml.findings import Corrections
 from webapp.accounts.models import User
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
-from webapp.environment import read_variables
 from webapp.processes.presence import scratch_folder
+from webapp.review.apps import ORGANISATION
 from webapp.review.drafts import audited_values, locked_reading
 from webapp.review.models import Draft
 from webapp.review.pdf import render_pdf
@@ -27,14 +25,6 @@ from webapp.storage import Keeping, local_copies
 from webapp.studies.delivery import last_report_sent, owe_deliveries
 from webapp.studies.models import Report
 from webapp.studies.summary import summarise
-
-
-class Variables(BaseModel):
-    # DICOM requires one of a verified report, in at most 64 characters and without a backslash.
-    organisation: Annotated[str, Field(pattern=r"^[^\\\x00-\x1f]{1,64}$")] = "Endoscopy unit"
-
-
-ORGANISATION = read_variables(Variables).organisation
 
 
 def sign(request: HttpRequest, reading: Reading, stamp: str, amendment_reason: str) -> Report:

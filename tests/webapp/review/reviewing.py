@@ -72,7 +72,8 @@ def analyse_again(study, result, late_recording=False):
 
 
 def pdf_pages(pdf):
-    return [page.get_textpage().get_text_bounded() for page in pypdfium2.PdfDocument(pdf)]
+    texts = (page.get_textpage().get_text_bounded() for page in pypdfium2.PdfDocument(pdf))
+    return [" ".join(text.split()) for text in texts]
 
 
 class Tab:
