@@ -66,21 +66,25 @@ def wrap_video(video: Path, target: Path, details: StudyDetails) -> Header:
     """
     dataset = _describe_video(video, details)
     _set_date(dataset, details.study_date)
+    # Some containers take a pad byte for damage, so the private syntax does without it.
+    is_padded = dataset.file_meta.TransferSyntaxUID != VIDEO_FILE_SYNTAX
     with video.open("rb") as source, target.open("wb") as file:
         dataset.save_as(file, implicit_vr=False, little_endian=True, enforce_file_format=True)
-        _append_pixel_data(source, video.stat().st_size, file)
+        _append_pixel_data(source, video.stat().st_size, file, is_padded)
     return read_header(target)
 
 
-def _append_pixel_data(source: BinaryIO, size: int, target: BinaryIO) -> None:
+def _append_pixel_data(source: BinaryIO, size: int, target: BinaryIO, is_padded: bool) -> None:
     """pydicom cannot split a buffer into fragments, which a video of 4 GB needs."""
     target.write(_OPENING)
     for start in range(0, size, _MAX_FRAGMENT_LENGTH):
         length = min(size - start, _MAX_FRAGMENT_LENGTH)
-        target.write(_ITEM + struct.pack("<I", length + length % 2))
+        padding = length % 2 if is_padded else 0
+        target.write(_ITEM + struct.pack("<I", length + padding))
         for done in range(0, length, _BLOCK):
             target.write(source.read(min(length - done, _BLOCK)))
-    target.write(bytes(size % 2) + _CLOSING)
+        target.write(bytes(padding))
+    target.write(_CLOSING)
 
 
 def wrap_jpeg_frames(

@@ -53,10 +53,11 @@ def test_any_video_is_described_and_wrapped_unchanged(tmp_path):
     assert header.frame_count == 25
     assert header == describe_video_file(source)
     assert header.study_uid != describe_video_file(video_file(tmp_path / "b.mp4")).study_uid
+    source.write_bytes(even(source.read_bytes()) + b"\0")  # an odd length must stay odd
     wrapped = wrap_video(source, tmp_path / "a.dcm", DETAILS)
     assert (wrapped.kind, wrapped.transfer_syntax_uid) == (Kind.VIDEO, VIDEO_FILE_SYNTAX)
     with EncapsulatedVideo(tmp_path / "a.dcm").open() as reader:
-        assert reader.read() == even(source.read_bytes())
+        assert reader.read() == source.read_bytes()
 
 
 def test_a_video_too_long_for_one_fragment_gets_several(tmp_path, monkeypatch):

@@ -1,4 +1,6 @@
-from django.urls import path
+from typing import cast
+
+from django.urls import URLPattern, path
 
 from webapp.accounts.roles import public
 from webapp.api import views
@@ -6,7 +8,7 @@ from webapp.api.v1 import api
 
 routes, app_name_v1, namespace_v1 = api.urls
 for route in routes:
-    public(route.callback)  # type: ignore[union-attr]  # each checks a token of its own
+    public(cast(URLPattern, route).callback)  # each checks a token of its own
 
 urlpatterns = [
     path("api/v1/", (routes, app_name_v1, namespace_v1)),

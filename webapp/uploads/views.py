@@ -116,6 +116,7 @@ def part(request: HttpRequest, pk: int, offset: int) -> HttpResponse:
 
 @allow(Role.CLINICIAN)
 @require_POST
+@_refusing
 def cancel(request: HttpRequest, pk: int) -> HttpResponse:
     transfer.cancel(_own(request, pk))
     return HttpResponse(status=204, headers={"HX-Trigger": "uploaded"})

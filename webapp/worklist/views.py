@@ -1,3 +1,4 @@
+from typing import cast
 from urllib.parse import urlencode
 
 from django.contrib import messages
@@ -10,6 +11,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from ml.errors import InputError
+from webapp.accounts.models import User
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
@@ -50,7 +52,7 @@ def study_list(request: HttpRequest) -> HttpResponse:
 
 
 def _own_name(request: HttpRequest) -> str:
-    reviewer = Reviewer.objects.filter(user_id=request.user.pk).first()
+    reviewer = Reviewer.objects.filter(user=cast(User, request.user)).first()
     return reviewer.endoscopist if reviewer else ""
 
 
@@ -80,7 +82,7 @@ def search(request: HttpRequest) -> HttpResponse:
 def choose_reviewer(request: HttpRequest) -> HttpResponse:
     form, old = ReviewerForm(request.POST), _own_name(request)
     if form.is_valid() and (new := form.cleaned_data["endoscopist"]) != old:
-        Reviewer.objects.update_or_create(user_id=request.user.pk, defaults={"endoscopist": new})
+        Reviewer.objects.update_or_create(user=cast(User, request.user), defaults={"endoscopist": new})
         change = {"old": {"endoscopist": old}, "new": {"endoscopist": new}}
         record_request(request, Action.SETTING_CHANGED, None, detail="Own review list", **change)
     return redirect(reverse("study-list", query={"review": "on"}))
