@@ -82,7 +82,9 @@ def search(request: HttpRequest) -> HttpResponse:
 def choose_reviewer(request: HttpRequest) -> HttpResponse:
     form, old = ReviewerForm(request.POST), _own_name(request)
     if form.is_valid() and (new := form.cleaned_data["endoscopist"]) != old:
-        Reviewer.objects.update_or_create(user=cast(User, request.user), defaults={"endoscopist": new})
+        Reviewer.objects.update_or_create(
+            user=cast(User, request.user), defaults={"endoscopist": new}
+        )
         change = {"old": {"endoscopist": old}, "new": {"endoscopist": new}}
         record_request(request, Action.SETTING_CHANGED, None, detail="Own review list", **change)
     return redirect(reverse("study-list", query={"review": "on"}))
