@@ -9,8 +9,8 @@ def test_a_request_that_has_begun_is_answered_after_the_stop_signal(site):
         socket.create_connection(("127.0.0.1", site.http_port), PATIENCE_S) as connection,
     ):
         node = site.children()["node"]
-        connection.sendall(b"GET /healthz HTTP/1.0\r\n")
-        site.is_healthy()  # by now the portal has read that line
+        connection.sendall(b"GET /healthz HTTP/1.0\r\nHost: localhost\r\n")
+        site.is_healthy()  # by now the portal has read those lines
         site.process.terminate()
         until(lambda: not is_alive(node))
         connection.sendall(b"\r\n")

@@ -38,6 +38,7 @@ SERVICES = {
 
 
 def run_child(role: Role) -> NoReturn:
+    link = _take_link()
     faulthandler.enable()  # a crash in a decoder says where
     tempfile.tempdir = str(presence.scratch_folder())  # so that no library's file outlives a kill
     service: Service = import_string(SERVICES[role])()
@@ -56,7 +57,7 @@ def run_child(role: Role) -> NoReturn:
         # A handler that set the event itself could interrupt the very thread that holds its lock.
         signal.signal(number, lambda *_: Thread(target=stopping.set).start())
     presence.beat(role)  # before any claim, which would otherwise seem a dead worker's
-    for work in (partial(service.run, up), _wait_for_supervisor_to_hang_up):
+    for work in (partial(service.run, up), partial(_wait_for_hang_up, link)):
         Thread(target=stop_after, args=[work], daemon=True).start()
     start_repeating(Leftovers(role).sweep, presence.HEARTBEAT_S)
     try:
@@ -65,7 +66,7 @@ def run_child(role: Role) -> NoReturn:
         if not stopping.is_set():
             heart.beat()
             with suppress(ConnectionError):
-                os.write(sys.stdin.fileno(), b"!")
+                os.write(link, b"!")
         while not stopping.wait(presence.HEARTBEAT_S):
             heart.beat()
         with surviving_outages():
@@ -81,9 +82,16 @@ def run_child(role: Role) -> NoReturn:
     os._exit(0 if stopping.is_set() else os.EX_SOFTWARE)
 
 
-def _wait_for_supervisor_to_hang_up() -> None:
+def _take_link() -> int:
+    """Off standard input: a process of ours that inherited it would hide our death."""
+    link = os.dup(sys.stdin.fileno())
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    return link
+
+
+def _wait_for_hang_up(link: int) -> None:
     with suppress(ConnectionError):
-        os.read(sys.stdin.fileno(), 1)
+        os.read(link, 1)
 
 
 class Heart:

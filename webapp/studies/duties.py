@@ -10,7 +10,12 @@ from webapp.studies.models import Delivery, State, Study
 def _analyse(study: Study) -> None:
     from webapp.studies.analysis import analyse_study  # only this worker loads the decoders
 
-    analyse_study(study, worker_model())
+    try:
+        model = worker_model()
+    except Exception as error:
+        outcomes.interrupted(study, error)
+    else:
+        analyse_study(study, model)
 
 
 DUTIES = [
