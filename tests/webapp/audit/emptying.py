@@ -6,7 +6,6 @@ from contextlib import contextmanager
 import pytest
 from django.conf import settings
 from django.db import connection
-from django.db.backends.base.operations import BaseDatabaseOperations
 
 SQLITE = "SELECT 'DROP TRIGGER ' || name, sql FROM sqlite_master WHERE type = 'trigger' AND name"
 POSTGRESQL = """
@@ -34,8 +33,8 @@ def unguarded():
 @pytest.fixture(autouse=True, scope="session")
 def flushable_trail():
     with pytest.MonkeyPatch.context() as patch:
-        flush = unguarded()(BaseDatabaseOperations.execute_sql_flush)
-        patch.setattr(BaseDatabaseOperations, "execute_sql_flush", flush)
+        operations = type(connection.ops)
+        patch.setattr(operations, "execute_sql_flush", unguarded()(operations.execute_sql_flush))
         yield
 
 
