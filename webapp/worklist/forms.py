@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.db import connection
 from django.db.models import Case, Q, QuerySet, When
 
 from ml.findings import Procedure, Verdict
@@ -92,9 +93,11 @@ class ListForm(forms.Form):
         sign = "-" if self.order.startswith("-") else ""
         columns = SORTS[self.order.removeprefix("-")]
         studies = Study.objects.order_by(*(sign + column for column in columns))
-        # CASE hides the filters from the planner, which then walks the index of the sort. Left to
-        # itself, SQLite takes the index of a filter, reads every wide row and sorts them all.
-        return studies.filter(Case(When(wanted, then=True), default=False)) if wanted else studies
+        if wanted and connection.vendor == "sqlite":
+            # Without statistics it takes the index of a filter, reads every wide row and sorts
+            # them all. CASE hides the filters, so it walks the index of the sort.
+            return studies.filter(Case(When(wanted, then=True), default=False))
+        return studies.filter(wanted)
 
 
 class ReviewerForm(forms.Form):

@@ -3,8 +3,6 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from openapi_spec_validator import validate
-from webapp.quality.figures import figures
-from webapp.quality.selection import Selection
 
 from tests.webapp.made import capsule_result, colonoscopy_result, make_study, sign
 from tests.webapp.uploads.videos import encode, file_all
@@ -12,6 +10,8 @@ from webapp.api.models import Token
 from webapp.api.scopes import Scope
 from webapp.api.v1 import api
 from webapp.audit.models import Event
+from webapp.quality.figures import figures
+from webapp.quality.selection import Selection
 from webapp.studies.models import Study
 
 SCOPE_OF = {
