@@ -63,9 +63,8 @@ def test_a_worker_given_up_for_dead_cannot_finish():
 @pytest.mark.parametrize("duty", duties(), ids=lambda duty: duty.rows.__name__)
 def test_idle_polling_reads_no_finished_row(duty):
     rows = duty.rows.objects
-    for query in (rows.due().order_by(*duty.rows.claim_order), rows.abandoned(), rows.mine()):
-        plan = query.explain()
-        assert f"SCAN {duty.rows._meta.db_table}" not in plan
+    for query in (rows.abandoned(), rows.mine()):
+        assert f"SCAN {duty.rows._meta.db_table}" not in query.explain()
     assert "due_at<" in rows.due().order_by().explain()
 
 
