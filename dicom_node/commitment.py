@@ -72,7 +72,10 @@ class Verdicts:
 
 @dataclass(frozen=True)
 class CommitmentDesk:
-    """What the node does with the two messages. Each gets Success once its callback returns."""
+    """What the node does with the two messages. Each gets Success once its callback returns.
+
+    pynetdicom gives each report a thread of its own.
+    """
 
     on_request: Callable[[Caller, str, list[Reference]], None]
     on_report: Callable[[Caller, str, Verdicts], None]

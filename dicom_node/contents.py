@@ -4,13 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from dicom_node.archive import Archive, Level, Series
-from dicom_node.errors import DicomError
+from dicom_node.errors import DicomError, RetriableDicomError
 from dicom_node.identity import MANUFACTURER
 from dicom_node.syntaxes import ACCEPTED, IMAGE_CLASSES
 from dicom_node.values import integer, text
 
 # A video is filed as endoscopy, external camera or "other", even beside stills of another of them.
 VIDEO_MODALITIES = ("ES", "XC", "OT")
+SERIES_KEYS = dict.fromkeys(["Modality", "Manufacturer", "NumberOfSeriesRelatedInstances"], "")
+OBJECT_KEYS = {"SOPClassUID": ""}
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,7 @@ class Contents:
 
 
 def contents_of(archive: Archive, study_uid: str, modalities: Collection[str]) -> list[Contents]:
-    keys = dict.fromkeys(["Modality", "Manufacturer", "NumberOfSeriesRelatedInstances"], "")
-    answer = archive.find(Level.SERIES, StudyInstanceUID=study_uid, **keys)
+    answer = archive.find(Level.SERIES, StudyInstanceUID=study_uid, **SERIES_KEYS)
     if answer.is_capped:
         raise DicomError("The archive lists only some of the study's series.")
     matches = {
@@ -44,10 +45,7 @@ def contents_of(archive: Archive, study_uid: str, modalities: Collection[str]) -
 
 
 def _contents(archive: Archive, study_uid: str, uid: str, count: int | None) -> Contents | None:
-    listing = archive.find(
-        Level.IMAGE, StudyInstanceUID=study_uid, SeriesInstanceUID=uid, SOPClassUID=""
-    )
-    classes = {each: text(match, "SOPClassUID") for each, match in listing.by_uid.items()}
+    classes = _classes_by_uid(archive, study_uid, uid)
     if classes and all(each and each not in IMAGE_CLASSES for each in classes.values()):
         return None
     taken = {each: kind for each, kind in classes.items() if not kind or kind in ACCEPTED}
@@ -61,3 +59,14 @@ def _contents(archive: Archive, study_uid: str, uid: str, count: int | None) -> 
         is_listed_whole=is_whole,
         has_foreign_objects=foreign > 0,
     )
+
+
+def _classes_by_uid(archive: Archive, study_uid: str, series_uid: str) -> dict[str, str]:
+    keys = {"StudyInstanceUID": study_uid, "SeriesInstanceUID": series_uid, **OBJECT_KEYS}
+    try:
+        listing = archive.find(Level.IMAGE, **keys)
+    except RetriableDicomError:
+        raise
+    except DicomError:
+        return {}  # not every archive answers at this level
+    return {uid: text(match, "SOPClassUID") for uid, match in listing.by_uid.items()}

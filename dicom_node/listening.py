@@ -4,7 +4,7 @@ import logging
 import socket
 import ssl
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from socketserver import BaseServer, TCPServer, ThreadingMixIn
 from typing import Any
@@ -25,8 +25,11 @@ class Listener(ThreadingMixIn, TCPServer):
     allow_reuse_address = True
     request_queue_size = MAX_CONNECTIONS
 
-    def start(self, tls: ssl.SSLContext | None, greeting_s: float) -> None:
-        self._tls, self._greeting_s = tls, greeting_s
+    def start(
+        self, tls: ssl.SSLContext | None, greeting_s: float, on_leave: Callable[[], None] | None
+    ) -> None:
+        """`on_leave` is the last thing that a connection's thread does."""
+        self._tls, self._greeting_s, self._on_leave = tls, greeting_s, on_leave
         self._connections: set[socket.socket] = set()
         self._transfers = threading.BoundedSemaphore(MAX_TRANSFERS)
         self.port: int = self.socket.getsockname()[1]
@@ -75,6 +78,8 @@ class Listener(ThreadingMixIn, TCPServer):
         finally:
             self._connections.discard(request)
             self.shutdown_request(request)
+            if self._on_leave:
+                self._on_leave()
 
 
 def plain_address(address: str) -> str:

@@ -20,7 +20,7 @@ from pynetdicom.transport import AssociationServer, RequestHandler
 
 from dicom_node.commitment import PUSH_MODEL, CommitmentDesk
 from dicom_node.header import Header
-from dicom_node.listening import GREETING_S, MAX_CONNECTIONS, Listener, binding, plain_address
+from dicom_node.listening import GREETING_S, Listener, binding, plain_address
 from dicom_node.network import SILENCE_S, application_entity, connection_of, tune_connection
 from dicom_node.reception import Caller, ReceivedObject
 from dicom_node.spool import Spool
@@ -57,6 +57,7 @@ class StorageServer(AbstractContextManager["StorageServer"]):
         is_allowed: Callable[[Caller], bool],
         on_object: Callable[[ReceivedObject], None],
         commitment: CommitmentDesk | None = None,
+        on_leave: Callable[[], None] | None = None,
         tls: ssl.SSLContext | None = None,
         timeout_s: float = SILENCE_S,
     ) -> None:
@@ -66,7 +67,6 @@ class StorageServer(AbstractContextManager["StorageServer"]):
 
         entity = application_entity(ae_title, timeout_s)
         entity.acse_timeout = min(timeout_s, GREETING_S)
-        entity.maximum_associations = MAX_CONNECTIONS  # it would count strangers too
         entity.add_supported_context(Verification)
         for sop_class, syntaxes in ACCEPTED.items():
             entity.add_supported_context(sop_class, list(syntaxes))
@@ -81,7 +81,7 @@ class StorageServer(AbstractContextManager["StorageServer"]):
         with binding(host, port):
             server = entity.make_server((host, port), server_class=_Server, request_handler=Handler)
         self._server = cast(_Server, server)
-        self._server.start(tls, entity.acse_timeout)
+        self._server.start(tls, entity.acse_timeout, on_leave)
         self.port = self._server.port
 
     def stop(self) -> None:
@@ -97,8 +97,7 @@ class StorageServer(AbstractContextManager["StorageServer"]):
         with ExitStack() as ending:
             association.bind(evt.EVT_REQUESTED, self._requested, [ending])
             association.bind(evt.EVT_CONN_CLOSE, _stop_waiting_for_a_request)
-            association.start()
-            association.join()
+            association.run()  # in this thread, which the connection already has
         dimse.discard_all()
 
     def _requested(self, event: Event, ending: ExitStack) -> None:

@@ -13,6 +13,7 @@ from pydicom import Dataset
 from dicom_node.archive import Archive, Level, Matches
 from dicom_node.values import day, text, texts
 
+STUDY_KEYS = dict.fromkeys(["StudyDate", "StudyTime", "ModalitiesInStudy", "StudyDescription"], "")
 _DAY_S = 24 * 60 * 60
 
 
@@ -38,7 +39,7 @@ def find_studies(archive: Archive, first: date, last: date, modality: str) -> Fo
     studies = [
         FoundStudy(uid, day(match, "StudyDate"), text(match, "StudyDescription"))
         for uid, match in search.found.items()
-        if _is_wanted(match, whole, modality)
+        if _has_modality(match, modality)
     ]
     caps = search.said_capped or len(search.found) > len(answer.by_uid)
     return Found(studies, search.unsettled if caps else set())
@@ -78,7 +79,7 @@ class _Search:
     unsettled: set[date] = field(default_factory=set)
 
     def ask(self, period: _Period) -> Matches:
-        keys = {"ModalitiesInStudy": self.modality, "StudyDescription": "", **period.keys()}
+        keys = STUDY_KEYS | period.keys() | {"ModalitiesInStudy": self.modality}
         answer = self.archive.find(Level.STUDY, **keys)
         self.found |= answer.by_uid
         self.said_capped |= answer.is_capped
@@ -106,8 +107,7 @@ def _clock(seconds: int) -> str:
     return f"{minutes // 60:02}{minutes % 60:02}{second:02}" if 0 < seconds < _DAY_S else ""
 
 
-def _is_wanted(match: Dataset, period: _Period, modality: str) -> bool:
-    """An archive may ignore a key that it cannot match on."""
-    on, modalities = day(match, "StudyDate"), set(filter(None, texts(match, "ModalitiesInStudy")))
-    is_in_period = on is None or period.first <= on <= period.last
-    return is_in_period and (not modalities or modality in modalities)
+def _has_modality(match: Dataset, modality: str) -> bool:
+    """The key is optional, so an archive may ignore it."""
+    modalities = set(filter(None, texts(match, "ModalitiesInStudy")))
+    return not modalities or modality in modalities

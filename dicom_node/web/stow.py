@@ -62,6 +62,7 @@ class StowServer(AbstractContextManager["StowServer"]):
         spool: Spool,
         identify: Callable[[str, str], str | None],
         on_object: Callable[[ReceivedObject], None],
+        on_leave: Callable[[], None] | None = None,
         tls: ssl.SSLContext | None = None,
         timeout_s: float = SILENCE_S,
     ) -> None:
@@ -70,7 +71,7 @@ class StowServer(AbstractContextManager["StowServer"]):
         spool.sweep()
         with binding(host, port):
             self._server = _Server(host, port, self._serve)
-        self._server.start(tls, min(timeout_s, GREETING_S))
+        self._server.start(tls, min(timeout_s, GREETING_S), on_leave)
         self.port = self._server.port
 
     def stop(self) -> None:

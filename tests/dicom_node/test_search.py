@@ -79,15 +79,15 @@ def test_a_silent_cap_on_a_day_without_times_is_named():
     assert found.doubtful_days == {FIRST}
 
 
-def test_what_an_archive_should_not_have_matched_is_left_out():
+def test_other_modalities_are_left_out_if_the_archive_ignores_that_key():
     class Careless:
         def find(self, level, **keys):
             return Matches(
                 {
                     "1": item(StudyDate="20240301", ModalitiesInStudy=["SR", "ES"]),
                     "2": item(StudyDate="20240301", ModalitiesInStudy="CT"),
-                    "3": item(StudyDate="20190301", ModalitiesInStudy="ES"),
+                    "3": item(StudyDate="20240301"),
                 }
             )
 
-    assert [each.uid for each in search(Careless()).studies] == ["1"]
+    assert [each.uid for each in search(Careless()).studies] == ["1", "3"]

@@ -21,7 +21,7 @@ from webapp.studies.delivery import owe_deliveries
 from webapp.studies.models import Result
 
 RESULT = colonoscopy_result((3, 3, 3))
-IMAGE, SEG = uid.VLEndoscopicImageStorage, uid.SegmentationStorage
+IMAGE, SEG = uid.SecondaryCaptureImageStorage, uid.SegmentationStorage
 SR, PDF = uid.ComprehensiveSRStorage, uid.EncapsulatedPDFStorage
 
 

@@ -57,9 +57,10 @@ def _dicom_server(port: int, tls: ssl.SSLContext | None = None) -> StorageServer
         host=settings.ENVIRONMENT.bind,
         port=port,
         spool=spool(),
-        is_allowed=_own_connection()(admit),
+        is_allowed=_naming_outages()(admit),
         on_object=_on_object,
         commitment=CommitmentDesk(_on_commitment_request, _on_commitment_report),
+        on_leave=db.connections.close_all,
         tls=tls,
     )
 
@@ -72,8 +73,9 @@ def _stow_server(port: int) -> StowServer:
         host=settings.ENVIRONMENT.bind,
         port=port,
         spool=spool(),
-        identify=_own_connection()(identify),
+        identify=_naming_outages()(identify),
         on_object=_on_object,
+        on_leave=db.connections.close_all,
         tls=ours.for_listening(ask_for_certificate=False) if ours.certificate else None,
     )
 
@@ -87,31 +89,28 @@ def _naming(variable: str) -> Iterator[None]:
 
 
 @contextmanager
-def _own_connection() -> Iterator[None]:
-    """Each association has a thread, and so a connection that nothing else would close."""
+def _naming_outages() -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        db.connection.close()  # the sender's next object gets a new one
         if cause := outage(error):
             raise RetriableDicomError(cause) from error
         raise
-    finally:
-        db.connection.close()
 
 
-@_own_connection()
+@_naming_outages()
 def _on_object(received: ReceivedObject) -> None:
     receive_from_peer(received, _peer(received.caller))
 
 
-@_own_connection()
+@_naming_outages()
 def _on_commitment_request(caller: Caller, uid: str, references: list[Reference]) -> None:
     note_request(_peer(caller), uid, references)
 
 
-@_own_connection()
 def _on_commitment_report(caller: Caller, uid: str, verdicts: Verdicts) -> None:
-    hear_commitment(_peer(caller), uid, verdicts)
+    hear_commitment(caller.ae_title, uid, verdicts)
 
 
 def _peer(caller: Caller) -> Peer:

@@ -11,7 +11,7 @@ from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.celery import Queue, wake
 from webapp.outages import outage
-from webapp.studies.delivery import Outcome, update_state
+from webapp.studies.delivery import retry_deliveries
 from webapp.studies.models import State, Study
 from webapp.studies.work import pause_after
 
@@ -74,13 +74,6 @@ def retry(study_id: int, *, actor: str) -> None:
         study.state, study.reason = State.RECEIVED, ""
         study.save()
         wake(Queue.ANALYSIS)
-    elif study.result and (unsent := study.result.deliveries.exclude(outcome=Outcome.DELIVERED)):
-        for delivery in unsent:
-            delivery.owe_afresh()
-            delivery.outcome, delivery.error = Outcome.PENDING, ""
-            delivery.save()
-        update_state(study)
-        wake(Queue.DELIVERY)
-    else:
+    elif not retry_deliveries(study):
         raise InputError(f"nothing to retry: the study is {study.state}")
     record(Action.RETRIED, actor, study)

@@ -1,10 +1,11 @@
-"""Each service, against an Orthanc that answers at most three studies at a time."""
+"""Each service, against an Orthanc that answers only three or four studies at a time."""
 
 from datetime import date
 
 import pytest
 from pydicom import uid
 
+from dicom_node.errors import DicomError
 from dicom_node.header import read_header
 from dicom_node.scu import store
 from tests.dicom_node.certificates import Authority
@@ -60,7 +61,7 @@ def held():
 
 @pytest.mark.parametrize("method", ["move", "get", "wado"])
 def test_a_pull_brings_every_object_past_the_cap_and_sends_nothing(orthanc, tmp_path, method):
-    wanted = [video(tmp_path, StudyTime=f"{hour:02}0000") for hour in (5, 9, 13, 19)]
+    wanted = [video(tmp_path, StudyTime=f"{hour:02}0000") for hour in (5, 9, 13, 19, 22)]
     series = {"study_uid": "1.2.7", "SeriesInstanceUID": "1.2.7.1", "StudyDate": "20240305"}
     wanted += [video(tmp_path, syntax=each, **series) for each in [uid.HEVCMP51, uid.MPEG2MPML] * 2]
     unwanted = [
@@ -74,7 +75,7 @@ def test_a_pull_brings_every_object_past_the_cap_and_sends_nothing(orthanc, tmp_
 
     pull = pulled(peer)
     assert (pull.state, pull.reason, pull.doubtful_days) == ("done", "", [])
-    assert progress_of(pull) == Progress(fetched=5)
+    assert progress_of(pull) == Progress(fetched=6)
     assert held() == {read_header(path).instance_uid for path in wanted}
     assert set(Study.objects.values_list("origin", "backlog")) == {("pulled", True)}
     assert destinations(Study.objects.first()) == [peer]
@@ -170,7 +171,7 @@ def test_everything_works_over_tls_and_nothing_without(
         tasks.send_due_results()
         until(lambda: Study.objects.get(pk=study.pk).state == "delivered")
 
-        with pytest.raises(Exception, match="Calling AE title not recognised"):
+        with pytest.raises(DicomError, match="Calling AE title not recognised"):
             store(ports.node(), [path], calling_ae_title="ORTHANC")
         assert RefusedCaller.objects.get().reason == "plain"
         Peer.objects.update(certificate_name="another")

@@ -15,9 +15,7 @@ from dicom_node.errors import DicomError, RetriableDicomError, UnreachableError
 from webapp.audit.trail import SYSTEM
 from webapp.outages import outage
 from webapp.peers.contact import dicom_address, our_title, send
-from webapp.peers.models import Peer
 from webapp.studies.delivery import endings
-from webapp.studies.delivery.endings import Outcome
 from webapp.studies.delivery.owing import cancel_delivery
 from webapp.studies.delivery.parcel import parcel_of
 from webapp.studies.models import Delivery
@@ -83,7 +81,7 @@ def _ask_for_commitment(delivery: Delivery) -> None:
         f"{delivery.transaction_root}.{time.time_ns() // 10**6}",
         [Reference(*each) for each in delivery.references],
         calling_ae_title=our_title(),
-        on_report=partial(_hear_in_another_thread, delivery.peer),
+        on_report=partial(hear_commitment, delivery.peer.ae_title),
     )
 
 
@@ -96,22 +94,23 @@ def _await_commitment(delivery: Delivery) -> None:
         endings.hand_back(delivery, ASK_AGAIN_AFTER, error=waiting, peer_was_away=False)
 
 
-def _hear_in_another_thread(peer: Peer, transaction_uid: str, verdicts: Verdicts) -> None:
+def hear_commitment(ae_title: str, transaction_uid: str, verdicts: Verdicts) -> None:
+    """Each report comes in a thread of its own, whose connection nothing else would close."""
     try:
-        hear_commitment(peer, transaction_uid, verdicts)
+        _settle(ae_title, transaction_uid.rpartition(".")[0], verdicts)
     finally:
         connection.close()
 
 
 @transaction.atomic
-def hear_commitment(peer: Peer, transaction_uid: str, verdicts: Verdicts) -> None:
+def _settle(ae_title: str, transaction_root: str, verdicts: Verdicts) -> None:
     """It may come while the worker that asked still has its claim, which this then ends."""
-    asked = peer.deliveries.filter(transaction_root=transaction_uid.rpartition(".")[0])
-    awaiting = asked.filter(outcome__in=[Outcome.PENDING, Outcome.FAILED]).exclude(sent_at=None)
+    asked = Delivery.objects.filter(peer__ae_title=ae_title, transaction_root=transaction_root)
+    awaiting = asked.unfinished().exclude(sent_at=None)
     if not (found := awaiting.first()):
         return  # an answer that has come before, or to something that is no longer owed
     endings.lock_study(found)
-    if not (delivery := awaiting.select_for_update().first()):
+    if not (delivery := awaiting.select_for_update(of=["self"]).first()):
         return
     if missing := {Reference(*each) for each in delivery.references}.difference(verdicts.held):
         codes = ", ".join(f"0x{code:04X}" for code in sorted(set(verdicts.failed.values())))

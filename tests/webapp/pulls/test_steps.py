@@ -1,0 +1,149 @@
+"""Pulls from a DICOMweb archive that has faults. Pulls from Orthanc are tested with the peers."""
+
+import json
+from collections import Counter
+from datetime import date
+from types import SimpleNamespace
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from django.utils import timezone
+
+from dicom_node.attributes import item
+from dicom_node.header import read_header
+from dicom_node.reception import Caller, ReceivedObject
+from dicom_node.web.multipart import Body
+from tests.dicom_node.web_mock import mock_service
+from tests.webapp.archives import video, work_without_pauses
+from tests.webapp.made import make_study
+from webapp.peers.registry import save_peer
+from webapp.processes.sweep import recover_abandoned_work
+from webapp.processes.tasks import send_due_results
+from webapp.pulls import control, steps
+from webapp.pulls.arrivals import receive_from_peer
+from webapp.pulls.models import Pull, PulledStudy
+from webapp.pulls.progress import Progress, progress_of
+from webapp.studies.models import Study
+
+DAY = date(2024, 3, 1)
+
+
+@pytest.fixture
+def archive(transactional_db, tmp_path):
+    """Three studies of one series with two videos. `fault` may answer a retrieval otherwise."""
+    names = {"1.1": "Colonoscopy", "1.2": "Screening COLONOSCOPY", "1.3": "Gastroscopy"}
+    files = {uid: [video(tmp_path, uid, SeriesInstanceUID="9") for _ in "ab"] for uid in names}
+    archive = SimpleNamespace(files=files, retrieved=Counter(), fault=lambda uid: None, status=200)
+
+    def answer(request):
+        address = urlsplit(request.path)
+        match address.path.split("/")[3:]:
+            case []:
+                found = [item(StudyInstanceUID=k, StudyDescription=v) for k, v in names.items()]
+            case [_, "series"]:
+                found = [item(SeriesInstanceUID="9", Modality="ES")]
+            case [uid, "series", _, "instances"]:
+                found = [item(SOPInstanceUID=read_header(f).instance_uid) for f in files[uid]]
+            case [uid, "series", _]:
+                archive.retrieved[uid] += 1
+                return archive.fault(uid) or sending(files[uid])
+        found = found[int(parse_qs(address.query)["offset"][0]) :]
+        return archive.status, {}, [json.dumps([each.to_json_dict() for each in found]).encode()]
+
+    with mock_service(answer) as service:
+        url = service.url
+        archive.peer = save_peer("WEB", "127.0.0.1", None, url=url, pull_by="wado", actor="test")
+        yield archive
+
+
+def sending(paths):
+    return 200, {"Content-Type": (body := Body(paths)).content_type}, body
+
+
+def start(archive, **fields):
+    pull = Pull(peer=archive.peer, first_day=DAY, last_day=DAY, modalities=["ES"], **fields)
+    return control.start(pull, actor="test")
+
+
+def outcome():
+    pull = Pull.objects.get()
+    return pull.state, progress_of(pull)
+
+
+def test_only_studies_with_the_description_are_fetched_and_today_comes_first(archive):
+    start(archive, description="colon")
+    send_due_results()
+    assert (outcome(), set(archive.retrieved)) == (("done", Progress(fetched=2)), {"1.1", "1.2"})
+    today = make_study(state="received", due_at=timezone.now())
+    assert Study.objects.claim_next() == today
+
+
+@pytest.mark.parametrize("fault", ["leaves a video out", "cannot transcode", "sends another study"])
+def test_a_study_comes_whole_or_fails_alone_and_can_be_asked_for_again(archive, fault):
+    answer = {
+        "leaves a video out": sending(archive.files["1.2"][:1]),
+        "cannot transcode": (500, {}, []),
+        "sends another study": sending(archive.files["1.3"]),
+    }[fault]
+    archive.fault = lambda uid: uid == "1.2" and answer
+    pull = start(archive)
+    for _ in range(steps.ATTEMPTS_PER_STUDY):
+        PulledStudy.objects.update(due_at=timezone.now())
+        work_without_pauses()
+    assert outcome() == ("done", Progress(fetched=2, failed=1))
+    for partial in Study.objects.filter(uid="1.2"):
+        assert "Only 1 of the 2 objects" in partial.events.get(action="failed").detail
+
+    archive.fault = lambda uid: None
+    control.change(pull.pk, "resume", actor="test")
+    send_due_results()
+    assert (outcome(), archive.retrieved["1.1"]) == (("done", Progress(fetched=3)), 1)
+
+
+def test_a_pull_goes_on_after_a_pause_a_dead_worker_and_an_outage(archive):
+    pull = start(archive)
+    steps.take_step(Pull.objects.claim_next())
+    claimed = Pull.objects.claim_next()
+    control.change(pull.pk, "pause", actor="test")
+    steps.take_step(claimed)
+    work_without_pauses()
+    assert outcome() == ("paused", Progress(fetched=1, waiting=2))
+
+    control.change(pull.pk, "resume", actor="test")
+    Pull.objects.claim_next()
+    recover_abandoned_work()
+    archive.status = 503
+    for _ in range(steps.ATTEMPTS_PER_STUDY + 1):
+        work_without_pauses()
+    assert outcome() == ("running", Progress(fetched=1, waiting=2))
+    assert "HTTP 503" in Pull.objects.get().reason
+
+    archive.status = 401
+    work_without_pauses()
+    assert outcome() == ("failed", Progress(fetched=1, waiting=2))
+    archive.status = 200
+    control.change(pull.pk, "resume", actor="test")
+    send_due_results()
+    assert (outcome(), set(archive.retrieved.values())) == (("done", Progress(fetched=3)), {1})
+
+
+def test_a_pull_waits_for_the_analysis_and_for_room(archive, monkeypatch):
+    monkeypatch.setattr(steps, "STUDIES_AHEAD", 1)
+    start(archive)
+    send_due_results()
+    assert outcome() == ("running", Progress(fetched=1, waiting=2))
+    Study.objects.update(state="skipped")
+    monkeypatch.setenv("CLEARLUMEN_DISK_RESERVE_MB", str(10**12))
+    work_without_pauses()
+    assert (Pull.objects.get().reason, len(archive.retrieved)) == ("The disk is nearly full.", 1)
+
+
+@pytest.mark.parametrize(
+    ("state", "moved_for", "origin"),
+    [("waiting", "", "pulled"), ("fetched", "CLEARLUMEN", "pulled"), ("fetched", "", "pushed")],
+)
+def test_a_late_object_of_a_move_is_not_taken_for_a_push(archive, state, moved_for, origin):
+    start(archive).studies.create(uid="1.1", state=state, asked_at=timezone.now())
+    path, caller = archive.files["1.1"][0], Caller("WEB", "127.0.0.1")
+    receive_from_peer(ReceivedObject(path, read_header(path), caller, moved_for), archive.peer)
+    assert Study.objects.get().origin == origin
