@@ -119,7 +119,7 @@ class _Call:
         if self.peer.tls:
             self._shake_hands(self.peer.tls, cast(AssociationSocket, event.assoc.dul.socket))
         if not self.errors:
-            tune_connection(event.assoc)
+            tune_connection(event.assoc, event.assoc.network_timeout)
             event.assoc.dimse = self.dimse(event.assoc)
 
     def heard(self, event: Event) -> None:
@@ -134,9 +134,10 @@ class _Call:
         if self.errors:
             raise self.errors[0]
         if association.rejected_contexts and not association.accepted_contexts:
-            raise TurnedAwayError(
-                f"{peer} accepts none of the offered SOP classes and transfer syntaxes."
+            offered = (
+                cast(UID, each.abstract_syntax).name for each in association.rejected_contexts
             )
+            raise TurnedAwayError(f"{peer} does not accept {', '.join(dict.fromkeys(offered))}.")
         if not self.is_connected:
             raise UnreachableError(f"{peer} cannot be reached.")
         if not association.is_established:

@@ -44,7 +44,6 @@ _STORE_STATUSES = {
 _COMMITMENT_FAILURES = {
     status.NO_SUCH_INSTANCE: "It never came, is no longer here, or is not whole.",
     status.CLASS_CONFLICT: "It is here under another SOP class.",
-    status.RESOURCE_LIMITATION: "It is here, but retention will remove it.",
 }
 _REJECTIONS = {
     scp.CALLER_NOT_RECOGNISED: "No peer has that AE title, address and, if it needs TLS, name.",
@@ -55,6 +54,7 @@ _REJECTIONS = {
 _LIMITS = {
     "Associations, or STOW-RS requests, at once on one port": listening.MAX_TRANSFERS,
     "Connections at once on one port; more are closed at once": listening.MAX_CONNECTIONS,
+    "Of those, from one address": listening.MAX_CONNECTIONS_PER_ADDRESS,
     "Silence from a caller that has not said who it is": f"{listening.GREETING_S} s",
     "Silence in an association or request": f"{network.SILENCE_S} s",
     "Connecting to a peer's DICOM port": f"{network.CONNECT_S} s",

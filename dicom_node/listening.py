@@ -16,6 +16,7 @@ logger = logging.getLogger(__name__)
 
 MAX_TRANSFERS = 32  # on one port: associations, or STOW-RS requests, of callers that we know
 MAX_CONNECTIONS = 128  # on one port, with those that have not yet said who they are
+MAX_CONNECTIONS_PER_ADDRESS = 64
 GREETING_S = 10
 
 
@@ -30,7 +31,7 @@ class Listener(ThreadingMixIn, TCPServer):
     ) -> None:
         """`on_leave` is the last thing that a connection's thread does."""
         self._tls, self._greeting_s, self._on_leave = tls, greeting_s, on_leave
-        self._connections: set[socket.socket] = set()
+        self._connections: dict[socket.socket, str] = {}
         self._transfers = threading.BoundedSemaphore(MAX_TRANSFERS)
         self.port: int = self.socket.getsockname()[1]
         threading.Thread(target=self.serve_forever, args=[0.1], daemon=True).start()
@@ -59,9 +60,11 @@ class Listener(ThreadingMixIn, TCPServer):
         return connection, address
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
-        if len(self._connections) >= MAX_CONNECTIONS:
+        addresses, address = list(self._connections.copy().values()), client_address[0]
+        is_greedy = addresses.count(address) >= MAX_CONNECTIONS_PER_ADDRESS
+        if is_greedy or len(addresses) >= MAX_CONNECTIONS:
             return False
-        self._connections.add(request)
+        self._connections[request] = address
         return True
 
     def process_request_thread(self, request: Any, client_address: Any) -> None:
@@ -76,7 +79,7 @@ class Listener(ThreadingMixIn, TCPServer):
         except Exception as error:  # its message may quote patient data
             logger.error("Dropped %s: %s", plain_address(client_address[0]), type(error).__name__)
         finally:
-            self._connections.discard(request)
+            del self._connections[request]
             self.shutdown_request(request)
             if self._on_leave:
                 self._on_leave()

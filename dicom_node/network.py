@@ -37,10 +37,10 @@ def connection_of(association: Association) -> socket.socket | None:
     return association.dul.socket.socket if association.dul.socket else None
 
 
-def tune_connection(association: Association) -> None:
+def tune_connection(association: Association, timeout_s: float | None) -> None:
     if connection := connection_of(association):
         # pynetdicom's own timeout ends a stall between PDUs, but not one inside a PDU.
-        connection.settimeout(association.network_timeout)
+        connection.settimeout(timeout_s)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         association.dul.socket.recv = partial(_read, connection)  # type: ignore[method-assign,union-attr]
 

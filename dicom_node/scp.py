@@ -92,7 +92,7 @@ class StorageServer(AbstractContextManager["StorageServer"]):
         self.stop()
 
     def _serve(self, association: Association) -> None:
-        tune_connection(association)
+        tune_connection(association, association.acse_timeout)
         association.dimse = dimse = SpoolingDimse(association, self._spool)
         with ExitStack() as ending:
             association.bind(evt.EVT_REQUESTED, self._requested, [ending])
@@ -113,6 +113,7 @@ class StorageServer(AbstractContextManager["StorageServer"]):
             association.kill()
             return
         ending.callback(self._server.end_transfer)
+        tune_connection(association, association.network_timeout)
         _follow_senders_preference(association)
         association.bind(evt.EVT_C_STORE, partial(self._store, caller))
         if self._commitment:

@@ -35,17 +35,15 @@ class Spool:
 
     def check_room(self, size: int = 0, *, reserves: int = 1) -> None:
         """Raises unless that many bytes fit, above that many times the reserve."""
-        for folder in (self.folder, *self.later_folders):
+        for folder in (self.folder, *self._other_disks()):
             disk = shutil.disk_usage(folder)
             default = min(RESERVE_BYTES, int(disk.total * RESERVE_SHARE))
             if disk.free - size < reserves * (default if self.reserve is None else self.reserve):
                 raise LowDiskError("The disk is nearly full.")
 
     def check_room_to_move(self, size: int) -> None:
-        disk = self.folder.stat().st_dev
-        for folder in self.later_folders:
-            if folder.stat().st_dev != disk:
-                Spool(folder, self.reserve).check_room(size)
+        for folder in self._other_disks():
+            Spool(folder, self.reserve).check_room(size)
 
     def sweep(self) -> None:
         """Delete what a killed process left. A live one holds a lock on each of its files."""
@@ -54,6 +52,11 @@ class Spool:
             with suppress(BlockingIOError, FileNotFoundError), path.open("r+b") as file:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 path.unlink()
+
+    def _other_disks(self) -> list[Path]:
+        """A folder that is missing is for the storage to refuse."""
+        disk = self.folder.stat().st_dev
+        return [each for each in self.later_folders if each.is_dir() and each.stat().st_dev != disk]
 
 
 class SpooledObject:

@@ -110,4 +110,6 @@ def take_stored(event: Event, on_file: OnFile) -> Receipt:
         on_file(path, header)
 
     spooled = cast(_DataSet, request.DataSet).spooled
-    return take(spooled, if_announced, sender=event.assoc.remote["ae_title"])
+    receipt = take(spooled, if_announced, sender=event.assoc.remote["ae_title"])
+    event.assoc.dul._idle_timer.restart()  # a slow storage is not the sender's silence
+    return receipt

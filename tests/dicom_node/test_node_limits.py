@@ -1,6 +1,7 @@
 import shutil
 import socket
 import struct
+import time
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -35,8 +36,9 @@ def test_one_association_too_many_is_told_so_and_strangers_take_no_place(tmp_pat
         until(lambda: dcmtk("echoscu", node).returncode == 0)
 
 
-def test_one_connection_too_many_is_closed_at_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(listening, "MAX_CONNECTIONS", 2)
+@pytest.mark.parametrize("limit", ["MAX_CONNECTIONS", "MAX_CONNECTIONS_PER_ADDRESS"])
+def test_one_connection_too_many_is_closed_at_once(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(listening, limit, 2)
     with dicom_node(tmp_path) as node, ExitStack() as stack:
         *_, last = (
             stack.enter_context(socket.create_connection((HOST, node.port), 5)) for _ in range(3)
@@ -49,6 +51,13 @@ def test_a_pdu_that_claims_too_much_is_not_waited_for(tmp_path):
         line.sendall(struct.pack(">BxI", 1, network.LARGEST_PDU + 1))
         assert line.recv(1) == b""
         echo(node.peer, calling_ae_title="PACS")
+
+
+def test_a_slow_storage_is_not_taken_for_a_silent_sender(tmp_path):
+    delays, small = [0, 1.2], write_sparse_video(tmp_path / "a.dcm", 100)
+    with dicom_node(tmp_path, timeout_s=1, on_object=lambda _: time.sleep(delays.pop())) as node:
+        store(node.peer, [small, small], calling_ae_title="PACS")
+    assert delays == []
 
 
 def test_the_reserve_is_kept_even_when_an_object_runs_into_it(tmp_path, monkeypatch):

@@ -92,7 +92,11 @@ class PeerForm(forms.Form):
         help_text="Such as https://pacs.example.org/dicom-web",
     )
     username = forms.CharField(
-        label="User name", required=False, max_length=200, help_text="Empty for a bearer token."
+        label="User name",
+        required=False,
+        max_length=200,
+        widget=forms.TextInput({"autocomplete": "off"}),
+        help_text="Empty for a bearer token.",
     )
     secret = forms.RegexField(
         r"^[^\x00-\x1f\x7f]*\Z",

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Self
 
 from django.conf import settings
-from pydantic import BaseModel, FilePath, NonNegativeInt, model_validator
+from django.core.files.storage import FileSystemStorage, default_storage
+from pydantic import BaseModel, NonNegativeInt, model_validator
 
 from dicom_node.spool import Spool
 from dicom_node.tls import Credentials
@@ -13,9 +14,9 @@ from webapp.environment import Port, read_variables
 
 class NodeVariables(BaseModel):
     dicom_tls_port: Port | None = None
-    dicom_tls_certificate: FilePath | None = None
-    dicom_tls_key: FilePath | None = None
-    dicom_tls_ca: FilePath | None = None
+    dicom_tls_certificate: Path | None = None
+    dicom_tls_key: Path | None = None
+    dicom_tls_ca: Path | None = None
     dicomweb_port: Port | None = None
     disk_reserve_mb: NonNegativeInt | None = None
 
@@ -37,4 +38,6 @@ def credentials() -> Credentials:
 def spool(folder: Path | None = None) -> Spool:
     reserve_mb = read_variables(NodeVariables).disk_reserve_mb
     reserve = None if reserve_mb is None else reserve_mb << 20
-    return Spool(folder or settings.HOME.spool, reserve, [settings.HOME.objects])
+    on_disk = isinstance(default_storage, FileSystemStorage)
+    later_folders = [Path(default_storage.location)] if on_disk else []  # type: ignore[attr-defined]
+    return Spool(folder or settings.HOME.spool, reserve, later_folders)
