@@ -1,5 +1,6 @@
 """`clearlumen export-labels`"""
 
+import sys
 from pathlib import Path
 
 import click
@@ -37,9 +38,7 @@ def command(out: Path, videos: bool, signed: int | None) -> None:
             raise InputError("There is nothing to export yet: no label, score or signed study.")
         out.mkdir(parents=True, exist_ok=True)
         parts = []
-        with click.progressbar(
-            studies, label="Studies", file=click.get_text_stream("stderr")
-        ) as bar:
+        with click.progressbar(studies, label="Studies", file=sys.stderr) as bar:
             for pk in bar:
                 study = Study.objects.get(pk=pk)
                 record(Action.EXPORTED, operator(), study, detail="Labels, under a pseudonym.")

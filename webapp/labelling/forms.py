@@ -29,7 +29,9 @@ class RoundForm(PeriodForm):
             (Procedure.CAPSULE.value, "Capsule: three 10-minute clips of each study"),
         ]
     )
-    readers = forms.ModelMultipleChoiceField(None, widget=forms.CheckboxSelectMultiple)
+    readers = forms.ModelMultipleChoiceField(
+        User.objects.none(), widget=forms.CheckboxSelectMultiple
+    )
     studies = forms.IntegerField(
         min_value=1, max_value=MOST_STUDIES, initial=20, help_text="They are drawn at random."
     )

@@ -35,7 +35,7 @@ def frames_of(path):
 def test_the_portals_export_is_read_whole_and_names_nobody(
     transactional_db, open_round, ask, work, run, tmp_path, stored
 ):
-    study = sign_as(filmed_study(), (1, 2, 3))
+    study = sign_as(filmed_study(patient_id=patient_in("train")), (1, 2, 3))
     round_, (anna, ben) = open_round()
     ask(anna, "/labelling/patches/")
     work()
@@ -77,6 +77,8 @@ def test_the_portals_export_is_read_whole_and_names_nobody(
 
     result = run("evaluate", out, out / "blinded-colonoscopy.csv", "--out", tmp_path / "report")
     assert result.exit_code == 0, result.output
+    refit = run("fit-thresholds", out / "signed-colonoscopy.csv", "--out", tmp_path / "refit")
+    assert "there are 1 and 2" in refit.stderr  # all three segments were read, and are too few
     found = json.loads(run("analyze", video, "--json", "--landmarks", "0,6,12").stdout)
     assert (found["frames_analysed"], found["total"]) == (90, study.result.findings.total)
 

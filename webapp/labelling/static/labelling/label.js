@@ -3,6 +3,7 @@ import { enlarge, framed, load, unload } from "./media.js";
 
 const RUNNING_LOW = 5;
 const CLIPS_AHEAD = 2;
+const MOST_BROKEN = 20; // then the fault is not in the items
 const POLL_MS = 1500;
 
 const byId = (id) => document.getElementById(id);
@@ -12,7 +13,7 @@ const waiting = [];
 const answered = []; // what undo takes back, the last first
 const broken = [];
 let shown = null; // the item that can be answered: only one that is on the screen
-let [isPreparing, isFetching, isExhausted, unsaved] = [true, false, false, 0];
+let [isFetching, isExhausted, unsaved] = [false, false, 0];
 let requests = Promise.resolve();
 
 function post(address, fields) {
@@ -41,14 +42,15 @@ function report(problem) {
 
 async function fetchMore() {
   if (isFetching || isExhausted || waiting.length >= RUNNING_LOW) return;
+  if (broken.length >= MOST_BROKEN) return;
   isFetching = true;
-  const inHand = () => [...waiting, ...broken.slice(-100)].map((item) => item.id);
+  const inHand = () => [...waiting, ...broken].map((item) => item.id);
   let pause = POLL_MS;
   try {
     const { items, preparing } = await post(bench.dataset.queue, { held: inHand().join() });
     const known = new Set([...inHand(), ...answered.map((item) => item.id)]);
     waiting.push(...items.filter((item) => !known.has(item.id)));
-    [isPreparing, isExhausted] = [preparing, !preparing && !items.length];
+    isExhausted = !preparing && !items.length;
     if (items.length) pause = 0;
     show();
   } catch (error) {
@@ -70,7 +72,7 @@ async function show() {
   const media = item && (await load(item).catch(() => null));
   if (item !== waiting[0] || (item && item === shown)) return;
   if (item && !media) {
-    report("An item could not be loaded, and was passed over.");
+    report("Something could not be loaded, and was passed over. Reload the page to try again.");
     broken.push(waiting.shift());
     fetchMore();
     return show();
@@ -83,8 +85,8 @@ function draw(item, media) {
   byId("shown").replaceChildren(...(item ? [item.video ? media : framed(media, item.box)] : []));
   byId("shown").hidden = !item;
   byId("shown").dataset.item = item?.id ?? "";
-  byId("preparing").hidden = Boolean(item) || (isExhausted && !isPreparing);
-  byId("finished").hidden = Boolean(item) || !byId("preparing").hidden;
+  byId("preparing").hidden = Boolean(item) || isExhausted || broken.length >= MOST_BROKEN;
+  byId("finished").hidden = Boolean(item) || !isExhausted || broken.length > 0;
   choices.forEach((button) => (button.disabled = !item));
   if (byId("patch")) enlarge(byId("patch"), media, item?.box);
   if (item?.video) {
