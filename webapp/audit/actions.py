@@ -49,9 +49,13 @@ class Action(models.TextChoices):
     LOCKED_OUT = "locked-out", "Locked out"
     QUALITY_VIEWED = "quality-viewed", "Quality figures viewed"
     AUDIT_VIEWED = "audit-viewed", "Audit trail viewed"
+    AUDIT_EXPORTED = "audit-exported", "Audit trail exported"
     VIDEO_REMOVED = "video-removed", "Video removed"
     BACKED_UP = "backed-up", "Backed up"
     RESTORED = "restored"
+    TRAIL_CUT = "trail-cut", "Audit trail cut off"
+    TRAIL_VERIFIED = "trail-verified", "Audit trail verified"
+    FAULTS_ACKNOWLEDGED = "faults-acknowledged", "Audit faults acknowledged"
 
 
 def action_choices() -> list[tuple[str, str]]:

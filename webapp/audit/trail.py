@@ -1,19 +1,32 @@
 """The one way into the audit trail."""
 
+import json
+import math
+import re
+import threading
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
 
+from webapp.audit import chain, heads
 from webapp.audit.actions import Action
+from webapp.audit.heads import SYSTEM as SYSTEM
 from webapp.audit.models import Event
+from webapp.outages import surviving_outages
 
 if TYPE_CHECKING:
     from webapp.studies.models import Study
 
-SYSTEM = "Clearlumen"
 REPEAT_WINDOW = timedelta(minutes=1)
+LONGEST_NAME = 256  # two of them fit in a row of a PostgreSQL index
+ROUNDS_AFTER_COMMIT = 3  # the worker links the rest of a large import
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+_thread = threading.local()
 
 Values = dict[str, Any] | None
 
@@ -27,10 +40,24 @@ def record(
     detail: str = "",
     old: Values = None,
     new: Values = None,
+    shown: Iterable[int] = (),
 ) -> None:
-    Event.objects.create(
-        action=action, actor=actor, study=study, address=address, detail=detail, old=old, new=new
+    """`shown` holds the IDs of the studies whose patients a list or an export named."""
+    event = Event(
+        action=action,
+        actor=as_name(actor),
+        address=as_name(address),
+        detail=_storable(str(detail)),
+        old=_as_stored(old),
+        new=_as_stored(new),
     )
+    if study:
+        event.study_id, event.study_uid = study.pk, as_name(study.uid)
+        for field in ("patient_id", "patient_id_issuer", "patient_name"):
+            setattr(event, field, as_name(getattr(study, field)))
+    chain.append(event, shown)
+    _thread.has_recorded = True
+    transaction.on_commit(_after_commit, robust=True)
 
 
 def record_request(
@@ -44,9 +71,57 @@ def record_unless_repeated(
 ) -> None:
     """For what a machine may repeat many times a minute."""
     recent = Event.objects.filter(action=action, at__gte=timezone.now() - REPEAT_WINDOW)
-    if not recent.filter(actor=actor, study=study, address=address, detail=detail).exists():
+    same = {"actor": as_name(actor), "address": as_name(address), "detail": _storable(detail)}
+    if not recent.filter(study=study, **same).exists():
         record(action, actor, study, address=address, detail=detail)
 
 
 def address_of(request: HttpRequest | None) -> str:
     return request.META.get("REMOTE_ADDR", "") if request else ""
+
+
+def settle(witness: heads.Witness, rounds: int = 10_000) -> None:
+    """Link what has been committed, and move a head up to it. Not inside a transaction."""
+    checked = witness.check()
+    for _ in range(rounds):
+        if not chain.waiting().exists() or not chain.link_some():
+            break
+    # A note of a loss could be removed unseen while it waits, so until then the old head stays.
+    if not chain.waiting().filter(action=Action.TRAIL_CUT).exists():
+        witness.advance(checked)
+
+
+def settle_everywhere() -> None:
+    for witness in heads.witnesses():
+        settle(witness)
+
+
+@surviving_outages()
+def _after_commit() -> None:
+    if _thread.has_recorded:  # once, however many entries the transaction made
+        _thread.has_recorded = False
+        settle(heads.home(), ROUNDS_AFTER_COMMIT)
+
+
+def as_name(text: str) -> str:
+    return _storable(str(text)[:LONGEST_NAME])
+
+
+def _as_stored(values: Values) -> Values:
+    return values and _storable(json.loads(json.dumps(values, cls=DjangoJSONEncoder)))
+
+
+def _storable(value: Any) -> Any:
+    """In the form that both databases give back unchanged, as its seal needs."""
+    match value:
+        case str():
+            return _UNSTORABLE.sub("\ufffd", value)
+        case float() if not math.isfinite(value):
+            return str(value)
+        case float() if value.is_integer():
+            return int(value)
+        case list():
+            return [_storable(each) for each in value]
+        case dict():
+            return {_storable(name): _storable(each) for name, each in value.items()}
+    return value

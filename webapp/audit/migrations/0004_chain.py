@@ -1,0 +1,98 @@
+"""Chain the entries that are there, and let none change from now on."""
+
+from django.db import migrations
+
+from webapp.audit import heads
+from webapp.audit.chain import Head
+from webapp.audit.seals import SEALED, current_key
+
+BATCH = 2000
+IDENTITY = {
+    "study_uid": "uid",
+    "patient_id": "patient_id",
+    "patient_id_issuer": "patient_id_issuer",
+    "patient_name": "patient_name",
+}
+
+
+def chain_entries(apps, editor):
+    events = apps.get_model("audit", "Event").objects.order_by("id")
+    if not events.exists():
+        return
+    copies = ", ".join(
+        f"{ours} = (SELECT substr({theirs}, 1, 256) FROM studies_study s WHERE s.id = study_id)"
+        for ours, theirs in IDENTITY.items()
+    )
+    editor.execute(f"UPDATE audit_event SET {copies} WHERE study_id IS NOT NULL")
+    heads.home().keep(Head())  # a later head would be a false one if this were rolled back
+    key, last_id, number, link = current_key(), 0, 0, ""
+    while batch := list(events.filter(id__gt=last_id).values_list(*SEALED)[:BATCH]):
+        rows = []
+        for values in batch:
+            last_id, number, seal = values[0], number + 1, key.seal(values)
+            link = key.link(number, seal, link)
+            rows.append((seal, number, link, last_id))
+        with editor.connection.cursor() as cursor:
+            cursor.executemany(
+                "UPDATE audit_event SET seal = %s, number = %s, link = %s WHERE id = %s", rows
+            )
+    editor.connection.on_commit(lambda: heads.home().keep(Head(number, link)))
+
+
+REFUSAL = "'The audit trail is append-only.'"
+CONTENT = ", ".join(f'"{name}"' for name in (*SEALED, "seal"))
+TAKEN = "WHEN EXISTS (SELECT 1 FROM audit_event WHERE id = NEW.id OR number = NEW.number)"
+# SQLite's REPLACE deletes the row in its way without firing a trigger.
+SQLITE = {
+    "audit_event_content": f"UPDATE OF {CONTENT} ON audit_event",
+    "audit_event_place": "UPDATE ON audit_event WHEN OLD.number IS NOT NULL OR OLD.id != NEW.id "
+    "OR EXISTS (SELECT 1 FROM audit_event WHERE number = NEW.number)",
+    "audit_event_removal": "DELETE ON audit_event",
+    "audit_event_replacement": f"INSERT ON audit_event {TAKEN}",
+    "audit_sighting_content": "UPDATE ON audit_sighting",
+    "audit_sighting_removal": "DELETE ON audit_sighting",
+    "audit_sighting_replacement": "INSERT ON audit_sighting "
+    "WHEN EXISTS (SELECT 1 FROM audit_sighting WHERE id = NEW.id)",
+}
+POSTGRESQL = {
+    "audit_event_content": f"UPDATE OF {CONTENT} ON audit_event",
+    "audit_event_place": "UPDATE ON audit_event FOR EACH ROW WHEN (OLD.number IS NOT NULL)",
+    "audit_event_removal": "DELETE OR TRUNCATE ON audit_event",
+    "audit_sighting_content": "UPDATE ON audit_sighting",
+    "audit_sighting_removal": "DELETE OR TRUNCATE ON audit_sighting",
+}
+
+
+def guard(apps, editor):
+    if editor.connection.vendor == "sqlite":
+        for name, when in SQLITE.items():
+            editor.execute(
+                f"CREATE TRIGGER {name} BEFORE {when} BEGIN SELECT RAISE(ABORT, {REFUSAL}); END"
+            )
+        return
+    editor.execute(
+        "CREATE FUNCTION refuse_audit_change() RETURNS trigger LANGUAGE plpgsql AS "
+        f"$$ BEGIN RAISE integrity_constraint_violation USING MESSAGE = {REFUSAL}; END $$"
+    )
+    for name, when in POSTGRESQL.items():
+        table = name.rpartition("_")[0]
+        editor.execute(
+            f"CREATE TRIGGER {name} BEFORE {when} EXECUTE FUNCTION refuse_audit_change()"
+        )
+        editor.execute(f"ALTER TABLE {table} ENABLE ALWAYS TRIGGER {name}")  # for replica roles too
+
+
+def unguard(apps, editor):
+    if editor.connection.vendor == "sqlite":
+        for name in SQLITE:
+            editor.execute(f"DROP TRIGGER {name}")
+    else:
+        editor.execute("DROP FUNCTION refuse_audit_change CASCADE")
+
+
+class Migration(migrations.Migration):
+    dependencies = [("audit", "0003_seals")]
+    operations = [
+        migrations.RunPython(chain_entries, migrations.RunPython.noop),
+        migrations.RunPython(guard, unguard),
+    ]
