@@ -1,0 +1,1 @@
+"""Forwarding to a hospital's audit record repository, as IHE ATNA asks."""
