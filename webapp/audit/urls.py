@@ -1,3 +1,12 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from webapp.audit import views
+
+urlpatterns = [
+    path("audit/", views.trail, name="audit"),
+    path("audit/filter/", views.search, {"page": "audit"}, name="audit-filter"),
+    path("audit/trail.csv", views.download, {"kind": "csv"}, name="audit-csv"),
+    path("audit/trail.xlsx", views.download, {"kind": "xlsx"}, name="audit-xlsx"),
+    path("audit/patient/", views.patient, name="audit-patient"),
+    path("audit/patient/find/", views.search, {"page": "audit-patient"}, name="audit-find"),
+]

@@ -1,0 +1,76 @@
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.db.models import F, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from webapp.audit import patients
+from webapp.audit.actions import action_choices
+from webapp.audit.models import Event
+from webapp.audit.trail import LONGEST_NAME
+from webapp.studies.models import Study
+
+EXACT = ("action", "actor", "address")
+
+
+class MomentField(forms.DateTimeField):
+    widget = forms.DateTimeInput({"type": "datetime-local"})
+
+    def validate(self, value: Any) -> None:
+        if value and not 1970 < value.year < 9000:
+            raise forms.ValidationError("Enter a time after 1970 and before 9000.")
+
+
+def _text(label: str, hint: str) -> forms.CharField:
+    widget = forms.TextInput({"placeholder": hint, "autocomplete": "off", "size": 14})
+    return forms.CharField(label=label, max_length=LONGEST_NAME, required=False, widget=widget)
+
+
+def _actions() -> list[tuple[str, str]]:
+    return [("", "Any"), *sorted(action_choices(), key=lambda choice: choice[1])]
+
+
+class TrailForm(forms.Form):
+    start = MomentField(label="From", required=False)
+    end = MomentField(label="To", required=False)
+    action = forms.ChoiceField(label="Action", choices=_actions, required=False)
+    actor = _text("Who", "User or AE title")
+    address = _text("Address", "IP address")
+    study = _text("Study", "Number or UID")
+    patient = _text("Patient", "Patient ID")
+
+    def clean(self) -> None:
+        start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
+        if start and end and end < start:
+            self.add_error("end", "It lies before From.")
+
+    def events(self) -> QuerySet[Event]:
+        """A filter that is wrong finds nothing, rather than more than was asked for."""
+        if not self.is_valid():
+            return Event.objects.none()
+        given, events = self.cleaned_data, Event.objects.all()
+        if given["patient"]:
+            events = events.filter(patients.about_patient(given["patient"]))
+        if given["study"]:
+            events = events.filter(patients.about_studies(_study_ids(given["study"])))
+        # One patient has few entries. The cast keeps SQLite from starting at a wider index.
+        is_narrow = given["patient"] or given["study"]
+        for name in filter(given.get, EXACT):
+            column = Cast(name, TextField()) if is_narrow else F(name)
+            events = events.alias(value=column).filter(value=given[name])
+        if given["start"]:
+            events = events.filter(at__gte=given["start"])
+        if given["end"]:  # to the end of that minute
+            events = events.filter(at__lt=given["end"] + timedelta(minutes=1))
+        return events
+
+    def description(self) -> str:
+        given = {self[name].label: each for name, each in self.cleaned_data.items() if each}
+        return "; ".join(f"{label}: {each}" for label, each in given.items()) or "All entries"
+
+
+def _study_ids(text: str) -> list[int]:
+    if text.isdecimal() and len(text) < 18:
+        return [int(text)]
+    return list(Study.objects.filter(uid=text).values_list("pk", flat=True))
