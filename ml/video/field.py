@@ -153,8 +153,9 @@ def _black_margins(black: Mask, outline: Mask) -> Mask:
     """Dead black that joins the surround, such as a blanked-out inset."""
     count, labels = cv2.connectedComponents((black | ~outline).view(np.uint8), connectivity=4)
     joins_surround = np.zeros(count, bool)
-    joins_surround[labels[~outline]] = True
-    return joins_surround[labels]
+    parts = np.asarray(labels, np.int32)
+    joins_surround[parts[~outline]] = True
+    return joins_surround[parts]
 
 
 def _burnt_in(frames: Sequence[Image], still: Mask) -> Mask:

@@ -1,3 +1,6 @@
+from collections.abc import Callable
+from typing import Any
+
 from django.db import migrations
 
 REFUSAL = "'A signed report never changes.'"
@@ -19,8 +22,8 @@ DROP = {
 }
 
 
-def running(statements):
-    def run(apps, editor):
+def running(statements: dict[str, list[str]]) -> Callable[[Any, Any], None]:
+    def run(apps: Any, editor: Any) -> None:
         for statement in statements[editor.connection.vendor]:
             editor.execute(statement)
 
