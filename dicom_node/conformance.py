@@ -84,7 +84,7 @@ def tables() -> dict[str, str]:
         ),
         "services": _table(
             ["SOP class", "UID", "User (SCU)", "Provider (SCP)"],
-            ((each.name, _code(each), *roles) for each, *roles in _SERVICES),  # type: ignore[has-type]
+            ((each.name, _code(each), *roles) for each, *roles in _SERVICES),
         ),
         "accepted": _table(
             ["SOP class", "UID", "Transfer syntaxes"],

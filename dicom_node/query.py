@@ -53,6 +53,10 @@ class _Finder:
             raise refusal(self.peer, "C-FIND", code)
         return Matches(found, is_capped=code != status.SUCCESS)
 
+    def _check_offered(self, association: Association, model: UID, what: str) -> None:
+        if all(each.abstract_syntax != model for each in association.accepted_contexts):
+            raise TurnedAwayError(f"{self.peer} does not offer {what}.")
+
     def _follow(self, association: Association, responses: Responses, what: str) -> None:
         association.dimse_timeout = RETRIEVAL_SILENCE_S
         for response, _ in responses:
@@ -67,7 +71,8 @@ class _Finder:
 
 class MoveArchive(_Finder):
     def retrieve(self, series: Series, on_file: OnFile) -> None:
-        with associate(self.peer, self.calling_ae_title, plain_contexts(MOVE)) as association:
+        with associate(self.peer, self.calling_ae_title, _contexts(MOVE)) as association:
+            self._check_offered(association, MOVE, "C-MOVE")
             responses = association.send_c_move(_identifier(series), self.calling_ae_title, MOVE)
             self._follow(association, responses, "C-MOVE")
 
@@ -91,14 +96,13 @@ class GetArchive(_Finder):
                 associate(
                     self.peer,
                     self.calling_ae_title,
-                    [*plain_contexts(GET), *offers],
+                    [*_contexts(GET), *offers],
                     provided=list(dict.fromkeys(sop_class for sop_class, _ in offers)),
                     dimse=lambda association: SpoolingDimse(association, self.spool),
                 ) as association,
             ):
                 ending.callback(cast(SpoolingDimse, association.dimse).discard_all)
-                if all(each.abstract_syntax != GET for each in association.accepted_contexts):
-                    raise TurnedAwayError(f"{self.peer} does not offer C-GET.")
+                self._check_offered(association, GET, "C-GET")
                 association.bind(evt.EVT_C_STORE, store)
                 self._follow(association, association.send_c_get(_identifier(series), GET), "C-GET")
         except DicomError:
@@ -112,7 +116,12 @@ def storage_contexts(sop_classes: Sequence[UID]) -> list[Context]:
     """One for each syntax, so that the archive need not transcode. The likeliest come first."""
     offers = [(each, syntax) for each in sop_classes or IMAGE_CLASSES for syntax in ACCEPTED[each]]
     offers.sort(key=lambda offer: offer[0] not in VIDEO_CLASSES and offer[1] in VIDEO_SYNTAXES)
-    return offers[: _MOST_CONTEXTS - len(plain_contexts(GET))]
+    return offers[: _MOST_CONTEXTS - len(_contexts(GET))]
+
+
+def _contexts(model: UID) -> list[Context]:
+    """Some archives refuse to retrieve on an association that could not also query."""
+    return [*plain_contexts(model), *plain_contexts(FIND)]
 
 
 def _identifier(series: Series) -> Dataset:

@@ -45,7 +45,7 @@ class _RefusedError(Exception):
 class _Server(Listener):
     def __init__(self, host: str, port: int, serve: Callable[[socket.socket, str], None]) -> None:
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        super().__init__((host, port), lambda connection, at, _: serve(connection, at[0]))  # type: ignore[arg-type]
+        super().__init__((host, port), lambda connection, at, _: serve(connection, at[0]))  # type: ignore[arg-type,return-value]
 
 
 class StowServer(AbstractContextManager["StowServer"]):

@@ -78,11 +78,9 @@ def what_is_here(references: Sequence[Reference]) -> Verdicts:
     if not here.issuperset(references):
         # Our own results are not stored again when they come back with their study.
         studies = {each.study_id for each in instances}
-        made = [
-            *Result.objects.filter(study__in=studies),
-            *Report.objects.filter(study__in=studies),
-        ]
-        here.update(map(_stored, chain.from_iterable(each.dicom_files for each in made)))
+        for model in (Result, Report):
+            made = model.objects.filter(study__in=studies).values_list("dicom_files", flat=True)
+            here.update(map(_stored, chain.from_iterable(made)))
     known = {each.instance_uid for each in here if each}
     failed = {
         each: status.CLASS_CONFLICT if each.instance_uid in known else status.NO_SUCH_INSTANCE

@@ -15,7 +15,7 @@ from webapp.peers.registry import save_peer, settings_of
 
 class CheckedField(forms.CharField):
     def __init__(self, check: Callable[[str], Any], **options: Any) -> None:
-        super().__init__(**{"max_length": 2000} | options)
+        super().__init__(max_length=2000, **options)
         self._check = check
 
     def clean(self, value: Any) -> Any:
@@ -111,7 +111,7 @@ class PeerForm(forms.Form):
         super().__init__(data, initial=as_entered(peer or Peer()), label_suffix="")
         self._peer = peer
         self.fields["ae_title"].disabled = peer is not None
-        others = Peer.objects.filter(active=True).exclude(pk=peer and peer.pk)
+        others = Peer.objects.filter(active=True).exclude(pk__in=[peer.pk] if peer else [])
         self.fields["forward_to"].queryset = others  # type: ignore[attr-defined]
 
     def clean(self) -> dict[str, Any]:

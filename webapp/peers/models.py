@@ -105,7 +105,7 @@ class CommitmentRequest(Work):
     received_at = models.DateTimeField(default=timezone.now)
     error = models.TextField(blank=True)
 
-    objects = PeerWorkQuerySet.as_manager()
+    objects = PeerWorkQuerySet.as_manager()  # type: ignore[misc]
 
     def __str__(self) -> str:
         return f"commitment request {self.pk}"

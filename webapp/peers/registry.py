@@ -94,7 +94,7 @@ def allow_caller(caller: RefusedCaller, *, actor: str, address: str = "") -> Pee
     if peer := Peer.objects.filter(ae_title=caller.ae_title, active=True).first():
         sources = [*peer.allow_from, caller.address]
         return save_peer(peer.ae_title, peer.host, peer.port, sources, **by)
-    fresh = {name: getattr(Peer(), name) for name in SETTINGS} | {"host": caller.address}
+    fresh: dict[str, Any] = {name: getattr(Peer(host=caller.address), name) for name in SETTINGS}
     return save_peer(caller.ae_title, forward_to=[], **fresh, **by)
 
 

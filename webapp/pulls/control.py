@@ -49,5 +49,5 @@ def change(pull_id: int, how: str, *, actor: str, address: str = "") -> None:
             state=PulledStudy.State.WAITING, attempts=0, due_at=now
         )
         wake(Queue.DELIVERY)
-    values = {"old": {"state": pull.state}, "new": {"state": state.value}}
-    record(Action.PULL_CHANGED, actor, address=address, detail=f"Pull {pull.pk}.", **values)
+    old, new, detail = {"state": pull.state}, {"state": state.value}, f"Pull {pull.pk}."
+    record(Action.PULL_CHANGED, actor, address=address, detail=detail, old=old, new=new)

@@ -36,7 +36,7 @@ class Pull(Work):
     started_by = models.TextField()
     started_at = models.DateTimeField(default=timezone.now)
 
-    objects = PullQuerySet.as_manager()
+    objects = PullQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["-id"]

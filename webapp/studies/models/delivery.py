@@ -53,7 +53,7 @@ class Delivery(Work):
     references = models.JSONField(default=list)  # SOP Class and Instance UID of what was sent
     transaction_root = models.CharField(max_length=64, blank=True, db_index=True)
 
-    objects = DeliveryQuerySet.as_manager()
+    objects = DeliveryQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         constraints = [
