@@ -54,8 +54,8 @@ def test_a_pdu_that_claims_too_much_is_not_waited_for(tmp_path):
 
 
 def test_a_slow_storage_is_not_taken_for_a_silent_sender(tmp_path):
-    delays, small = [0, 1.2], write_sparse_video(tmp_path / "a.dcm", 100)
-    with dicom_node(tmp_path, timeout_s=1, on_object=lambda _: time.sleep(delays.pop())) as node:
+    delays, small = [0, 2.1], write_sparse_video(tmp_path / "a.dcm", 100)
+    with dicom_node(tmp_path, timeout_s=2, on_object=lambda _: time.sleep(delays.pop())) as node:
         store(node.peer, [small, small], calling_ae_title="PACS")
     assert delays == []
 
