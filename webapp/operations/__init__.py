@@ -1,1 +1,1 @@
-"""Metrics, retention and backup."""
+"""Metrics, logs, the doctor, retention and backups."""

@@ -1,10 +1,31 @@
 """What is logged, and how."""
 
+import sys
+from itertools import pairwise
+from typing import Literal
+
+from pydantic import BaseModel
+
+from webapp.environment import read_variables
+
+
+class _Variables(BaseModel):
+    log_format: Literal["text", "json"] = "text"
+    log_error_text: bool = False
+
+
+_GIVEN = read_variables(_Variables)
+_ROLE = dict(pairwise(sys.argv)).get("--child", "command")
+_FORMATTERS: dict[str, dict[str, object]] = {
+    "text": {"()": "webapp.operations.logs.TextFormatter"},
+    "json": {"()": "webapp.operations.logs.JsonFormatter", "role": _ROLE},
+}
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"ours": _FORMATTERS[_GIVEN.log_format] | {"error_text": _GIVEN.log_error_text}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "ours"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "webapp": {"level": "INFO"},
