@@ -44,6 +44,7 @@ _STORE_STATUSES = {
 _COMMITMENT_FAILURES = {
     status.NO_SUCH_INSTANCE: "It never came, is no longer here, or is not whole.",
     status.CLASS_CONFLICT: "It is here under another SOP class.",
+    status.RESOURCE_LIMITATION: "It is here, but retention will remove it: keep your copy.",
 }
 _REJECTIONS = {
     scp.CALLER_NOT_RECOGNISED: "No peer has that AE title, address and, if it needs TLS, name.",

@@ -15,6 +15,7 @@ from dicom_node.header import parse_header
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.celery import Queue, wake
+from webapp.operations.retention.rules import promise_to_keep
 from webapp.peers.contact import dicom_address, our_title
 from webapp.peers.models import CommitmentRequest, Peer
 from webapp.storage import open_object
@@ -74,7 +75,9 @@ def what_is_here(references: Sequence[Reference]) -> Verdicts:
         for start in range(0, len(uids), _UIDS_PER_QUERY)
         for instance in kept.filter(uid__in=uids[start : start + _UIDS_PER_QUERY])
     ]
-    here = {_stored(each.file.name, each.size) for each in instances}
+    stored = [each for each in instances if each.file]
+    passing = promise_to_keep(stored)
+    here = {_stored(each.file.name, each.size) for each in stored}
     if not here.issuperset(references):
         # Our own results are not stored again when they come back with their study.
         studies = {each.study_id for each in instances}
@@ -87,7 +90,10 @@ def what_is_here(references: Sequence[Reference]) -> Verdicts:
         for each in references
         if each not in here
     }
-    return Verdicts([each for each in references if each in here], failed)
+    for each in here.intersection(references):
+        if each and each.instance_uid in passing:
+            failed[each] = status.RESOURCE_LIMITATION
+    return Verdicts([each for each in references if each not in failed], failed)
 
 
 def _stored(name: str | None, size: int | None = None) -> Reference | None:

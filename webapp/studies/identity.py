@@ -32,7 +32,7 @@ def same_patient(study: "Study", other: "Header | Study") -> bool:
 
 def same_pixels(first: Path, second: Path) -> bool:
     """Archives edit headers as they pass objects on, so only the pixel data tells."""
-    return _pixel_digest(first) == _pixel_digest(second)
+    return pixel_digest(first) == pixel_digest(second)
 
 
 def _names_agree(first: str, second: str) -> bool:
@@ -46,7 +46,7 @@ def _spellings(name: str) -> set[tuple[str, ...]]:
     return {tuple(re.findall(r"[^\s^,]+", group)) for group in groups} - {()}
 
 
-def _pixel_digest(path: Path) -> bytes:
+def pixel_digest(path: Path) -> str:
     """Of the fragments' content, which an archive may cut up anew."""
     try:
         file = EncapsulatedVideo(path).open()
@@ -54,4 +54,4 @@ def _pixel_digest(path: Path) -> bytes:
         file = path.open("rb")
         dcmread(file, stop_before_pixels=True, specific_tags=["SOPInstanceUID"])
     with file:
-        return hashlib.file_digest(cast(BufferedReader, file), "sha256").digest()
+        return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()

@@ -14,6 +14,7 @@ from dicom_node.image_series import may_be_capsule_frame
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record, record_unless_repeated
 from webapp.celery import Queue, wake
+from webapp.operations.retention.returning import has_pixels_of, put_back, reopen_if_whole
 from webapp.peers.models import Peer
 from webapp.recordings import RECORDING_KINDS
 from webapp.storage import Keeping, local_copies
@@ -67,9 +68,13 @@ def receive(path: Path, header: Header, sender: Sender) -> Study | None:
             for earlier in _same_uid(header):
                 known = earlier.pk in verdicts
                 if verdicts[earlier.pk] if known else _is_copy(earlier, name):
-                    _note_copy(earlier.study, header, sender)
-                    return earlier.study
-            _file(instance, header, sender)
+                    if earlier.file:
+                        _note_copy(earlier.study, header, sender)
+                        return earlier.study
+                    _take_back(earlier, instance, header, sender)
+                    break
+            else:
+                _file(instance, header, sender)
         keeping.confirm()
     return instance.study
 
@@ -82,6 +87,9 @@ def _same_uid(header: Header) -> list[Instance]:
 
 
 def _is_copy(earlier: Instance, name: str) -> bool:
+    if not earlier.file:
+        with local_copies([name]) as [path]:
+            return has_pixels_of(earlier, path)
     with local_copies([earlier.file.name, name]) as (first, second):
         if _is_unreadable(earlier.study):
             return filecmp.cmp(first, second, shallow=False)  # here a mended header counts
@@ -97,6 +105,16 @@ def _note_copy(study: Study, header: Header, sender: Sender) -> None:
     _record(Action.RECEIVED_AGAIN, study, header, sender, detail)
     if _is_scored(study, header):
         _return_results_to_sender(study, sender)
+
+
+def _take_back(removed: Instance, copy: Instance, header: Header, sender: Sender) -> None:
+    study = copy.study = Study.objects.select_for_update().get(pk=removed.study_id)
+    put_back(removed, copy)
+    _record(Action.RECEIVED, study, header, sender, "Video that retention had removed.")
+    if reopen_if_whole(study):
+        _start_again(study, header)
+    study.save()
+    _return_results_to_sender(study, sender)
 
 
 def _is_scored(study: Study, header: Header) -> bool:
@@ -127,7 +145,7 @@ def _file(instance: Instance, header: Header, sender: Sender) -> None:
     is_scored = _is_scored(study, header)
     if study.namesake and is_first:
         record(Action.HELD, SYSTEM, study, detail=study.reason)
-    elif is_scored or is_first:
+    elif reopen_if_whole(study) or is_scored or is_first:
         _start_again(study, header)
     study.save()
     if is_scored:

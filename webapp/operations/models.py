@@ -1,0 +1,48 @@
+from django.db import models
+from django.utils import timezone
+
+from webapp.studies.models import Instance, Study
+
+
+class Policy(models.Model):
+    """One row: how long video is kept."""
+
+    days = models.PositiveIntegerField(null=True)  # null: for ever
+    uploads = models.BooleanField(default=False)  # whether uploaded video goes too
+    changed_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"keep video for {self.days} days" if self.days else "keep video for ever"
+
+    @classmethod
+    def current(cls) -> "Policy":
+        return cls.objects.first() or cls(pk=1)
+
+
+class Promise(models.Model):
+    """We have committed to storing this study's video, so its sender may have no copy left."""
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="promise")
+
+    def __str__(self) -> str:
+        return f"promise for study {self.pk}"
+
+
+class RemovedObject(models.Model):
+    """A received object whose file is gone. The digest tells whether a new arrival is the same."""
+
+    instance = models.OneToOneField(Instance, models.CASCADE, primary_key=True, related_name="+")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="removed_objects")
+    pixel_digest = models.CharField(max_length=64, blank=True)  # blank: it could not be read
+
+    def __str__(self) -> str:
+        return f"removed instance {self.pk}"
+
+
+class Erasure(models.Model):
+    """A stored file that no other row names any more. This one goes once the file has."""
+
+    name = models.TextField()
+
+    def __str__(self) -> str:
+        return f"erasure {self.pk}"

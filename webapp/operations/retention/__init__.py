@@ -1,0 +1,1 @@
+"""Remove video after a set time, and keep results, reports and the trail."""

@@ -1,0 +1,93 @@
+"""Rows change first, in one transaction that lists the files to erase. So a kill loses nothing."""
+
+import logging
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.template.defaultfilters import filesizeformat
+from django.utils import timezone
+
+from webapp.audit.actions import Action
+from webapp.audit.trail import SYSTEM, record
+from webapp.labelling.models import Clip, ExportPart
+from webapp.labelling.retention import remove_with_video
+from webapp.operations.models import Erasure, Policy, RemovedObject
+from webapp.operations.retention.rules import SECOND_THOUGHTS, due, video_of
+from webapp.outages import outage
+from webapp.playback.copies import remove_copies
+from webapp.recordings import JOINED
+from webapp.storage import local_copies
+from webapp.studies.identity import pixel_digest
+from webapp.studies.models import Instance, Study
+
+logger = logging.getLogger(__name__)
+
+BATCH = 500
+
+
+def remove_what_is_due() -> None:
+    erase_files()
+    for pk in list(due(_policy_in_force()).order_by("pk").values_list("pk", flat=True)):
+        remove_video(pk)
+        erase_files()
+
+
+def remove_video(pk: int) -> None:
+    if not (study := due(_policy_in_force()).filter(pk=pk).first()):
+        return
+    video = list(video_of([study]))
+    # Reading the video is slow, so it is done before the lock.
+    removed = [
+        RemovedObject(instance=each, study=study, pixel_digest=_digest(each))
+        for each in video
+        if not each.replaced and each.kind != JOINED
+    ]
+    with transaction.atomic(durable=True):
+        study = Study.objects.select_for_update().get(pk=pk)
+        policy = _policy_in_force()
+        if not due(policy).filter(pk=pk).exists():
+            return
+        names = {str(each.file) for each in video} | _labelling_files(study)
+        study.video_removed_at = timezone.now()
+        study.save(update_fields=["video_removed_at"])
+        video_of([study]).update(file="")
+        remove_with_video(study)
+        RemovedObject.objects.bulk_create(removed, BATCH)
+        erasures = [Erasure(name=name) for name in names - _labelling_files(study)]
+        Erasure.objects.bulk_create(erasures, BATCH)
+        size = filesizeformat(sum(each.size for each in video))
+        record(Action.VIDEO_REMOVED, SYSTEM, study, detail=f"{size}, after {policy.days} days.")
+    remove_copies(study)  # after a kill, playback's own routine does this
+    logger.info("Removed the video of %s", study)
+
+
+def erase_files() -> None:
+    while erasures := dict(Erasure.objects.values_list("pk", "name")[:BATCH]):
+        for name in erasures.values():
+            default_storage.delete(name)
+        Erasure.objects.filter(pk__in=erasures).delete()
+
+
+def _policy_in_force() -> Policy:
+    policy = Policy.current()
+    return policy if timezone.now() - policy.changed_at >= SECOND_THOUGHTS else Policy()
+
+
+def _digest(instance: Instance) -> str:
+    try:
+        with local_copies([instance.file.name]) as [path]:
+            return pixel_digest(path)
+    except Exception as error:  # one lost or damaged file must not stop all retention
+        if outage(error):
+            raise
+        logger.warning("Cannot read %s before removing it: %s", instance, type(error).__name__)
+        return ""
+
+
+def _labelling_files(study: Study) -> set[str]:
+    kinds = (
+        study.stills.all(),
+        Clip.objects.filter(result__study=study),
+        ExportPart.objects.filter(study=study),
+    )
+    return {name for rows in kinds for name in rows.values_list("file", flat=True) if name}
