@@ -1,0 +1,1 @@
+"""Backups that any later release can load, into either database and either storage."""

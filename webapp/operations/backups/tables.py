@@ -1,0 +1,121 @@
+"""Tables as lines of JSON. Both ways use the models of the backup's schema, never today's."""
+
+import gzip
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from datetime import date, time, timedelta
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, connections, models, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+
+from ml.errors import InputError
+from webapp.operations.backups.layout import Backup, Manifest, Table, written_durably
+
+Model = type[models.Model]
+Migrations = Collection[tuple[str, str]]
+
+# Who is running or signed in, which keys they hold, and copies that are made again on demand.
+LEFT_OUT = {"processes_process", "processes_keyprint", "django_session", "playback_playback"}
+LISTS_OF_NAMES = {"dicom_files"}  # JSON columns that name objects, as every FileField does
+VALUES_PER_STATEMENT = 999  # SQLite's lowest limit
+ROWS_PER_FETCH = 500
+
+
+def models_at(migrations: Migrations) -> dict[str, Model]:
+    loader = MigrationLoader(None)
+    if unknown := sorted(set(migrations) - loader.graph.nodes.keys()):
+        raise InputError(f"the data is a later release's: {'.'.join(unknown[0])} is unknown here")
+    found = loader.project_state(list(migrations)).apps.get_models(include_auto_created=True)
+    return {each._meta.db_table: each for each in found if each._meta.db_table not in LEFT_OUT}
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """All that is read inside is of one moment, and no writer waits for it."""
+    connection.ensure_connection()
+    options = vars(connections["default"])
+    usual, options["transaction_mode"] = options.get("transaction_mode"), "DEFERRED"  # SQLite's
+    try:
+        with transaction.atomic(durable=True), connection.cursor() as cursor:
+            if connection.vendor == "postgresql":
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield
+    finally:
+        options["transaction_mode"] = usual
+
+
+def dump(model: Model, target: Path) -> Table:
+    fields, count = model._meta.concrete_fields, 0
+    rows = model._base_manager.order_by("pk").values_list(*(each.attname for each in fields))
+    encode = json.JSONEncoder(separators=(",", ":"), default=_as_text).encode
+    with written_durably(target) as file, gzip.open(file, "wt", 3, encoding="ascii") as lines:
+        for row in rows.iterator(ROWS_PER_FETCH):
+            lines.write(f"{encode(row)}\n")
+            count += 1
+    return Table(columns=[str(each.column) for each in fields], rows=count)
+
+
+def object_names(model: Model) -> Iterator[str]:
+    for field in model._meta.concrete_fields:
+        if isinstance(field, models.FileField) or field.name in LISTS_OF_NAMES:
+            values = model._base_manager.order_by().values_list(field.name, flat=True)
+            for value in filter(None, values.iterator(ROWS_PER_FETCH)):
+                yield from [value] if isinstance(value, str) else value
+
+
+def load(backup: Backup, manifest: Manifest) -> None:
+    """Make the backup's schema and fill it, all or nothing."""
+    tables = models_at(manifest.migrations)
+    with connection.constraint_checks_disabled(), transaction.atomic(durable=True):
+        _migrate_to(set(manifest.migrations))
+        for name, table in manifest.tables.items():
+            try:
+                _fill(tables[name], table, backup.table(name))
+            except (DataError, IntegrityError, ValueError) as error:
+                cause = str(error).partition("\n")[0]  # the others may quote the row
+                raise InputError(f"this database refuses a row of {name}: {cause}") from None
+        connection.check_constraints()
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), [*tables.values()]):
+                cursor.execute(statement)
+
+
+def _migrate_to(wanted: Migrations) -> None:
+    executor = MigrationExecutor(connection)
+    whole = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    plan = [step for step in whole if (step[0].app_label, step[0].name) in wanted]
+    executor.migrate(None, plan=plan)
+
+
+def _fill(model: Model, table: Table, source: Path) -> None:
+    """In SQL, since saving a model would set such columns as `auto_now` anew."""
+    database = connections["default"]
+    by_column = {each.column: each for each in model._meta.concrete_fields}
+    fields, quote = [by_column[column] for column in table.columns], database.ops.quote_name
+    into = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, table.columns))})"
+    places = f"({', '.join(['%s'] * len(fields))})"
+    with gzip.open(source, "rt", encoding="ascii") as lines, database.cursor() as cursor:
+        if model._base_manager.exists():  # rows that a migration made: the backup has them too
+            cursor.execute(f"DELETE FROM {quote(model._meta.db_table)}")
+        while rows := list(islice(lines, VALUES_PER_STATEMENT // len(fields))):
+            values = [
+                field.get_db_prep_save(field.to_python(value), database)
+                for row in rows
+                for field, value in zip(fields, json.loads(row), strict=True)
+            ]
+            cursor.execute(f"{into} VALUES {', '.join([places] * len(rows))}", values)
+
+
+def _as_text(value: Any) -> str:
+    """Django's own encoder drops microseconds, which the audit seals cover."""
+    if isinstance(value, date | time | timedelta | Decimal | UUID):
+        return str(value)
+    raise TypeError(f"A backup cannot hold a {type(value).__name__}.")
