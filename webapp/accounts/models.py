@@ -1,5 +1,6 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.urls import reverse
 
 from webapp.accounts.roles import Role
 
@@ -9,4 +10,27 @@ def default_roles() -> list[str]:
 
 
 class User(AbstractUser):
-    roles = models.JSONField(default=default_roles)
+    roles = models.JSONField(default=default_roles, blank=True)
+    must_change_password = models.BooleanField(default=False)
+    # Who this is at an OpenID Connect provider. Both are empty for a local account.
+    issuer = models.CharField(max_length=255, blank=True)
+    subject = models.CharField(max_length=255, blank=True)
+
+    class Meta:
+        verbose_name, verbose_name_plural = "user", "users"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["issuer", "subject"], condition=~models.Q(issuer=""), name="one_identity"
+            )
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("user", args=[self.pk])
+
+    @property
+    def is_local(self) -> bool:
+        return not self.issuer
+
+    @property
+    def role_labels(self) -> list[str]:
+        return [str(role.label) for role in Role if role in self.roles]

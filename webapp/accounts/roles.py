@@ -28,6 +28,10 @@ def public(view: View) -> View:
     return view
 
 
+def is_public(view: Callable[..., Any]) -> bool:
+    return getattr(view, "is_public", False)
+
+
 def may_open(user: Any, view: Callable[..., Any]) -> bool:
     granted: frozenset[Role] = getattr(view, "roles", frozenset())
-    return getattr(view, "is_public", False) or not granted.isdisjoint(getattr(user, "roles", ()))
+    return is_public(view) or not granted.isdisjoint(getattr(user, "roles", ()))

@@ -76,9 +76,7 @@ def _register(pacs: Peer, environment: Environment) -> str:
         from webapp.peers.registry import save_peer
 
         save_peer(pacs.ae_title, pacs.host, pacs.port, [environment.local_host], actor=USERNAME)
-        user = add_user(USERNAME, password, actor=USERNAME)
-        user.roles = UserRole.values
-        user.save()
+        add_user(USERNAME, password, UserRole.values, actor=USERNAME)
     return password
 
 

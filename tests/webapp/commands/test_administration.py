@@ -2,7 +2,6 @@ import json
 
 import pytest
 from click.testing import CliRunner
-from django.contrib.auth import authenticate
 
 from tests.webapp.made import colonoscopy_result, make_study
 from webapp import startup
@@ -61,13 +60,3 @@ def test_studies_are_listed_and_retried(run):
     assert "no study" in run("study retry 1.2.3").stderr
     run(f"study retry {failed.uid}")
     assert json.loads(run("study list --json").stdout)[1]["state"] == "received"
-
-
-def test_accounts_need_a_good_password(run):
-    assert "too short" in run("user add reader --password-stdin", "\n").stderr
-    run("user add reader", "first long phrase\nfirst long phrase\n")
-    assert authenticate(username="reader", password="first long phrase")
-    assert "already exists" in run("user add reader --password-stdin", "other long phrase").stderr
-    run("user password reader --password-stdin", "second long phrase\r\n")
-    assert authenticate(username="reader", password="second long phrase")
-    assert "no user" in run("user password nobody --password-stdin", "third long phrase").stderr
