@@ -1,6 +1,6 @@
 """Time the portal's pages on a large synthetic population, through Django and without a network.
 
-    python -m benchmarks.pages [--studies 100000] [--home DIR] [--only TEXT]
+    python -m benchmarks.pages [--studies 100000] [--entries 5000000] [--home DIR] [--only TEXT]
 
 CLEARLUMEN_DATABASE_URL names an empty PostgreSQL database to use in place of SQLite.
 """
@@ -22,7 +22,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from benchmarks import population
+from benchmarks import population, trail
 from webapp.startup import start_django
 
 RUNS = 5
@@ -33,11 +33,6 @@ class Page:
     name: str
     address: str
     limit_ms: int | None = 500
-
-
-def fill(studies: int) -> None:
-    population.fill(studies)
-    # The audit trail is filled here.
 
 
 def pages(studies: int) -> list[Page]:
@@ -58,7 +53,32 @@ def pages(studies: int) -> list[Page]:
         Page("Quality, studies behind a band", f"{behind}?timing=signature&band=7"),
         Page("Quality, endoscopists", reverse("quality-endoscopists")),
         Page("Quality, report of all six", reverse("quality-report"), limit_ms=None),
-        # The audit pages are listed here.
+    ]
+
+
+def audit_pages(client: Client, studies: int) -> list[Page]:
+    from webapp.studies.models import Study
+
+    audit, patient = reverse("audit"), Study.objects.get(pk=studies // 2).patient_id
+    day = date.today() - timedelta(days=700)
+
+    def searched(name: str, **form: str) -> str:
+        return str(client.post(reverse(name), form)["Location"])
+
+    return [
+        Page("Audit, newest", audit),
+        Page("Audit, oldest", f"{audit}?before=40"),
+        Page("Audit, one day", f"{audit}?start={day}T00:00&end={day}T23:59"),
+        Page("Audit, one user's edits", f"{audit}?actor=clinician7&action=edited"),
+        Page("Audit, an address", f"{audit}?address=10.0.1.7"),
+        Page("Audit, common filters that never meet", f"{audit}?actor=Clearlumen&action=viewed"),
+        Page("Audit, three that never meet", f"{audit}?actor=PACS&action=viewed&address=10.0.0.2"),
+        Page("Audit, a study", f"{audit}?study={studies // 2}"),
+        Page(
+            "Audit, a patient's views", searched("audit-filter", patient=patient, action="viewed")
+        ),
+        Page("Audit, who saw a patient", searched("audit-find", patient=patient)),
+        Page("Audit, a name that nobody has", searched("audit-find", patient="nobody")),
     ]
 
 
@@ -92,23 +112,29 @@ def measure(client: Client, page: Page) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=100_000)
+    parser.add_argument("--entries", type=int, default=5_000_000, help="in the audit trail")
     parser.add_argument("--home", type=Path, help="keep the population here, for the next run")
     parser.add_argument("--only", default="", help="time the pages whose name holds this")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         os.environ["CLEARLUMEN_HOME"] = str(options.home or scratch)
         start_django()
+        from webapp.audit.models import Event
         from webapp.studies.models import Study
 
         if Study.objects.exclude(uid__startswith=population.STUDY_UID).exists():
             parser.error("this database holds studies that are not synthetic")
         if not Study.objects.exists():
-            fill(options.studies)
+            population.fill(options.studies)
+        if not Event.objects.exists():
+            trail.fill(options.entries)
         studies, client = Study.objects.count(), signed_in()
-        print(f"{studies:,} synthetic studies on {connection.display_name}, {RUNS} runs a page\n")
+        size = f"{studies:,} synthetic studies and {Event.objects.count():,} audit entries"
+        print(f"{size} on {connection.display_name}, {RUNS} runs a page\n")
         print("| page | median ms | slowest ms | Django's CPU ms | queries | kB |")
         print("| --- " * 6 + "|")
-        chosen = [page for page in pages(studies) if options.only.lower() in page.name.lower()]
+        every = pages(studies) + audit_pages(client, studies)
+        chosen = [page for page in every if options.only.lower() in page.name.lower()]
         if slow := [page.name for page in chosen if not measure(client, page)]:
             sys.exit(f"Over the limit: {'; '.join(slow)}")
 
