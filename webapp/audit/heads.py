@@ -69,6 +69,13 @@ class Witness:
         self.storage.save(f"{FOLDER}/{name}", ContentFile(b""))
 
 
+def insist_on_a_head() -> None:
+    """One witness may be new. If all are, nothing vouches for the end of the chain."""
+    end = last_link()
+    if end.number and not any(witness.heads() for witness in witnesses()):
+        _note_loss(MISSING, end)
+
+
 def describe_loss(head: Head) -> str:
     return (
         f"The trail once reached entry {head.number} ({head.link[:8]}), which the database no "

@@ -92,8 +92,6 @@ def verify(expected: Iterable[Head] = ()) -> Verdict:
     known = [each for each in faults if each.name in walk.acknowledged]
     new = [each for each in faults if each.name not in walk.acknowledged]
     # These are mended, not acknowledged.
-    if walk.end.number and not kept:
-        new.append(Fault(heads.MISSING))
     if not _is_guarded():
         new.append(Fault("A trigger that keeps the trail append-only is missing or disabled."))
     if len(walk.stretches) == MOST_FAULTS:

@@ -77,10 +77,11 @@ def acknowledge(expect: list[tuple[int, str]], reason: str) -> None:
 
 
 def _verify(expect: list[tuple[int, str]]) -> "Verdict":
-    from webapp.audit import verification
+    from webapp.audit import heads, verification
     from webapp.audit.chain import Head
     from webapp.audit.trail import settle_everywhere
 
+    heads.insist_on_a_head()
     settle_everywhere()
     return verification.verify(Head(*each) for each in expect)
 

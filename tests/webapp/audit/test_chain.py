@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from datetime import date
 
@@ -160,7 +161,6 @@ def test_a_head_that_is_removed_or_made_up_is_no_cover(trail, settings):
     [file] = (settings.HOME.root / heads.FOLDER).iterdir()
     end = last_link()
     file.rename(file.with_name(f"{end.number}-{end.link}-{file.name[-64:]}"))
-    assert faults() == [heads.MISSING]
     record(Action.VIEWED, "ana")
     assert heads.MISSING in faults()[0]
 
@@ -189,13 +189,21 @@ def test_a_rollback_leaves_no_gap(trail):
     assert (last_link().number, faults()) == (9, [])
 
 
-def test_a_new_home_finds_the_cut_by_the_head_in_the_shared_storage(trail, settings, tmp_path):
+@pytest.fixture
+def shared_storage(settings, tmp_path):
     backend = "webapp.storage.folder.SharedFolderStorage"
     shared = {"BACKEND": backend, "OPTIONS": {"location": tmp_path}}
     settings.STORAGES = settings.STORAGES | {"default": shared}
+
+
+def test_verifying_with_no_head_anywhere_is_not_clean(trail, shared_storage, settings, audit):
+    shutil.rmtree(settings.HOME.root / heads.FOLDER)
+    assert f"UTC: {heads.MISSING}" in audit("verify").output
+
+
+def test_a_new_home_finds_the_cut_by_the_head_in_the_storage(trail, shared_storage, settings):
     settle_everywhere()
-    for file in (settings.HOME.root / heads.FOLDER).iterdir():
-        file.unlink()
+    shutil.rmtree(settings.HOME.root / heads.FOLDER)
     assert not faults()
     remove("number > 5")
     record(Action.VIEWED, "ana")
