@@ -12,11 +12,7 @@ from django.db.models import QuerySet
 from webapp.audit.models import Event, Sighting, blocks_of
 from webapp.audit.seals import SEALED, current_key
 
-LINKED_AT_ONCE = 500
-NEXT_ID = {
-    "postgresql": "SELECT nextval(pg_get_serial_sequence('audit_event', 'id'))",
-    "sqlite": "SELECT coalesce(max(id), 0) + 1 FROM audit_event",
-}
+WRITTEN_AT_ONCE = 500
 
 
 class Head(NamedTuple):
@@ -42,14 +38,26 @@ def waiting() -> QuerySet[Event]:
 
 
 @transaction.atomic(savepoint=False)
-def append(event: Event, shown: Iterable[int] = ()) -> None:
-    with connection.cursor() as cursor:  # the seal covers the ID, so a copy is no valid entry
-        cursor.execute(NEXT_ID[connection.vendor])
-        [event.id] = cursor.fetchone()
+def append(*events: Event, shown: Iterable[int] = ()) -> None:
     blocks = blocks_of(shown)
-    event.seal = current_key().seal([getattr(event, name) for name in SEALED], blocks)
-    event.save(force_insert=True)
-    Sighting.objects.bulk_create(Sighting(event=event, block=n, bits=bits) for n, bits in blocks)
+    for event, pk in zip(events, _next_ids(len(events)), strict=True):
+        event.pk = pk  # the seal covers it, so a copy is no valid entry
+        event.seal = current_key().seal([getattr(event, name) for name in SEALED], blocks)
+    Event.objects.bulk_create(events, WRITTEN_AT_ONCE)
+    Sighting.objects.bulk_create(
+        Sighting(event=event, block=block, bits=bits) for event in events for block, bits in blocks
+    )
+
+
+def _next_ids(count: int) -> Iterable[int]:
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            sequence = "pg_get_serial_sequence('audit_event', 'id')"
+            cursor.execute(f"SELECT nextval({sequence}) FROM generate_series(1, %s)", [count])
+            return [pk for (pk,) in cursor.fetchall()]
+        cursor.execute("SELECT coalesce(max(id), 0) + 1 FROM audit_event")
+        [first] = cursor.fetchone()
+        return range(first, first + count)
 
 
 @transaction.atomic
@@ -61,7 +69,7 @@ def link_some() -> bool:
             if not cursor.fetchone()[0]:
                 return False
         number, link = last_link()
-        for pk, seal in waiting().values_list("id", "seal")[:LINKED_AT_ONCE]:
+        for pk, seal in waiting().values_list("id", "seal")[:WRITTEN_AT_ONCE]:
             number += 1
             link = current_key().link(number, seal, link)
             cursor.execute(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Case, Count, F, Max, Min, Q, Value, When
 
@@ -42,7 +43,7 @@ class Viewer:
 def about_studies(study_ids: Iterable[int], *more: Q) -> Q:
     """Entries of these studies, and those of the lists that showed one."""
     ids = list(study_ids)
-    parts = [Event.objects.filter(each).order_by().values("pk") for each in more]
+    parts: list[Any] = [Event.objects.filter(each).order_by().values("pk") for each in more]
     if blocks := blocks_of(ids):
         own_bits = Case(*(When(block=block, then=Value(bits)) for block, bits in blocks))
         near = Sighting.objects.filter(block__in=[block for block, _ in blocks])

@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Iterable
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from django.core.serializers.json import DjangoJSONEncoder
@@ -43,21 +44,16 @@ def record(
     shown: Iterable[int] = (),
 ) -> None:
     """`shown` holds the IDs of the studies whose patients a list or an export named."""
-    event = Event(
-        action=action,
-        actor=as_name(actor),
-        address=as_name(address),
-        detail=_storable(str(detail)),
-        old=_as_stored(old),
-        new=_as_stored(new),
-    )
-    if study:
-        event.study_id, event.study_uid = study.pk, as_name(study.uid)
-        for field in ("patient_id", "patient_id_issuer", "patient_name"):
-            setattr(event, field, as_name(getattr(study, field)))
-    chain.append(event, shown)
-    _thread.has_recorded = True
-    transaction.on_commit(_after_commit, robust=True)
+    _write([_entry(action, actor, study, address, detail, old, new)], shown)
+
+
+def record_edits(
+    request: HttpRequest, detail: str, edits: Iterable[tuple["Study", Values, Values]]
+) -> None:
+    """Many studies, each with its old and new values, in a few statements."""
+    actor, address = request.user.get_username(), address_of(request)
+    edited = partial(_entry, Action.EDITED, actor)
+    _write([edited(study, address, detail, old, new) for study, old, new in edits])
 
 
 def record_request(
@@ -71,7 +67,7 @@ def record_unless_repeated(
 ) -> None:
     """For what a machine may repeat many times a minute."""
     recent = Event.objects.filter(action=action, at__gte=timezone.now() - REPEAT_WINDOW)
-    same = {"actor": as_name(actor), "address": as_name(address), "detail": _storable(detail)}
+    same = {"actor": _as_name(actor), "address": _as_name(address), "detail": _storable(detail)}
     if not recent.filter(study=study, **same).exists():
         record(action, actor, study, address=address, detail=detail)
 
@@ -96,6 +92,36 @@ def settle_everywhere() -> None:
         settle(witness)
 
 
+def _entry(
+    action: Action,
+    actor: str,
+    study: "Study | None",
+    address: str,
+    detail: str,
+    old: Values,
+    new: Values,
+) -> Event:
+    event = Event(
+        action=action,
+        actor=_as_name(actor),
+        address=_as_name(address),
+        detail=_storable(str(detail)),
+        old=_as_stored(old),
+        new=_as_stored(new),
+    )
+    if study:
+        event.study_id, event.study_uid = study.pk, _as_name(study.uid)
+        for field in ("patient_id", "patient_id_issuer", "patient_name"):
+            setattr(event, field, _as_name(getattr(study, field)))
+    return event
+
+
+def _write(events: list[Event], shown: Iterable[int] = ()) -> None:
+    chain.append(*events, shown=shown)
+    _thread.has_recorded = True
+    transaction.on_commit(_after_commit, robust=True)
+
+
 @surviving_outages()
 def _after_commit() -> None:
     if _thread.has_recorded:  # once, however many entries the transaction made
@@ -103,7 +129,7 @@ def _after_commit() -> None:
         settle(heads.home(), ROUNDS_AFTER_COMMIT)
 
 
-def as_name(text: str) -> str:
+def _as_name(text: str) -> str:
     return _storable(str(text)[:LONGEST_NAME])
 
 

@@ -14,7 +14,7 @@ from webapp.audit import heads, seals, verification
 from webapp.audit.actions import Action
 from webapp.audit.chain import last_link
 from webapp.audit.models import Event
-from webapp.audit.trail import record, settle_everywhere
+from webapp.audit.trail import record, record_edits, settle_everywhere
 from webapp.audit.verification import verify
 from webapp.commands import audit as commands
 
@@ -175,6 +175,18 @@ def test_a_kill_before_linking_or_before_the_head_leaves_no_alarm(trail, monkeyp
     settle_everywhere()
     assert (list(heads.home().heads().values()), faults()) == ([last_link()], [])
     assert last_link().number == 10
+
+
+def test_the_worker_links_what_a_large_import_leaves(trail, rf, django_user_model, monkeypatch):
+    monkeypatch.setattr("webapp.audit.chain.WRITTEN_AT_ONCE", 2)
+    request, study = rf.post("/"), make_study(patient_id="P2")
+    request.user = django_user_model(username="ben")
+    record_edits(request, "Import", [])
+    record_edits(request, "Import", [(study, None, {"unit": n}) for n in range(9)])
+    assert (last_link().number, faults()) == (14, [])
+    settle_everywhere()
+    last = Event.objects.get(number=17)
+    assert (last.actor, last.patient_id, last.new, faults()) == ("ben", "P2", {"unit": 8}, [])
 
 
 def test_a_rollback_leaves_no_gap(trail):

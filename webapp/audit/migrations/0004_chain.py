@@ -1,6 +1,8 @@
 """Chain the entries that are there, and let none change from now on."""
 
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from webapp.audit import heads
 from webapp.audit.chain import Head
@@ -15,7 +17,7 @@ IDENTITY = {
 }
 
 
-def chain_entries(apps, editor):
+def chain_entries(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     events = apps.get_model("audit", "Event").objects.order_by("id")
     if not events.exists():
         return
@@ -63,7 +65,7 @@ POSTGRESQL = {
 }
 
 
-def guard(apps, editor):
+def guard(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     if editor.connection.vendor == "sqlite":
         for name, when in SQLITE.items():
             editor.execute(
@@ -82,7 +84,7 @@ def guard(apps, editor):
         editor.execute(f"ALTER TABLE {table} ENABLE ALWAYS TRIGGER {name}")  # for replica roles too
 
 
-def unguard(apps, editor):
+def unguard(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     if editor.connection.vendor == "sqlite":
         for name in SQLITE:
             editor.execute(f"DROP TRIGGER {name}")
