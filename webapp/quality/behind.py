@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from django import forms
-from django.db.models import F, Q, QuerySet
-from django.db.models.lookups import Exact, GreaterThanOrEqual, IsNull, LessThan
+from django.db.models import F, Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.db.models.lookups import Exact, GreaterThanOrEqual, IsNull, LessThan, StartsWith
 
 from ml.findings import Segment, Verdict
 from webapp.quality import wording
+from webapp.quality.census import MISSING
 from webapp.quality.figures.agreement import AUTOMATIC
-from webapp.quality.figures.scores import MISSING, Part
+from webapp.quality.figures.scores import Part
 from webapp.quality.figures.times import CLOCKS, UNTIMED, Timing
-from webapp.quality.gathering import key_of
 from webapp.quality.selection import Dimension, Group, SelectionForm, choices
 from webapp.quality.subsets import OUTCOME_INDEX, OUTCOMES, SUBSETS
 from webapp.spreadsheets import Cell, Table
@@ -56,7 +57,8 @@ class BehindForm(SelectionForm):
     band = forms.IntegerField(required=False, min_value=UNTIMED, max_value=7)
 
     def rows(self) -> QuerySet[Study, Any]:
-        studies = self.selection.studies().filter(*(test for _, test in self._conditions()))
+        tests = (test for _, test in self._conditions())
+        studies = Study.objects.filter(self.selection.condition(), *tests)
         return (
             studies.annotate(outcome=OUTCOME_INDEX)
             .order_by("-performed_on", "-id")
@@ -78,8 +80,7 @@ class BehindForm(SelectionForm):
         given = self.cleaned_data
         if given["dimension"]:
             group = Group(dimension=given["dimension"], name=given["name"])
-            key = key_of(Dimension(given["dimension"]))
-            yield f"{group.dimension} {group.label}", Exact(key, group.name)
+            yield f"{group.dimension} {group.label}", _is_in(group)
         yield from (SUBSETS[name] for name in given["only"])
         for column in ("verdict", "automatic_verdict"):
             if given[column]:
@@ -109,6 +110,12 @@ class BehindForm(SelectionForm):
             yield words, GreaterThanOrEqual(clock.milliseconds, start)
             if later:
                 yield "", LessThan(clock.milliseconds, later[0])
+
+
+def _is_in(group: Group) -> Any:
+    if group.dimension is Dimension.MONTH:
+        return StartsWith(Cast("performed_on", TextField()), f"{group.name}-")
+    return Q((str(group.dimension), group.name))
 
 
 def _score(side: str, part: Part, score: int | None) -> Condition:

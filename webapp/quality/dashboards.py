@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 from urllib.parse import urlencode
 
@@ -19,11 +19,9 @@ from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
 from webapp.quality import exports
 from webapp.quality.behind import BehindForm
-from webapp.quality.figures import figures
-from webapp.quality.figures.adequacy import adequacy_figures
-from webapp.quality.figures.agreement import agreement_figures
-from webapp.quality.figures.scores import score_figures
-from webapp.quality.figures.times import CLOCKS, Timing, time_figures
+from webapp.quality.census import take_census
+from webapp.quality.figures import adequacy, agreement, figures, scores
+from webapp.quality.figures.times import CLOCKS, Timing, facts_of, time_figures
 from webapp.quality.selection import Selection, SelectionForm
 from webapp.quality.targets import current_targets
 from webapp.spreadsheets import csv_response, xlsx_response
@@ -58,18 +56,20 @@ def selecting(form_class: type[SelectionForm]) -> Callable[[View], View]:
 @selecting(SelectionForm)
 def dashboard(request: HttpRequest, form: SelectionForm, topic: str) -> HttpResponseBase:
     selection, targets = form.selection, current_targets()
+    census, by = partial(take_census, selection), selection.by
     found: Any
     title = TITLES.get(topic) or CLOCKS[Timing(topic)].title
     match topic:
         case "preparation":
-            found = adequacy_figures(selection, targets)
+            found = adequacy.adequacy_figures(census(adequacy.FACTS), by, targets)
         case "scores":
-            found = score_figures(selection)
+            found = scores.score_figures(census(scores.FACTS), by)
         case "agreement":
-            found = agreement_figures(selection)
+            found = agreement.agreement_figures(census(agreement.FACTS))
             form.fields["by"].widget = HiddenInput()  # this page has breakdowns of its own
         case _:
-            found, topic = time_figures(selection, Timing(topic)), "times"
+            timing, topic = Timing(topic), "times"
+            found = time_figures(census(facts_of(timing)), by, timing)
     record_request(request, Action.QUALITY_VIEWED, detail=selection.description())
     form.offer_known_names()
     context = {

@@ -5,9 +5,10 @@ from enum import StrEnum
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Q
 
 from ml.findings import Procedure, Value
+from webapp.periods import check_period, day_field
 from webapp.studies.models import Study
 
 NOT_RECORDED = "(not recorded)"
@@ -34,7 +35,7 @@ class Selection(Value):
     regimen: str = ""
     by: Dimension = Dimension.ENDOSCOPIST
 
-    def studies(self) -> QuerySet[Study]:
+    def condition(self) -> Q:
         wanted: dict[str, Any] = {
             name: "" if value == NOT_RECORDED else value
             for name in NAMED
@@ -47,7 +48,7 @@ class Selection(Value):
         if self.procedure:
             # A study without a result may be of either kind, and must not drop out of sight.
             wanted["procedure__in"] = [self.procedure.value, ""]
-        return Study.objects.filter(**wanted).order_by()
+        return Q(**wanted)
 
     def parameters(self) -> dict[str, str]:
         return self.model_dump(mode="json", exclude_defaults=True)
@@ -73,11 +74,6 @@ class Group(Value):
         return (self.name or NOT_RECORDED) if self.dimension else "All"
 
 
-def _day(label: str) -> forms.DateField:
-    widget = forms.DateInput(attrs={"type": "date"})
-    return forms.DateField(label=label, required=False, input_formats=["%Y-%m-%d"], widget=widget)
-
-
 def _name() -> forms.CharField:
     return forms.CharField(required=False, strip=False, widget=forms.Select)
 
@@ -87,8 +83,8 @@ def choices(values: Any) -> list[tuple[str, str]]:
 
 
 class SelectionForm(forms.Form):
-    start = _day("From")
-    end = _day("To")
+    start = day_field("From")
+    end = day_field("To")
     unit = _name()
     endoscopist = _name()
     procedure = forms.ChoiceField(required=False, choices=[("", "All"), *choices(Procedure)])
@@ -97,9 +93,7 @@ class SelectionForm(forms.Form):
     by = forms.ChoiceField(label="Compare by", required=False, choices=choices(list(Dimension)[:5]))
 
     def clean(self) -> None:
-        start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
-        if start and end and end < start:
-            self.add_error("end", "The period ends before it starts.")
+        check_period(self, "start", "end")
 
     @property
     def selection(self) -> Selection:

@@ -1,10 +1,12 @@
 """Every quality figure, as typed values that pages, exports and the API share."""
 
 from ml.findings import Value
+from webapp.quality.census import take_census
+from webapp.quality.figures import adequacy, agreement, scores
 from webapp.quality.figures.adequacy import AdequacyFigures, adequacy_figures
 from webapp.quality.figures.agreement import AgreementFigures, agreement_figures
 from webapp.quality.figures.scores import ScoreFigures, score_figures
-from webapp.quality.figures.times import TimeFigures, Timing, time_figures
+from webapp.quality.figures.times import TimeFigures, Timing, facts_of, time_figures
 from webapp.quality.selection import Selection
 from webapp.quality.targets import Targets, current_targets
 
@@ -21,14 +23,16 @@ class Figures(Value):
 
 
 def figures(selection: Selection) -> Figures:
-    targets = current_targets()
+    facts = [adequacy.FACTS, scores.FACTS, agreement.FACTS, *map(facts_of, Timing)]
+    census = take_census(selection, {name: fact for each in facts for name, fact in each.items()})
+    targets, by = current_targets(), selection.by
     return Figures(
         selection=selection,
         targets=targets,
-        adequacy=adequacy_figures(selection, targets),
-        scores=score_figures(selection),
-        withdrawal=time_figures(selection, Timing.WITHDRAWAL),
-        agreement=agreement_figures(selection),
-        delivery=time_figures(selection, Timing.DELIVERY),
-        signature=time_figures(selection, Timing.SIGNATURE),
+        adequacy=adequacy_figures(census, by, targets),
+        scores=score_figures(census, by),
+        withdrawal=time_figures(census, by, Timing.WITHDRAWAL),
+        agreement=agreement_figures(census),
+        delivery=time_figures(census, by, Timing.DELIVERY),
+        signature=time_figures(census, by, Timing.SIGNATURE),
     )

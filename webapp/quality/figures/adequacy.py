@@ -3,18 +3,16 @@
 from enum import StrEnum
 from typing import Any
 
-import numpy as np
-
-from ml.evaluation.tables import Array, control_limits
+from ml.evaluation.tables import control_limits
 from ml.findings import Value
+from webapp.quality.census import Census, Small, one_if
 from webapp.quality.figures.proportion import Proportion
-from webapp.quality.gathering import Digits, Gathered, one_if
-from webapp.quality.selection import Dimension, Group, Selection
+from webapp.quality.selection import Dimension, Group
 from webapp.quality.subsets import OUTCOME_INDEX, OUTCOMES, RATED, UNDECIDED, UNSIGNED, Outcome
 from webapp.quality.targets import Targets
 
 WARNING_LEVEL, ALARM_LEVEL = 0.95, 0.998
-_DIGITS = Digits(outcome=OUTCOME_INDEX, unsigned=one_if(UNSIGNED))
+FACTS = {"outcome": Small(OUTCOME_INDEX), "unsigned": one_if(UNSIGNED)}
 
 
 class Standing(StrEnum):
@@ -53,33 +51,32 @@ class AdequacyFigures(Value):
     groups: list[Adequacy]
 
 
-def adequacy_figures(selection: Selection, targets: Targets) -> AdequacyFigures:
-    found = Gathered(selection.studies(), _DIGITS.packed, [Dimension.MONTH, selection.by])
-    return AdequacyFigures(
-        overall=_adequacy({}, found.all(), targets),
-        months=[_adequacy(*month, targets) for month in found.by(Dimension.MONTH)],
-        groups=[_adequacy(*group, targets) for group in found.by(selection.by)],
-    )
+def adequacy_figures(census: Census, by: Dimension, targets: Targets) -> AdequacyFigures:
+    def rows(by: Dimension | None) -> list[Adequacy]:
+        tables = census.counts(by, (len(OUTCOMES), 2), census["outcome"], census["unsigned"])
+        groups = zip(census.groups(by), tables.tolist(), strict=True)
+        return [_adequacy(group, table, targets) for group, table in groups]
+
+    return AdequacyFigures(overall=rows(None)[0], months=rows(Dimension.MONTH), groups=rows(by))
 
 
-def _adequacy(group: dict[str, Any], numbers: Array, targets: Targets) -> Adequacy:
-    index, unsigned = _DIGITS.unpack(numbers).values()
-    counts = (np.bincount(index, weights, len(OUTCOMES)).tolist() for weights in (None, unsigned))
+def _adequacy(group: dict[str, Any], table: list[list[int]], targets: Targets) -> Adequacy:
     outcomes = {
-        outcome: Tally(n=n, unsigned=not_signed)
-        for outcome, n, not_signed in zip(OUTCOMES, *counts, strict=True)
+        outcome: Tally(n=others + unsigned, unsigned=unsigned)
+        for outcome, (others, unsigned) in zip(OUTCOMES, table, strict=True)
     }
+    studies = Tally(n=sum(map(sum, table)), unsigned=sum(unsigned for _, unsigned in table))
     rate = Proportion.of(outcomes[Outcome.ADEQUATE].n, sum(outcomes[each].n for each in RATED))
     undecided = sum(outcomes[each].unsigned for each in UNDECIDED)
     possible = rate.n + undecided
     return Adequacy(
         **group,
-        studies=Tally(n=len(numbers), unsigned=unsigned.sum()),
+        studies=studies,
         outcomes=outcomes,
         rate=rate,
         unsigned=sum(outcomes[each].unsigned for each in RATED),
         open=undecided,
-        left_out=len(numbers) - possible,
+        left_out=studies.n - possible,
         lowest=rate.count / possible if possible else None,
         highest=(rate.count + undecided) / possible if possible else None,
         standing=standing(rate.count, rate.n, undecided, targets),

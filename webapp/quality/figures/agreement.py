@@ -9,11 +9,11 @@ from django.db.models import Case, F, When
 from ml.evaluation import tables
 from ml.evaluation.tables import Array, Undefined
 from ml.findings import Procedure, Segment, Value, Verdict
+from webapp.quality.census import Census, Small
+from webapp.quality.figures import scores
 from webapp.quality.figures.proportion import Proportion
-from webapp.quality.figures.scores import MISSING, SUMMED_PARTS, Part, of_procedure, score_of
-from webapp.quality.gathering import Digits, Gathered, one_if
-from webapp.quality.selection import Dimension, Group, Selection
-from webapp.quality.subsets import CAPSULE, COMPARED
+from webapp.quality.figures.scores import SUMMED_PARTS, Part, each_procedure, places_of
+from webapp.quality.selection import Dimension, Group
 
 VERDICTS = list(Verdict)
 AUTOMATIC = "automatic_"
@@ -24,11 +24,11 @@ def _index(column: str) -> Case:
     return Case(*(When(**{column: each.value}, then=n) for n, each in enumerate(VERDICTS)))
 
 
-_DIGITS = Digits(
-    capsule=one_if(CAPSULE),
-    **{side + "verdict": _index(side + "verdict") for side in ("", AUTOMATIC)},
-    **{side + segment: F(side + segment) for side in ("", AUTOMATIC) for segment in Segment},
-)
+FACTS = {
+    **scores.FACTS,
+    **{name: Small(_index(name)) for name in ("verdict", AUTOMATIC + "verdict")},
+    **{AUTOMATIC + segment: Small(F(AUTOMATIC + segment)) for segment in Segment},
+}
 
 
 class Kappa(Value):
@@ -67,52 +67,53 @@ class AgreementFigures(Value):
     groups: dict[Dimension, list[Agreement]]  # by month, device and bundle
 
 
-def agreement_figures(selection: Selection) -> list[AgreementFigures]:
-    found = Gathered(selection.studies().filter(COMPARED), _DIGITS.packed, BREAKDOWNS)
-    figures = []
-    for procedure in Procedure:
-        if overall := _agreement({}, found.all(), procedure):
-            groups = {
-                by: list(filter(None, [_agreement(*group, procedure) for group in found.by(by)]))
-                for by in BREAKDOWNS
-            }
-            figures.append(AgreementFigures(procedure=procedure, overall=overall, groups=groups))
-    return figures
+def agreement_figures(census: Census) -> list[AgreementFigures]:
+    is_compared = (census["scored"] == 1) & (census["unsigned"] == 0)
+    return [
+        AgreementFigures(
+            procedure=procedure,
+            overall=_rows(compared, None)[0],
+            groups={by: _rows(compared, by) for by in BREAKDOWNS},
+        )
+        for procedure, compared in each_procedure(census, is_compared)
+    ]
 
 
-def _agreement(group: dict[str, Any], numbers: Array, procedure: Procedure) -> Agreement | None:
-    columns = of_procedure(_DIGITS, numbers, procedure)
-    if not len(columns["verdict"]):
-        return None
-    verdicts = tables.confusion(columns["verdict"], columns[AUTOMATIC + "verdict"], len(VERDICTS))
-    inadequate = verdicts[VERDICTS.index(Verdict.INADEQUATE)]
-    pairs = {part: _pairs(part, columns) for part in SUMMED_PARTS}
-    bias = None
-    with suppress(Undefined):
-        signed, automatic = pairs[Part.TOTAL]
-        mean, lower, upper = tables.bland_altman(automatic - signed)
-        bias = Bias(mean=mean, limits=(lower, upper))
+def _rows(census: Census, by: Dimension | None) -> list[Agreement]:
+    def confusions(part: Part) -> Array:
+        places = (places_of(part, census, side) for side in ("", AUTOMATIC))
+        return census.counts(by, (part.size + 1, part.size + 1), *places)[:, :-1, :-1]
+
+    shape = len(VERDICTS), len(VERDICTS)
+    verdicts = census.counts(by, shape, census["verdict"], census[AUTOMATIC + "verdict"])
+    return list(map(_agreement, census.groups(by), verdicts, *map(confusions, SUMMED_PARTS)))
+
+
+def _agreement(group: dict[str, Any], verdicts: Array, *confusions: Array) -> Agreement:
+    inadequate = verdicts[VERDICTS.index(Verdict.INADEQUATE)].tolist()
     return Agreement(
         **group,
         n=verdicts.sum(),
         verdicts=verdicts.tolist(),
-        missed=Proportion.of(inadequate[VERDICTS.index(Verdict.ADEQUATE)], inadequate.sum()),
-        parts=[_part(part, *both) for part, both in pairs.items()],
-        bias=bias,
+        missed=Proportion.of(inadequate[VERDICTS.index(Verdict.ADEQUATE)], sum(inadequate)),
+        parts=list(map(_part, SUMMED_PARTS, confusions)),
+        bias=_bias(confusions[-1]),
     )
 
 
-def _pairs(part: Part, columns: dict[str, Array]) -> tuple[Array, Array]:
-    signed, automatic = score_of(part, columns), score_of(part, columns, AUTOMATIC)
-    both = np.minimum(signed, automatic) != MISSING
-    return signed[both], automatic[both]
+def _bias(totals: Array) -> Bias | None:
+    signed, automatic = totals.nonzero()
+    with suppress(Undefined):
+        mean, *limits = tables.bland_altman(np.repeat(automatic - signed, totals[totals > 0]))
+        return Bias(mean=mean, limits=limits)
+    return None
 
 
-def _part(part: Part, signed: Array, automatic: Array) -> PartAgreement:
-    table, value = tables.confusion(signed, automatic, part.size), None
+def _part(part: Part, table: Array) -> PartAgreement:
+    value = None
     try:
         value = tables.table_kappa(table, "quadratic")
         kappa = Kappa(value=value, interval=tables.kappa_interval(table, "quadratic"))
     except Undefined as reason:
         kappa = Kappa(value=value, reason=str(reason))
-    return PartAgreement(part=part, n=len(signed), confusion=table.tolist(), kappa=kappa)
+    return PartAgreement(part=part, n=table.sum(), confusion=table.tolist(), kappa=kappa)

@@ -1,18 +1,16 @@
 """How scores are distributed. BBPS and CC-Clear are never pooled."""
 
+from collections.abc import Iterator
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
 from django.db.models import F
 
 from ml.evaluation.tables import Array
 from ml.findings import Procedure, Segment, Value
-from webapp.quality.gathering import NULL, Digits, Gathered, one_if
-from webapp.quality.selection import Group, Selection
-from webapp.quality.subsets import CAPSULE, SCORED, UNSIGNED
-
-MISSING = -1
+from webapp.quality.census import MISSING, Census, Small, one_if
+from webapp.quality.selection import Dimension, Group
+from webapp.quality.subsets import SCORED, UNSIGNED
 
 
 class Part(StrEnum):
@@ -33,11 +31,11 @@ class Part(StrEnum):
 
 
 SUMMED_PARTS = (Part.RIGHT, Part.TRANSVERSE, Part.LEFT, Part.TOTAL)
-_DIGITS = Digits(
-    capsule=one_if(CAPSULE),
-    unsigned=one_if(UNSIGNED),
-    **{name: F(name) for name in ("right", "transverse", "left", "whole")},
-)
+FACTS = {
+    "scored": one_if(SCORED),
+    "unsigned": one_if(UNSIGNED),
+    **{name: Small(F(name)) for name in ("right", "transverse", "left", "whole")},
+}
 
 
 class Distribution(Value):
@@ -61,44 +59,55 @@ class ScoreFigures(Value):
     groups: list[Scores]
 
 
-def score_figures(selection: Selection) -> list[ScoreFigures]:
-    found = Gathered(selection.studies().filter(SCORED), _DIGITS.packed, [selection.by])
-    figures = []
+def score_figures(census: Census, by: Dimension) -> list[ScoreFigures]:
+    return [
+        ScoreFigures(
+            procedure=procedure,
+            overall=_rows(scored, procedure, None)[0],
+            groups=_rows(scored, procedure, by),
+        )
+        for procedure, scored in each_procedure(census, census["scored"] == 1)
+    ]
+
+
+def each_procedure(census: Census, among: Array) -> Iterator[tuple[Procedure, Census]]:
+    """Those that occur."""
     for procedure in Procedure:
-        if overall := _scores({}, found.all(), procedure):
-            groups = [_scores(*group, procedure) for group in found.by(selection.by)]
-            groups_seen = list(filter(None, groups))
-            figures.append(ScoreFigures(procedure=procedure, overall=overall, groups=groups_seen))
-    return figures
+        if studies := census.where(among & census.is_in(Dimension.PROCEDURE, procedure)):
+            yield procedure, studies
 
 
-def of_procedure(digits: Digits, numbers: Array, procedure: Procedure) -> dict[str, Array]:
-    is_wanted = digits.digit("capsule", numbers) == (procedure is Procedure.CAPSULE)
-    return digits.unpack(numbers[is_wanted])
+def places_of(part: Part, census: Census, prefix: str = "") -> Array:
+    """Each study's place on an axis of `part.size + 1`: its score, or the last if it has none."""
+    summed = [census[prefix + name] for name in (Segment if part is Part.TOTAL else [part])]
+    return np.where(np.min(summed, axis=0) == MISSING, part.size, sum(summed))
 
 
-def score_of(part: Part, columns: dict[str, Array], prefix: str = "") -> Array:
-    """`MISSING` where there is none."""
-    summed = [columns[prefix + name] for name in (Segment if part is Part.TOTAL else [part])]
-    return np.where(np.max(summed, axis=0) == NULL, MISSING, sum(summed))
+def _rows(census: Census, procedure: Procedure, by: Dimension | None) -> list[Scores]:
+    parts = list(Part if procedure is Procedure.CAPSULE else SUMMED_PARTS)
+    counted = [
+        census.counts(by, (part.size + 1, 2), places_of(part, census), census["unsigned"]).tolist()
+        for part in parts
+    ]
+    return [
+        Scores(
+            **group,
+            n=sum(map(sum, tables[0])),
+            unsigned=sum(unsigned for _, unsigned in tables[0]),
+            parts=list(map(_distribution, parts, tables)),
+        )
+        for group, *tables in zip(census.groups(by), *counted, strict=True)
+    ]
 
 
-def _scores(group: dict[str, Any], numbers: Array, procedure: Procedure) -> Scores | None:
-    columns = of_procedure(_DIGITS, numbers, procedure)
-    if not len(unsigned := columns["unsigned"]):
-        return None
-    parts = Part if procedure is Procedure.CAPSULE else SUMMED_PARTS
-    distributions = [_distribution(part, score_of(part, columns), unsigned) for part in parts]
-    return Scores(**group, n=len(unsigned), unsigned=unsigned.sum(), parts=distributions)
-
-
-def _distribution(part: Part, values: Array, unsigned: Array) -> Distribution:
-    known = values[values != MISSING]
+def _distribution(part: Part, table: list[list[int]]) -> Distribution:
+    *counts, unscored = map(sum, table)
+    n = sum(counts)
     return Distribution(
         part=part,
-        counts=np.bincount(known, minlength=part.size).tolist(),
-        n=len(known),
-        unsigned=unsigned[values != MISSING].sum(),
-        unscored=len(values) - len(known),
-        mean=known.mean() if len(known) else None,
+        counts=counts,
+        n=n,
+        unsigned=sum(unsigned for _, unsigned in table[:-1]),
+        unscored=unscored,
+        mean=sum(score * count for score, count in enumerate(counts)) / n if n else None,
     )

@@ -2,21 +2,32 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from django.db.models import BigIntegerField, Case, F, Func, Q, When
+from django.db.models import BigIntegerField, Case, F, FloatField, Func, Q, When
 from django.db.models.functions import Cast, Greatest
 
 from ml.evaluation.tables import Array
 from ml.findings import Value
-from webapp.quality.gathering import Epoch, Gathered, one_if
-from webapp.quality.selection import Dimension, Group, Selection
+from webapp.quality.census import Census, Facts, one_if
+from webapp.quality.selection import Dimension, Group
 from webapp.quality.subsets import COLONOSCOPY, HAS_RESULT, SCORED, UNSIGNED
 from webapp.studies.models import Origin
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
-UNTIMED = -1
+UNTIMED, _NOT_AMONG = -1, -2
+
+
+class _Epoch(Func):
+    """A time in seconds from some fixed moment."""
+
+    template = "DATE_PART('epoch', %(expressions)s)"
+    output_field = FloatField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template="(JULIANDAY(%(expressions)s) * 86400)")
 
 
 class Timing(StrEnum):
@@ -39,6 +50,7 @@ class Clock:
         # The clocks of two machines may differ by more than a quick step takes.
         rounded = Func(Greatest(self.seconds, 0.0) * 1000.0, function="ROUND")
         return Case(
+            When(~self.among, then=_NOT_AMONG),
             When(**{self.column: None}, then=UNTIMED),
             default=Cast(rounded, BigIntegerField()),
             output_field=BigIntegerField(),
@@ -60,7 +72,7 @@ CLOCKS = {
         "Not delivered",
         HAS_RESULT & Q(origin=Origin.PUSHED),
         "delivered_at",
-        Epoch("delivered_at") - Epoch("received_at"),
+        _Epoch("delivered_at") - _Epoch("received_at"),
         [0, MINUTE, 2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 30 * MINUTE, HOUR, DAY],
     ),
     Timing.SIGNATURE: Clock(
@@ -68,7 +80,7 @@ CLOCKS = {
         "Unsigned",
         HAS_RESULT & ~Q(origin=Origin.PULLED),
         "signed_at",
-        Epoch("signed_at") - Epoch("received_at"),
+        _Epoch("signed_at") - _Epoch("received_at"),
         [0, HOUR, 4 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY, 30 * DAY],
     ),
 }
@@ -96,33 +108,40 @@ class TimeFigures(Value):
         return CLOCKS[self.timing]
 
 
-def time_figures(selection: Selection, timing: Timing) -> TimeFigures:
-    clock = CLOCKS[timing]
-    packed = clock.milliseconds * 2 + one_if(UNSIGNED)
-    found = Gathered(
-        selection.studies().filter(clock.among), packed, [Dimension.MONTH, selection.by]
-    )
+def facts_of(timing: Timing) -> Facts:
+    return {"unsigned": one_if(UNSIGNED), timing.value: CLOCKS[timing].milliseconds}
+
+
+def time_figures(census: Census, by: Dimension, timing: Timing) -> TimeFigures:
+    clock, among = CLOCKS[timing], census.where(census[timing] != _NOT_AMONG)
+    is_unsigned = (among["unsigned"] == 1) & (among[timing] != UNTIMED)
+
+    def rows(by: Dimension | None) -> list[Times]:
+        split = (among.split(by, values) for values in (among[timing], is_unsigned))
+        return [_times(clock, *group) for group in zip(among.groups(by), *split, strict=True)]
+
     return TimeFigures(
         timing=timing,
         band_starts_s=clock.band_starts_s,
-        overall=_times({}, found.all(), clock),
-        months=[_times(*month, clock) for month in found.by(Dimension.MONTH)],
-        groups=[_times(*group, clock) for group in found.by(selection.by)],
+        overall=rows(None)[0],
+        months=rows(Dimension.MONTH),
+        groups=rows(by),
     )
 
 
-def _times(group: dict[str, Any], numbers: Array, clock: Clock) -> Times:
-    milliseconds, unsigned = np.divmod(numbers, 2)
-    is_timed = milliseconds != UNTIMED
-    seconds = np.sort(milliseconds[is_timed]) / 1000
+def _times(clock: Clock, group: dict[str, Any], milliseconds: Array, is_unsigned: Array) -> Times:
+    seconds = np.sort(milliseconds[milliseconds != UNTIMED]) / 1000
     n = len(seconds)
-    median, ninetieth = np.quantile(seconds, [0.5, 0.9]) if n else (None, None)
+    # As np.quantile, which takes longer to start than this takes to finish.
+    ranks = 0.5 * (n - 1), 0.9 * (n - 1)
+    median, ninetieth = np.interp(ranks, np.arange(n), seconds).tolist() if n else (None, None)
+    edges = [*seconds.searchsorted(clock.band_starts_s).tolist(), n]
     return Times(
         **group,
         n=n,
-        unsigned=unsigned[is_timed].sum(),
-        untimed=len(numbers) - n,
-        bands=np.diff([*seconds.searchsorted(clock.band_starts_s), n]).tolist(),
+        unsigned=np.count_nonzero(is_unsigned),
+        untimed=len(milliseconds) - n,
+        bands=[end - start for start, end in pairwise(edges)],
         mean_s=seconds.mean() if n else None,
         median_s=median,
         ninetieth_s=ninetieth,

@@ -1,9 +1,7 @@
 """Figures on a page: their wording, their charts, and the links to their studies."""
 
 from datetime import datetime
-from html import escape
 from typing import Any
-from urllib.parse import urlencode
 
 from django import template
 from django.template import Context
@@ -12,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from ml.findings import Verdict
 from webapp.accounts.roles import may_open
-from webapp.quality import charts, wording
+from webapp.quality import breakdowns, charts, wording
 from webapp.quality.figures.adequacy import Adequacy, Standing
 from webapp.quality.selection import Group
 from webapp.quality.subsets import OUTCOMES, Outcome
@@ -36,8 +34,9 @@ for words in (
     wording.decimal,
     wording.decimals,
     wording.duration,
-    wording.label,
     wording.bands,
+    breakdowns.standing,
+    breakdowns.possible_rate,
 ):
     register.filter(words)
 for chart in (
@@ -50,18 +49,31 @@ for chart in (
     charts.bland_altman,
 ):
     register.filter(chart)
+for columns in (
+    breakdowns.adequacy_columns,
+    breakdowns.score_columns,
+    breakdowns.agreement_columns,
+    breakdowns.time_columns,
+):
+    register.simple_tag(columns)
 
 
 @register.simple_tag(takes_context=True)
 def behind(context: Context, count: int, group: Group, *only: str, **narrowed: Any) -> str:
-    """A number of studies, as a link to them. See `BehindForm` for the arguments."""
-    if not count:
-        return SafeString('<span class="quiet">0</span>')
-    pairs = [*(("only", name) for name in only), *narrowed.items()]
-    if group.dimension:
-        pairs += [("dimension", group.dimension), ("name", group.name)]
-    address = escape(context["behind_address"] + urlencode(pairs))
-    return SafeString(f'<a href="{address}">{count:,}</a>')
+    return SafeString(breakdowns.Link(context["behind_address"], group)(count, *only, **narrowed))
+
+
+@register.inclusion_tag("quality/breakdown.html", takes_context=True)
+def breakdown(
+    context: Context,
+    topic: str,
+    columns: list[breakdowns.Column],
+    rows: list[Group],
+    heading: str = "h2",
+) -> dict[str, Any]:
+    body = breakdowns.body(columns, rows, context["behind_address"])
+    titles = {"topic": topic, "by": rows[0].dimension, "heading": heading}
+    return {"columns": columns, "body": body, "size": len(rows), **titles}
 
 
 @register.filter

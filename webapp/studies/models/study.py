@@ -3,6 +3,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from webapp.peers.models import Peer
+from webapp.studies.indexes import SQLiteIndex
 from webapp.studies.search import SearchText
 from webapp.studies.work import Work
 
@@ -14,6 +15,13 @@ LISTED_BY = [
     "performed_on",
     "endoscopist",
     "search_text",
+]
+# The quality figures group by these, and read the others.
+COUNTED_BY = ["unit", "endoscopist", "device", "regimen", "procedure", "bundle"]
+_COUNTED = [
+    *("performed_on", "state", "origin", "received_at", "delivered_at", "signed_at", "excluded"),
+    *("verdict", "right", "transverse", "left", "whole", "located", "withdrawal_s"),
+    *("automatic_verdict", "automatic_right", "automatic_transverse", "automatic_left"),
 ]
 
 
@@ -121,6 +129,7 @@ class Study(Work, Summary):
             _list_index("list_by_date", "performed_on"),
             _list_index("list_by_patient", "search_text"),
             _list_index("list_by_endoscopist", "endoscopist"),
+            SQLiteIndex(name="quality_figures", fields=[*COUNTED_BY, *_COUNTED]),
         ]
         constraints = [
             models.UniqueConstraint(fields=["uid", "namesake"], name="one_study_per_uid")
