@@ -58,6 +58,7 @@ class Drill:
         yield from inspection.surprises(self.setup)
         yield from inspection.wrong_outcomes(self.setup, self.archive)
         yield from inspection.changed_recordings(self.setup, self.archive)
+        yield from inspection.broken_trail(self.setup)
         yield from inspection.stray_objects(self.setup)
         yield from inspection.temporary_files(self.setup)
 

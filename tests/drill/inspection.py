@@ -7,6 +7,7 @@ from io import BytesIO
 from pydicom import dcmread
 
 STORAGE_NAME = re.compile(r"[a-z]+/[0-9a-f]{2}/[0-9a-f]{32}[-.\w]*")
+UNNAMED_ON_PURPOSE = "audit-heads/"
 
 
 def wrong_outcomes(setup, archive):
@@ -35,7 +36,8 @@ def changed_recordings(setup, archive):
 
 def stray_objects(setup):
     dump = str([setup.query(f'SELECT * FROM "{table}"') for (table,) in setup.query(setup.tables)])
-    named, stored = set(STORAGE_NAME.findall(dump)), setup.objects()
+    named = set(STORAGE_NAME.findall(dump))
+    stored = {name for name in setup.objects() if not name.startswith(UNNAMED_ON_PURPOSE)}
     yield from (f"no row names the object {name}" for name in stored - named)
     yield from (f"the object {name} is missing" for name in named - stored)
 
@@ -45,6 +47,12 @@ def temporary_files(setup):
     for site in setup.sites:
         left = [path for pattern in patterns for path in site.home.glob(pattern)]
         yield from (f"{path} is left" for path in [*left, *site.temporary.iterdir()])
+
+
+def broken_trail(setup):
+    verified = setup.front.run("audit", "verify", check=False)
+    if verified.returncode:
+        yield f"the audit trail does not verify: {verified.stdout}{verified.stderr}"
 
 
 def surprises(setup):

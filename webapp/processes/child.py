@@ -16,6 +16,7 @@ from typing import NoReturn
 from django import db
 from django.utils.module_loading import import_string
 
+from webapp.audit.variables import record_variables
 from webapp.outages import surviving_outages
 from webapp.processes import presence
 from webapp.processes.claims import StalledError
@@ -56,6 +57,7 @@ def run_child(role: Role) -> NoReturn:
     for number in STOP_SIGNALS:
         # A handler that set the event itself could interrupt the very thread that holds its lock.
         signal.signal(number, lambda *_: Thread(target=stopping.set).start())
+    record_variables(role)
     presence.beat(role)  # before any claim, which would otherwise seem a dead worker's
     for work in (partial(service.run, up), partial(_wait_for_hang_up, link)):
         Thread(target=stop_after, args=[work], daemon=True).start()

@@ -66,7 +66,7 @@ def _end(
 
 
 @transaction.atomic
-def retry(study_id: int, *, actor: str) -> None:
+def retry(study_id: int, *, actor: str, address: str = "") -> None:
     """Do again the step that did not succeed: the analysis, or else only the delivery."""
     study = Study.objects.select_for_update().get(pk=study_id)
     if study.result is None and study.state in (State.FAILED, State.SKIPPED):
@@ -76,4 +76,4 @@ def retry(study_id: int, *, actor: str) -> None:
         wake(Queue.ANALYSIS)
     elif not retry_deliveries(study):
         raise InputError(f"nothing to retry: the study is {study.state}")
-    record(Action.RETRIED, actor, study)
+    record(Action.RETRIED, actor, study, address=address)
