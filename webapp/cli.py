@@ -17,6 +17,7 @@ SUMMARIES = {
     "bundle": "Manage the model bundles of this site.",
     "export-labels": "Write labels and signed scores for training and evaluation.",
     "audit": "Verify the audit trail.",
+    "health": "Tell a container whether its processes are up.",
     "doctor": "Check that this installation can work.",
     "backup": "Copy all state into a folder.",
     "restore": "Load a backup into an empty installation.",

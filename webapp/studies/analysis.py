@@ -11,7 +11,7 @@ from ml.runtime.model import Model
 from webapp.examination import Examination, NothingToScoreError, examine
 from webapp.outages import DATABASE_ERRORS
 from webapp.processes.progress import current_progress
-from webapp.recordings import RECORDING_KINDS
+from webapp.recordings import RECORDING_KINDS, VIDEO_REMOVED
 from webapp.storage import local_copies
 from webapp.studies.capsule_images import join_capsule_images
 from webapp.studies.models import Study
@@ -29,6 +29,8 @@ def examine_study(study: Study, model: Model, on_progress: OnProgress | None = N
         if on_progress:
             on_progress(share)
 
+    if study.video_removed_at:
+        raise InputError(VIDEO_REMOVED)
     if not join_capsule_images(study):
         raise NothingToScoreError("More images are arriving.")
     recordings = study.instances.filter(kind__in=RECORDING_KINDS, replaced=False)

@@ -11,6 +11,7 @@ from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.celery import Queue, wake
 from webapp.outages import outage
+from webapp.recordings import VIDEO_REMOVED
 from webapp.studies.delivery import retry_deliveries
 from webapp.studies.models import State, Study
 from webapp.studies.work import pause_after
@@ -70,6 +71,8 @@ def retry(study_id: int, *, actor: str, address: str = "") -> None:
     """Do again the step that did not succeed: the analysis, or else only the delivery."""
     study = Study.objects.select_for_update().get(pk=study_id)
     if study.result is None and study.state in (State.FAILED, State.SKIPPED):
+        if study.video_removed_at:
+            raise InputError(VIDEO_REMOVED)
         study.owe_afresh()
         study.state, study.reason = State.RECEIVED, ""
         study.save()

@@ -34,11 +34,13 @@ class UnsavedResult:
         """The caller holds the study's lock."""
         self.result.save()
         self.result.key_pictures.set(self.pictures, bulk=False)
-        study.result = self.result
+        earlier, study.result = study.result, self.result
         summarise(study)
         bundle = self.result.findings.bundle
         detail = f"{self.result.verdict.capitalize()}, by bundle {bundle.name} {bundle.version}."
-        record(Action.ANALYSED, SYSTEM, study, detail=detail)
+        old = {"verdict": earlier.verdict} if earlier else None
+        new = {"verdict": self.result.verdict, "bundle": bundle.digest}
+        record(Action.ANALYSED, SYSTEM, study, detail=detail, old=old, new=new)
 
 
 def report(study: Study, examination: Examination) -> None:
