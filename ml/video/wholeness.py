@@ -9,13 +9,13 @@ from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
 from ml.video.recording import EncodedVideo
+from ml.video.transport import ends_inside_a_packet, is_continuous
 
 ROUNDING_FRAMES = 2  # headers are often worked out from a rounded duration
 LONGEST_HOLE_S = 1.0
 STEADY_SHARE = 0.97  # of the steps from frame to frame, in a stream of constant rate
 LONGEST_FRAMING = 256  # bytes between two Matroska blocks
 MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
-TRANSPORT_SYNC, TRANSPORT_PACKETS = b"\x47", (188, 204)
 
 
 class Coverage:
@@ -67,8 +67,12 @@ def check_whole(
         is_counted = 0 < declared <= count + ROUNDING_FRAMES
         is_steady = len(holes_s) <= max(1, (1 - STEADY_SHARE) * len(steps_s))
         is_damaged = has_hole and kind in ("mpegts", "mpeg") and is_steady and not is_counted
-    if kind == "mpegts" and not 0 < declared <= count and _ends_inside_a_packet(video):
-        raise RecordingError(f"The video is cut short after {count} frames.")
+    if kind == "mpegts" and not 0 < declared <= count:
+        with video.open() as file:
+            if ends_inside_a_packet(file):
+                raise RecordingError(f"The video is cut short after {count} frames.")
+            if is_damaged and not declared and is_continuous(file):
+                is_damaged = False  # the recorder paused
     if is_damaged:
         raise RecordingError(
             f"The video is damaged: {holes_s.sum():.1f} of {duration_s:.0f} seconds are missing."
@@ -88,13 +92,3 @@ def _lacks_bytes(video: EncodedVideo) -> bool:
     unknown = (1 << 7 * width) - 1
     stated = int.from_bytes(rest[:width]) & unknown
     return stated != unknown and size < len(before + marker) + width + stated
-
-
-def _ends_inside_a_packet(video: EncodedVideo) -> bool:
-    with video.open() as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - max(TRANSPORT_PACKETS)))
-        tail = file.read()
-    is_padded = tail.endswith(bytes(16))
-    return not is_padded and not any(
-        tail[-n:].startswith(TRANSPORT_SYNC) for n in TRANSPORT_PACKETS
-    )

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from ml.errors import RecordingError
+from ml.video import transport
 from ml.video.container import open_stream
 from ml.video.recording import video_file
 from tests.ml.video.test_video_reader import read
@@ -76,16 +77,30 @@ def test_a_capture_that_starts_inside_an_open_group_is_read_but_not_when_damaged
         seen(path)
 
 
-def test_a_pause_needs_a_count_of_frames_to_tell_it_from_a_loss(original, tmp_path):
+def test_a_pause_is_no_damage_unless_the_header_counts_more_frames(original, tmp_path):
     pause = "-vf select='not(between(n,100,149))' -vsync vfr"
     paused = ffmpeg(original, tmp_path / "paused.mp4", pause)
-    uncounted = ffmpeg(paused, tmp_path / "a.ts")
     expected = EIGHT_SECONDS[:20] + EIGHT_SECONDS[30:]
-    assert seen(paused) == seen(ffmpeg(paused, tmp_path / "a.mkv")) == expected
-    assert seen(uncounted, declared_frames=150) == expected
-    for header in ({}, {"declared_frames": 200, "declared_s": 8}):
-        with pytest.raises(RecordingError, match=r"2\.0 of 8 seconds are missing"):
-            seen(uncounted, **header)
+    for suffix in ("mkv", "m2ts", "ts"):
+        path = ffmpeg(paused, tmp_path / f"a.{suffix}")
+        assert seen(path) == expected, suffix
+    assert seen(paused) == seen(path, declared_frames=150) == expected
+    with pytest.raises(RecordingError, match=r"2\.0 of 8 seconds are missing"):
+        seen(path, declared_frames=200, declared_s=8)
+
+
+def test_lost_transport_packets_are_no_pause_even_if_the_videos_counter_fits(
+    original, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(transport, "PACKETS_AT_ONCE", 1)
+    path = ffmpeg(original, tmp_path / "a.ts")
+    packets = np.fromfile(path, np.uint8).reshape(-1, 188)
+    of_video = np.flatnonzero((packets[:, 1] & 0x1F == 1) & (packets[:, 2] == 0))
+    start = len(of_video) // 3
+    for lost in (160, 176, 192):
+        np.delete(packets, slice(of_video[start], of_video[start + lost]), 0).tofile(path)
+        with pytest.raises(RecordingError, match="seconds are missing"):
+            seen(path)
 
 
 @pytest.mark.parametrize(
