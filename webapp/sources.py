@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import combinations, starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +21,7 @@ from dicom_node.video import EncapsulatedVideo
 from ml.errors import RecordingError
 from ml.video.recording import EncodedVideo, FrameSequence, Recording
 from webapp.recordings import RECORDING_KINDS
+from webapp.studies.identity import same_patient, same_pixels
 
 
 @dataclass(frozen=True)
@@ -43,21 +45,38 @@ def open_recordings(sources: Sequence[Source]) -> list[Recording]:
 @contextmanager
 def recordings_in(folder: Path) -> Iterator[list[Path]]:
     """The recordings of the one study in a folder, with its single capsule images joined."""
-    recordings: list[Path] = []
+    by_uid: dict[str, Path] = {}
     images: list[Path] = []
-    studies = set()
-    for path in sorted(folder.rglob("*")):
-        if path.name != "DICOMDIR" and path.is_file() and is_dicom(path):
-            header = read_header(path)
-            studies.add((header.study_uid, header.patient_id))
-            (recordings if header.kind in RECORDING_KINDS else images).append(path)
-    if len(studies) != 1:
-        raise RecordingError(f"the folder must hold one DICOM study, and it holds {len(studies)}")
+    for source in _one_study_in(folder):
+        if source.header.kind not in RECORDING_KINDS:
+            images.append(source.path)
+        elif not (earlier := by_uid.get(source.header.instance_uid)):
+            by_uid[source.header.instance_uid] = source.path
+        elif not same_pixels(earlier, source.path):
+            raise RecordingError(f"{earlier} and {source.path} differ, but have one UID")
+    recordings = list(by_uid.values())
     with TemporaryDirectory() as scratch:
         recordings += join_images(images, Path(scratch), fewest_images(bool(recordings)))
         if not recordings:
             raise RecordingError("the folder holds no video, and stills are not scored")
         yield recordings
+
+
+def _one_study_in(folder: Path) -> Iterator[Source]:
+    studies = set()
+    patients: dict[object, Header] = {}  # one header for each way in which it is written
+    for path in sorted(folder.rglob("*")):
+        if path.name != "DICOMDIR" and path.is_file() and is_dicom(path):
+            header = read_header(path)
+            studies.add((header.study_uid, header.patient_id))
+            patients[header.patient_name, header.patient_id_issuer, header.patient_birth_date] = (
+                header
+            )
+            yield Source(path, header)
+    if len(studies) != 1:
+        raise RecordingError(f"the folder must hold one DICOM study, and it holds {len(studies)}")
+    if not all(starmap(same_patient, combinations(patients.values(), 2))):
+        raise RecordingError("the folder's objects name more than one patient")
 
 
 def _in_order(sources: list[Source]) -> list[Source]:

@@ -71,3 +71,21 @@ def test_a_folder_of_two_studies_is_refused(tmp_path):
         write(tmp_path / study, StudyInstanceUID=study)
     with pytest.raises(RecordingError, match="it holds 2"), recordings_in(tmp_path):
         pass
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"PatientName": "Synthetic^Two", "SOPInstanceUID": "1.3"}, "more than one patient"),
+        ({"PixelData": encapsulated([b"else"])}, "differ, but have one UID"),
+    ],
+)
+def test_a_copy_in_a_folder_counts_once_and_a_contradiction_is_refused(tmp_path, change, cause):
+    usual = {"PatientName": "Synthetic^One", "SOPInstanceUID": "1.2"}
+    usual["PixelData"] = encapsulated([b"data"])
+    first, _ = (write(tmp_path / name, **usual) for name in "ab")
+    with recordings_in(tmp_path) as paths:
+        assert paths == [first]
+    write(tmp_path / "c", **usual | change)
+    with pytest.raises(RecordingError, match=cause), recordings_in(tmp_path):
+        pass

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from webapp.studies.models import Study
 
 
-def same_patient(study: "Study", other: "Header | Study") -> bool:
+def same_patient(study: "Header | Study", other: "Header | Study") -> bool:
     """The IDs are equal, and nothing else that both state differs."""
     details = [
         (study.patient_id_issuer, other.patient_id_issuer),
