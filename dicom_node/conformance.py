@@ -39,6 +39,7 @@ _STORE_STATUSES = {
     status.CANNOT_UNDERSTAND: "Its header is unreadable, a UID is not valid, or it is too large.",
     status.CLASS_NOT_SUPPORTED: "STOW-RS only: its SOP class is not accepted.",
     status.SYNTAX_NOT_SUPPORTED: "STOW-RS only: its transfer syntax is not accepted.",
+    status.NOT_AUTHORISED: "The peer was removed after it had called.",
     status.PROCESSING_FAILURE: "An unexpected failure.",
 }
 _COMMITMENT_FAILURES = {

@@ -9,8 +9,9 @@ from threading import Event
 from django import db
 from django.conf import settings
 
+from dicom_node import status
 from dicom_node.commitment import CommitmentDesk, Reference, Verdicts
-from dicom_node.errors import DicomError, RetriableDicomError
+from dicom_node.errors import DicomError, RefusedObjectError, RetriableDicomError
 from dicom_node.reception import Caller, ReceivedObject
 from dicom_node.scp import StorageServer
 from dicom_node.web.stow import StowServer
@@ -114,4 +115,7 @@ def _on_commitment_report(caller: Caller, uid: str, verdicts: Verdicts) -> None:
 
 
 def _peer(caller: Caller) -> Peer:
-    return Peer.objects.get(ae_title=caller.ae_title)
+    """An association may stay open for days, and so outlast its peer."""
+    if peer := Peer.objects.filter(ae_title=caller.ae_title, active=True).first():
+        return peer
+    raise RefusedObjectError("The peer has been removed.", status.NOT_AUTHORISED)

@@ -3,12 +3,16 @@ from ipaddress import ip_network
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydicom import uid
 
+from dicom_node.calling import associate
 from dicom_node.reception import Caller
+from tests.webapp.archives import Ports, video
 from webapp.audit.models import Event
 from webapp.peers.addresses import check_source, covers
 from webapp.peers.admission import admit
 from webapp.peers.registry import remove_peer, save_peer
+from webapp.studies.models import Study
 
 
 @pytest.mark.parametrize(
@@ -47,3 +51,15 @@ def test_a_mistyped_address_is_refused(text):
 def test_a_network_covers_the_addresses_that_share_its_prefix(base, caller, bits):
     source = check_source(str(ip_network((base, bits), strict=False)))
     assert covers(source, str(caller)) == (int(base) >> 32 - bits == int(caller) >> 32 - bits)
+
+
+def test_a_removed_peer_cannot_go_on_sending_on_an_open_association(
+    transactional_db, settings, monkeypatch, tmp_path
+):
+    save_peer("PACS", "127.0.0.1", 104, actor="test")
+    ports, contexts = Ports(), [(uid.VideoEndoscopicImageStorage, uid.MPEG4HP41)]
+    with ports.listening(settings, monkeypatch), associate(ports.node(), "PACS", contexts) as line:
+        assert line.send_c_store(video(tmp_path)).Status == 0
+        remove_peer("PACS", actor="test")
+        assert line.send_c_store(video(tmp_path)).Status == 0x0124
+    assert Study.objects.count() == 1
