@@ -18,6 +18,7 @@ from webapp.audit.trail import record
 from webapp.environment import SettingError
 from webapp.peers.models import Peer
 from webapp.peers.options import DeliverBy, PullBy
+from webapp.peers.sealing import secret_of
 from webapp.peers.variables import credentials
 
 
@@ -34,7 +35,7 @@ def dicom_address(peer: Peer) -> calling.Peer:
 
 def web_service(peer: Peer) -> WebService:
     tls = credentials().for_calling() if peer.url.startswith("https:") else None
-    return WebService(peer.url, peer.username, peer.secret, tls, peer.certificate_name)
+    return WebService(peer.url, peer.username, secret_of(peer), tls, peer.certificate_name)
 
 
 def send(peer: Peer, paths: Sequence[Path]) -> None:

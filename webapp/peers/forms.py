@@ -137,7 +137,7 @@ class PeerForm(forms.Form):
         values, peer = dict(self.cleaned_data), self._peer
         # A secret that nobody may read must not be sent to whichever address is typed next.
         if peer and (peer.url, peer.username) == (values["url"], values["username"]):
-            values["secret"] = values["secret"] or peer.secret
+            values["secret"] = values["secret"] or None
         return save_peer(**values, actor=actor, address=address)
 
 

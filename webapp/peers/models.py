@@ -22,7 +22,7 @@ class Peer(models.Model):
 
     url = models.TextField(blank=True)  # of its DICOMweb service
     username = models.TextField(blank=True)
-    secret = models.TextField(blank=True)  # what we show to that service
+    secret = models.TextField(blank=True)  # what we show to that service, sealed
     token_hash = models.CharField(max_length=64, blank=True)  # of what it shows to ours
 
     results = models.CharField(max_length=8, choices=Results, default=Results.OWN)

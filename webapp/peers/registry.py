@@ -11,6 +11,7 @@ from webapp.audit.actions import Action
 from webapp.audit.trail import record
 from webapp.peers.admission import hash_of
 from webapp.peers.models import Peer, RefusedCaller
+from webapp.peers.sealing import seal
 from webapp.studies.delivery import hasten_deliveries
 
 SETTINGS = [
@@ -58,6 +59,7 @@ def save_peer(
     actor: str,
     address: str = "",
     forward_to: Iterable[Peer] | None = None,
+    secret: str | None = None,
     **more: Any,
 ) -> Peer:
     """Settings that are not given stay as they were."""
@@ -65,6 +67,8 @@ def save_peer(
     old = settings_of(before) if before else None
     values = {"host": host, "port": port, "allow_from": list(allow_from), **more}
     values |= {"active": True, "tested_at": None, "test_error": ""}
+    if secret is not None:
+        values["secret"] = seal(secret)
     peer, _ = Peer.objects.update_or_create(ae_title=ae_title, defaults=values)
     if forward_to is not None:
         peer.forward_to.set(forward_to)

@@ -3,12 +3,15 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from dicom_node.errors import UnreachableError
 from dicom_node.reception import Caller
 from dicom_node.stand_in import StandInPacs
+from tests.dicom_node.web_mock import mock_service
 from webapp import startup
 from webapp.audit.models import Event
 from webapp.cli import main
 from webapp.peers.admission import admit, identify
+from webapp.peers.contact import web_service
 from webapp.peers.models import Peer
 from webapp.pulls.models import Pull
 
@@ -39,11 +42,33 @@ def test_set_keeps_other_settings_and_add_replaces_them(run):
 def test_a_secret_is_never_shown_and_never_goes_to_another_url(run):
     run("peer add WEB --url https://localhost/dw/ --username me --secret-stdin", "hunter2\n")
     run("peer set WEB --no-unsigned")
-    stored = Peer.objects.values_list("host", "url", "secret", "deliver_by", "pull_by").get()
-    assert stored == ("localhost", "https://localhost/dw", "hunter2", "stow", "wado")
-    assert "hunter2" not in run("peer show WEB").stdout + str(list(Event.objects.values()))
+    stored = Peer.objects.values_list("host", "url", "deliver_by", "pull_by").get()
+    assert stored == ("localhost", "https://localhost/dw", "stow", "wado")
+    assert web_service(Peer.objects.get()).secret == "hunter2"
+    rows = [*Peer.objects.values(), *Event.objects.values()]
+    assert "hunter2" not in run("peer show WEB").stdout + str(rows)
     run("peer set WEB --url https://localhost:8443/dw")
     assert Peer.objects.get().secret == ""
+
+
+def test_after_a_change_of_key_results_wait_until_the_secret_is_entered_again(run, settings):
+    with mock_service(lambda _: (200, {}, [])) as service:
+        run(f"peer add WEB --url {service.url} --secret-stdin", "hunter2\n")
+        settings.SECRET_KEY = "another key"
+        assert "another CLEARLUMEN_SECRET_KEY. Enter it again" in run("peer test WEB").stderr
+        with pytest.raises(UnreachableError):
+            web_service(Peer.objects.get())
+        run("peer set WEB --secret-stdin", "hunter2\n")
+        assert run("peer test WEB").stdout == "WEB answers.\n"
+
+
+def test_the_list_keeps_its_released_form(run):
+    run("peer add ORTHANC --host localhost --port 4242 --allow-from 10.1.2.0/24")
+    assert json.loads(run("peer list --json").stdout) == [
+        {"ae_title": "ORTHANC", "host": "localhost", "port": 4242, "allow_from": ["10.1.2.0/24"]}
+    ]
+    run("peer remove ORTHANC")
+    assert json.loads(run("peer list --json").stdout) == []
 
 
 def test_a_token_works_from_the_peers_addresses_until_it_is_revoked(run):
