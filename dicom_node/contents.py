@@ -3,9 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from pydicom.uid import VLEndoscopicImageStorage, VLPhotographicImageStorage
+
 from dicom_node.archive import Archive, Level, Series
 from dicom_node.errors import DicomError, RetriableDicomError
 from dicom_node.identity import MANUFACTURER
+from dicom_node.image_series import FEWEST_IMAGES
 from dicom_node.syntaxes import ACCEPTED, IMAGE_CLASSES
 from dicom_node.values import integer, text
 
@@ -14,11 +17,14 @@ VIDEO_MODALITIES = ("ES", "XC", "OT")
 SERIES_KEYS = dict.fromkeys(["Modality", "Manufacturer", "NumberOfSeriesRelatedInstances"], "")
 OBJECT_KEYS = {"SOPClassUID": ""}
 
+_STILL_CLASSES = {VLEndoscopicImageStorage, VLPhotographicImageStorage}
+
 
 @dataclass(frozen=True)
 class Contents:
     series: Series
     listed_uids: frozenset[str]  # of the objects that we accept
+    recording_uids: frozenset[str]  # of those, the ones that may be a recording or part of one
     expected: int  # more than are listed, if the archive caps its answers
     is_listed_whole: bool
     has_foreign_objects: bool
@@ -41,7 +47,8 @@ def contents_of(archive: Archive, study_uid: str, modalities: Collection[str]) -
         for uid, match in matches.items()
         if text(match, "Modality") in (*modalities, *VIDEO_MODALITIES, "")
     ]
-    return [each for each in wanted if each]
+    # Recordings first, so that stills which fail do not keep them away.
+    return sorted(filter(None, wanted), key=lambda each: not each.recording_uids)
 
 
 def _contents(archive: Archive, study_uid: str, uid: str, count: int | None) -> Contents | None:
@@ -52,9 +59,11 @@ def _contents(archive: Archive, study_uid: str, uid: str, count: int | None) -> 
     foreign = len(classes) - len(taken)
     is_whole = count is not None and count <= len(classes)
     knows_classes = is_whole and all(taken.values())
+    scored = {"", *IMAGE_CLASSES} - (_STILL_CLASSES if len(taken) < FEWEST_IMAGES else set())
     return Contents(
         Series(study_uid, uid, frozenset(taken.values() if knows_classes else ())),
         listed_uids=frozenset(taken),
+        recording_uids=frozenset(each for each, kind in taken.items() if kind in scored),
         expected=max((count or 0) - foreign, len(taken), 1),
         is_listed_whole=is_whole,
         has_foreign_objects=foreign > 0,

@@ -10,6 +10,7 @@ from dicom_node.header import Header
 from dicom_node.reception import ReceivedObject
 from webapp.peers.contact import our_title
 from webapp.peers.models import Peer
+from webapp.peers.options import PullBy
 from webapp.pulls.models import PulledStudy
 from webapp.studies.intake import Sender, receive
 from webapp.studies.models import Origin, Study
@@ -20,7 +21,9 @@ EXPECTED_FOR = timedelta(days=1)  # an archive may go on sending after we have s
 def receive_from_peer(received: ReceivedObject, peer: Peer) -> None:
     path, header, address = received.path, received.header, received.caller.address
     asked = PulledStudy.objects.filter(
-        uid=header.study_uid, asked_at__gte=timezone.now() - EXPECTED_FOR
+        uid=header.study_uid,
+        asked_at__gte=timezone.now() - EXPECTED_FOR,
+        pull__peer__pull_by=PullBy.MOVE,
     )
     if received.moved_for != our_title():  # not every archive says whose C-MOVE it answers
         asked = asked.exclude(state=PulledStudy.State.FETCHED)

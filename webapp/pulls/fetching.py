@@ -9,19 +9,22 @@ from dicom_node.archive import Archive
 from dicom_node.contents import Contents, contents_of
 from dicom_node.errors import DicomError, RefusedObjectError, RetriableDicomError
 from dicom_node.header import Header
+from webapp.pulls import awaiting
 from webapp.pulls.arrivals import receive_pulled
 from webapp.pulls.models import PulledStudy
-from webapp.studies.models import Instance
 
 State = PulledStudy.State
 
 
 def fetch(wanted: PulledStudy, archive: Archive) -> State:
     contents = contents_of(archive, wanted.uid, wanted.pull.modalities)
-    here = set(Instance.objects.filter(study__uid=wanted.uid).values_list("uid", flat=True))
-    for each in contents:
-        if not (each.is_listed_whole and each.listed_uids <= here):
-            _fetch_series(wanted, archive, each)
+    here = awaiting.uids_here(wanted.uid)
+    absent = [each for each in contents if not (each.is_listed_whole and each.listed_uids <= here)]
+    if contents:  # a pull of other modalities says nothing about what is lacking
+        awaiting.expect(wanted.uid, absent, here)
+    for each in absent:
+        _fetch_series(wanted, archive, each)
+        awaiting.has_come(wanted.uid, each.series.uid)
     if not contents:
         return State.EMPTY
     return State.FETCHED if wanted.asked_at else State.PRESENT

@@ -82,3 +82,15 @@ class PulledStudy(models.Model):
 
     def __str__(self) -> str:
         return f"pulled study {self.pk}"
+
+
+class AwaitedSeries(models.Model):
+    """A series that a pull has set out to fetch. The row goes once all of it has come."""
+
+    study_uid = models.CharField(max_length=64, db_index=True)
+    uid = models.TextField()
+    recording_uids = models.JSONField()  # of the objects that were not here, and may be scored
+    count = models.PositiveIntegerField(null=True)  # of its objects, if not all are listed
+
+    def __str__(self) -> str:
+        return f"awaited series {self.pk}"

@@ -15,6 +15,7 @@ from webapp.audit.trail import SYSTEM, record
 from webapp.peers.contact import archive_of
 from webapp.peers.variables import spool
 from webapp.processes.presence import scratch_folder
+from webapp.pulls import awaiting
 from webapp.pulls.fetching import fetch
 from webapp.pulls.models import Pull, PulledStudy
 from webapp.pulls.progress import progress_of
@@ -108,8 +109,7 @@ def _attempt(wanted: PulledStudy, archive: Archive) -> None:
 @transaction.atomic
 def _give_up(wanted: PulledStudy, cause: str) -> None:
     PulledStudy.objects.filter(pk=wanted.pk).update(state=PulledStudy.State.FAILED, error=cause)
-    for study in Study.objects.filter(uid=wanted.uid):
-        record(Action.FAILED, SYSTEM, study, detail=f"Not all of it could be pulled. {cause}")
+    awaiting.give_up(wanted.uid, cause)
 
 
 @transaction.atomic

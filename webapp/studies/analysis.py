@@ -11,6 +11,7 @@ from ml.runtime.model import Model
 from webapp.examination import Examination, NothingToScoreError, examine
 from webapp.outages import DATABASE_ERRORS
 from webapp.processes.progress import current_progress
+from webapp.pulls.awaiting import hold_back
 from webapp.recordings import RECORDING_KINDS, VIDEO_REMOVED
 from webapp.storage import local_copies
 from webapp.studies.capsule_images import join_capsule_images
@@ -45,7 +46,8 @@ def examine_study(study: Study, model: Model, on_progress: OnProgress | None = N
 
 def analyse_study(study: Study, model: Model) -> None:
     try:
-        report(study, examine_study(study, model, _progress_keeper(study)))
+        if not hold_back(study):
+            report(study, examine_study(study, model, _progress_keeper(study)))
     except NothingToScoreError as error:
         skip(study, str(error))
     except (InputError, DicomError) as error:

@@ -1,29 +1,38 @@
 """Pulls from a DICOMweb archive that has faults. Pulls from Orthanc are tested with the peers."""
 
 import json
+import shutil
 from collections import Counter
 from datetime import date
+from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from django.utils import timezone
+from pydicom.uid import VLEndoscopicImageStorage
 
 from dicom_node.attributes import item
 from dicom_node.header import read_header
 from dicom_node.reception import Caller, ReceivedObject
 from dicom_node.web.multipart import Body
 from tests.dicom_node.web_mock import mock_service
-from tests.webapp.archives import video, work_without_pauses
+from tests.webapp.archives import video as tiny_video
+from tests.webapp.archives import work_without_pauses
 from tests.webapp.made import make_study
+from tests.webapp.recordings import edited
+from webapp.peers.models import Peer
 from webapp.peers.registry import save_peer
 from webapp.processes.sweep import recover_abandoned_work
-from webapp.processes.tasks import send_due_results
-from webapp.pulls import control, steps
+from webapp.processes.tasks import analyse_due_studies, send_due_results
+from webapp.pulls import awaiting, control, steps
 from webapp.pulls.arrivals import receive_from_peer
+from webapp.pulls.awaiting import INCOMPLETE
 from webapp.pulls.models import Pull, PulledStudy
 from webapp.pulls.progress import Progress, progress_of
 from webapp.studies.models import Study
+from webapp.studies.outcomes import retry
 
 DAY = date(2024, 3, 1)
 
@@ -32,8 +41,9 @@ DAY = date(2024, 3, 1)
 def archive(transactional_db, tmp_path):
     """Three studies of one series with two videos. `fault` may answer a retrieval otherwise."""
     names = {"1.1": "Colonoscopy", "1.2": "Screening COLONOSCOPY", "1.3": "Gastroscopy"}
-    files = {uid: [video(tmp_path, uid, SeriesInstanceUID="9") for _ in "ab"] for uid in names}
+    files = {uid: [tiny_video(tmp_path, uid, SeriesInstanceUID="9") for _ in "ab"] for uid in names}
     archive = SimpleNamespace(files=files, retrieved=Counter(), fault=lambda uid: None, status=200)
+    archive.listed = 2  # of the objects of a series
 
     def answer(request):
         address = urlsplit(request.path)
@@ -41,9 +51,14 @@ def archive(transactional_db, tmp_path):
             case []:
                 found = [item(StudyInstanceUID=k, StudyDescription=v) for k, v in names.items()]
             case [_, "series"]:
-                found = [item(SeriesInstanceUID="9", Modality="ES")]
+                found = [
+                    item(SeriesInstanceUID="9", Modality="ES", NumberOfSeriesRelatedInstances=2)
+                ]
             case [uid, "series", _, "instances"]:
-                found = [item(SOPInstanceUID=read_header(f).instance_uid) for f in files[uid]]
+                found = [
+                    item(SOPInstanceUID=each.instance_uid, SOPClassUID=each.sop_class_uid)
+                    for each in map(read_header, files[uid][: archive.listed])
+                ]
             case [uid, "series", _]:
                 archive.retrieved[uid] += 1
                 return archive.fault(uid) or sending(files[uid])
@@ -63,6 +78,17 @@ def sending(paths):
 def start(archive, **fields):
     pull = Pull(peer=archive.peer, first_day=DAY, last_day=DAY, modalities=["ES"], **fields)
     return control.start(pull, actor="test")
+
+
+def exhaust_attempts():
+    for _ in range(steps.ATTEMPTS_PER_STUDY):
+        PulledStudy.objects.update(due_at=timezone.now())
+        work_without_pauses()
+
+
+def arrive(archive, path, moved_for=""):
+    spooled, caller = Path(shutil.copy(path, f"{path}.spooled")), Caller("WEB", "127.0.0.1")
+    receive_from_peer(ReceivedObject(spooled, read_header(path), caller, moved_for), archive.peer)
 
 
 def outcome():
@@ -87,9 +113,7 @@ def test_a_study_comes_whole_or_fails_alone_and_can_be_asked_for_again(archive, 
     }[fault]
     archive.fault = lambda uid: uid == "1.2" and answer
     pull = start(archive)
-    for _ in range(steps.ATTEMPTS_PER_STUDY):
-        PulledStudy.objects.update(due_at=timezone.now())
-        work_without_pauses()
+    exhaust_attempts()
     assert outcome() == ("done", Progress(fetched=2, failed=1))
     for partial in Study.objects.filter(uid="1.2"):
         assert "Only 1 of the 2 objects" in partial.events.get(action="failed").detail
@@ -139,11 +163,84 @@ def test_a_pull_waits_for_the_analysis_and_for_room(archive, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("state", "moved_for", "origin"),
-    [("waiting", "", "pulled"), ("fetched", "CLEARLUMEN", "pulled"), ("fetched", "", "pushed")],
+    ("pull_by", "state", "moved_for", "origin"),
+    [
+        ("move", "waiting", "", "pulled"),
+        ("move", "fetched", "CLEARLUMEN", "pulled"),
+        ("move", "fetched", "", "pushed"),
+        ("wado", "waiting", "", "pushed"),
+    ],
 )
-def test_a_late_object_of_a_move_is_not_taken_for_a_push(archive, state, moved_for, origin):
+def test_a_late_object_of_a_move_is_told_from_a_push(archive, pull_by, state, moved_for, origin):
+    Peer.objects.update(pull_by=pull_by)
     start(archive).studies.create(uid="1.1", state=state, asked_at=timezone.now())
-    path, caller = archive.files["1.1"][0], Caller("WEB", "127.0.0.1")
-    receive_from_peer(ReceivedObject(path, read_header(path), caller, moved_for), archive.peer)
+    arrive(archive, archive.files["1.1"][0], moved_for)
     assert Study.objects.get().origin == origin
+
+
+@pytest.fixture
+def partial(archive, video, second_video):
+    """Study 1.2 has two sound videos, of which the archive sends one. Returns their paths."""
+    paths = archive.files["1.2"]
+    for source, path in zip((video, second_video), paths, strict=True):
+        edited(source, path, StudyInstanceUID="1.2")
+    archive.fault = lambda uid: sending(paths[:1])
+    return paths
+
+
+def analysed_state():
+    analyse_due_studies()
+    return Study.objects.values_list("state", "reason", "result__source_uids").get()
+
+
+@pytest.mark.parametrize("is_listed", [True, False], ids=["listed", "only counted"])
+@pytest.mark.parametrize("rest_comes_by", ["resume", "push"])
+def test_a_study_that_lacks_a_recording_gets_no_verdict_until_it_comes(
+    archive, partial, is_listed, rest_comes_by
+):
+    archive.listed = 2 if is_listed else 0
+    both = [read_header(path).instance_uid for path in partial]
+    pull = start(archive, description="screening")
+    send_due_results()
+    assert analysed_state() == ("skipped", INCOMPLETE, None)
+    exhaust_attempts()
+    assert analysed_state() == ("failed", INCOMPLETE, None)
+    retry(Study.objects.get().pk, actor="test")
+    assert analysed_state() == ("failed", INCOMPLETE, None)
+
+    if rest_comes_by == "push":
+        arrive(archive, partial[0])
+        retry(Study.objects.get().pk, actor="test")
+        assert analysed_state()[1] == INCOMPLETE
+        arrive(archive, partial[1])
+    else:
+        archive.fault = lambda uid: None
+        control.change(pull.pk, "resume", actor="test")
+        send_due_results()
+    assert analysed_state() == ("analysed", "", both)
+
+
+def test_a_study_that_was_held_back_just_before_its_series_ended_is_scored(archive, partial):
+    archive.listed, archive.fault = 0, lambda uid: None
+    held = []
+    with patch.object(awaiting, "has_come", lambda *uids: held.append(uids)):
+        start(archive, description="screening")
+        send_due_results()
+    assert analysed_state()[1] == INCOMPLETE
+    awaiting.has_come(*held[0])
+    assert analysed_state()[0] == "analysed"
+
+
+def test_a_verdict_is_withdrawn_when_a_pull_shows_that_it_was_of_a_part(archive, partial):
+    arrive(archive, partial[0])
+    assert analysed_state()[0] == "analysed"
+    start(archive, description="screening")
+    exhaust_attempts()
+    assert (analysed_state(), Study.objects.get().verdict) == (("failed", INCOMPLETE, None), "")
+
+
+def test_a_still_that_does_not_come_costs_no_verdict(archive, partial):
+    edited(partial[1], partial[1], SOPClassUID=VLEndoscopicImageStorage)
+    start(archive, description="screening")
+    exhaust_attempts()
+    assert (outcome(), analysed_state()[0]) == (("done", Progress(failed=1)), "analysed")

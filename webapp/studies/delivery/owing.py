@@ -79,13 +79,13 @@ def cancel_delivery(delivery: Delivery, *, actor: str, address: str = "") -> Non
         update_state(study)
 
 
-def withdraw_result(study: Study) -> None:
+def withdraw_result(study: Study, cause: str = "A late recording arrived.") -> None:
     """A result that misses a recording must not be shown or sent. The caller saves the study."""
     if study.result is None:
         return
     unsent = Delivery.objects.of(study).unfinished().filter(report=None)
     unsent.update(outcome=Outcome.SUPERSEDED, due_at=None)
-    record(Action.SUPERSEDED, SYSTEM, study, detail="A late recording arrived.")
+    record(Action.SUPERSEDED, SYSTEM, study, detail=cause)
     study.result = None
     summarise(study)
 
