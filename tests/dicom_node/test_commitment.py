@@ -21,14 +21,17 @@ def ask(peer, references=REFERENCES, on_report=print):
 def test_a_report_on_the_association_of_the_request_is_heard_and_answered(monkeypatch):
     monkeypatch.setattr(commitment, "LINGER_S", 60)
     entity, heard, answers, threads = AE("PACS"), [], [], []
+    answered = threading.Event()
 
     def report(association, information):
+        answered.wait(60)
         sent = association.send_n_event_report(information, 1, PUSH_MODEL, f"{PUSH_MODEL}.1")
         answers.append(sent[0].Status)
 
     def asked(event):
         arguments = event.assoc, event.action_information
-        threads.append(threading.Timer(0.2, report, arguments))  # after the answer to N-ACTION
+        threads.append(threading.Thread(target=report, args=arguments))
+        event.assoc.bind(evt.EVT_PDU_SENT, lambda _: answered.set())
         threads[0].start()
         return 0, None
 

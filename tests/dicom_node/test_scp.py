@@ -272,8 +272,9 @@ def test_an_unfinished_store_leaves_nothing(start, spool_events, ending):
     connection, pdus = association.dul.socket.socket, first_pdus_of_a_store(association)
     connection.sendall(pdus[:-1000] if ending in ("drop", "stall inside a PDU") else pdus)
     assert spool_events.written.wait(30)
-    Spool(node.spool).sweep()  # as a second server would, when it starts
-    assert len(list(node.spool.iterdir())) == 1
+    if "stall" not in ending:  # or its time may be up already
+        Spool(node.spool).sweep()  # as a second server would, when it starts
+        assert len(list(node.spool.iterdir())) == 1
     if ending == "abort":
         association.abort()
     elif ending == "drop":

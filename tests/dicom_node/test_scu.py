@@ -1,5 +1,6 @@
 import socket
 import threading
+from socketserver import BaseServer
 
 import pytest
 from pydicom import uid
@@ -17,14 +18,16 @@ from tests.dicom_node.objects import (
     write,
     write_sparse_video,
 )
+from tests.system.installation import until
 
 HOST = "127.0.0.1"
 STILL, VIDEO = uid.SecondaryCaptureImageStorage, uid.VideoEndoscopicImageStorage
 
 
 @pytest.fixture
-def pacs():
+def pacs(monkeypatch):
     """Starts a plain pynetdicom archive that answers each C-STORE with `answer(event)`."""
+    monkeypatch.setattr(BaseServer.serve_forever, "__defaults__", (0.01,))  # it then stops at once
     entity = AE("PACS")
     entity.maximum_pdu_size = 0
     entity.require_calling_aet = ["NODE"]
@@ -138,8 +141,9 @@ def test_a_peer_that_stops_answering_or_reading_times_out(pacs, tmp_path, stage)
 
     peer = pacs(hang, {VIDEO: uid.MPEG4HP41}, [(evt.EVT_PDU_RECV, hang)])
     video = write_sparse_video(tmp_path / "a.dcm", 100 if stage is evt.EVT_C_STORE else 80_000_000)
-    try:
-        assert failure_of(peer, [video], timeout_s=1)[0] is RetriableDicomError
+    try:  # on a busy machine, the time may run out before there is an association
+        kinds = until(lambda: {failure_of(peer, [video], timeout_s=0.5)[0]} - {UnreachableError})
+        assert kinds == {RetriableDicomError}
     finally:
         over.set()
 

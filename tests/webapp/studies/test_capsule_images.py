@@ -6,13 +6,19 @@ from click.testing import CliRunner
 from django.utils import timezone
 from pydicom import dcmread, encaps, uid
 
+from dicom_node import image_series
 from tests.dicom_node.objects import validation_errors
 from tests.webapp import recordings
 from webapp.cli import main
 from webapp.studies import capsule_images
 from webapp.studies.models import Study
 
-COUNT = 54
+COUNT = 16
+
+
+@pytest.fixture(autouse=True)
+def short_recordings(monkeypatch):
+    monkeypatch.setattr(image_series, "FEWEST_IMAGES", COUNT - 4)
 
 
 @pytest.fixture(scope="module")
