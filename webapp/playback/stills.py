@@ -9,13 +9,13 @@ from threading import BoundedSemaphore, Lock
 
 from ml.errors import RecordingError
 from ml.masks import Box, MaskReader
-from ml.track import Track
 from ml.video.field import Mask
 from webapp.playback import jobs
 from webapp.playback.copies import playback_of, stored_survey, surveyed
 from webapp.playback.isolation import Decoder, DecoderError
 from webapp.playback.models import Playback
 from webapp.playback.survey import Survey
+from webapp.playback.tracks import track_of
 from webapp.storage import open_object
 from webapp.studies.models import Instance, Result
 
@@ -52,17 +52,7 @@ def small_picture(result: Result, instance: Instance, row: int, masked: bool) ->
     return _small_picture(result.report_uid, result, instance, row, masked)
 
 
-def track_of(result: Result) -> Track:
-    return _track(result.report_uid, result)
-
-
-# The UID is in these keys because a restored database may use a primary key again.
-@lru_cache(maxsize=8)
-def _track(uid: str, result: Result) -> Track:
-    return result.load_track()
-
-
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=512)  # by UID too, as tracks are
 def _small_picture(uid: str, result: Result, instance: Instance, row: int, masked: bool) -> bytes:
     mask = _mask(result, row) if masked and result.masks_file else None
     return _picture(jobs.small_picture, instance, int(track_of(result).frame_number[row]), mask)

@@ -23,6 +23,7 @@ from webapp.playback.curve import curve_of, steps
 from webapp.playback.models import Playback
 from webapp.playback.ranges import ranged_response
 from webapp.playback.recordings import StoredObject, source_instances
+from webapp.playback.tracks import track_of
 from webapp.playback.viewings import record_picture, record_playing
 from webapp.storage import open_object
 from webapp.studies.models import Instance, Result
@@ -56,7 +57,7 @@ def curve(request: HttpRequest, result: Result) -> HttpResponse:
             boxes = list(map(MaskReader(file).box, range(len(result.source_uids))))
         colours = {"fill": FILL_RGBA, "outline": OUTLINE_RGBA}
         layout = {"side": SIDE, "chunk": CHUNK, "boxes": boxes, **colours}
-    return _json(curve_of(stills.track_of(result)) | {"masks": layout})
+    return _json(curve_of(track_of(result)) | {"masks": layout})
 
 
 @of_result
@@ -115,7 +116,7 @@ def whole_frame(request: HttpRequest, result: Result, recording: int, number: in
 @of_result
 def frame(request: HttpRequest, result: Result, row: int) -> HttpResponse:
     """Where there is no picture to be had, a drawing says so."""
-    track = stills.track_of(result)
+    track = track_of(result)
     if row >= len(track):
         raise Http404
     try:

@@ -1,11 +1,13 @@
 """The pictures that show why each segment got its score."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.urls import reverse
 
 from ml.worst_frames import worst_frames
-from webapp.review.reading import Reading, track_of
+from webapp.playback.tracks import track_of
+from webapp.review.reading import Reading
 
 PICTURES = 9  # shared among the segments
 
@@ -21,7 +23,7 @@ class Picture:
 
 
 def worst_pictures(reading: Reading) -> dict[str, list[Picture]]:
-    """By the name of the segment. Once the video is removed, the stored key frames stand in."""
+    """By the name of the segment. Without the video or the track, the key frames stand in."""
     findings = reading.findings
     spans = {
         f"{name} colon": (segment.start_s or 0, segment.end_s or 0)
@@ -29,7 +31,8 @@ def worst_pictures(reading: Reading) -> dict[str, list[Picture]]:
     } or {"recording": (0, findings.duration_s)}
     count = PICTURES // len(spans)
     if not reading.study.video_removed_at:
-        return {name: _frames(reading, *span, count) for name, span in spans.items()}
+        with suppress(OSError):
+            return {name: _frames(reading, *span, count) for name, span in spans.items()}
     stored = [
         Picture(
             reverse("key-picture", args=[each.pk]),

@@ -21,6 +21,7 @@ LANDMARKS = {
 }
 LONGEST_REASON = 200
 LONGEST_COMMENT = 500
+NO_TRACK = "The frame scores cannot be read from the storage, so the landmarks cannot move."
 
 
 class LineField(forms.CharField):
@@ -120,17 +121,20 @@ class ReviewForm(forms.Form):
             self.edited = self._reading.with_corrections(self._corrections())
         except InputError as error:
             raise forms.ValidationError(str(error)) from error
+        except OSError as error:
+            raise forms.ValidationError(NO_TRACK) from error
         if self._signing and self._reading.study.report:
             self._require("amendment_reason")
 
     def _corrections(self) -> Corrections:
         given, landmarks_s = self.cleaned_data, self._landmarks_s()
         is_colonoscopy = WHOLE not in self._parts
+        is_complete = Exclusion.INCOMPLETE not in given["exclusions"]
         has_segments = is_colonoscopy or landmarks_s
         overrides = {name: self._override(name) for name in Segment if has_segments}
         return Corrections(
             landmarks_s=landmarks_s,
-            cecum_confirmed=is_colonoscopy and given["cecum_confirmed"],
+            cecum_confirmed=is_colonoscopy and is_complete and given["cecum_confirmed"],
             overrides={name: override for name, override in overrides.items() if override},
             whole=None if has_segments else self._override(WHOLE),
             exclusions=[each for each in Exclusion if each in given["exclusions"]],

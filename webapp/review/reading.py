@@ -2,13 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import lru_cache
 
 from ml.corrections import correct
 from ml.findings import Corrections, Findings
 from ml.scoring import score_track
-from ml.track import Track
 from webapp.bundles.registry import bundle_of
+from webapp.playback.tracks import track_of
 from webapp.review.models import Draft
 from webapp.studies.models import Report, Result, Study
 
@@ -78,15 +77,6 @@ def continued(study: Study, earlier: Draft | Report, draft: Draft | None) -> Rea
     if not is_same_video or result.procedure != earlier.result.procedure:
         corrections = Corrections(exclusions=corrections.exclusions, comment=corrections.comment)
     return _corrected(study, result, corrections, draft)
-
-
-def track_of(result: Result) -> Track:
-    return _kept_track(result, result.report_uid)
-
-
-@lru_cache(maxsize=8)  # dragging a landmark scores one track many times a second
-def _kept_track(result: Result, _uid: str) -> Track:
-    return result.load_track()
 
 
 def _corrected(

@@ -27,7 +27,7 @@ from webapp.studies.models import Report
 from webapp.studies.summary import summarise
 
 
-def sign(request: HttpRequest, reading: Reading, stamp: str, amendment_reason: str) -> Report:
+def sign(request: HttpRequest, reading: Reading, stamp: str, amendment_reason: str) -> None:
     """The documents are written first, so the study is locked only for a moment."""
     user, previous = request.user, reading.study.report
     assert isinstance(user, User)
@@ -54,7 +54,6 @@ def sign(request: HttpRequest, reading: Reading, stamp: str, amendment_reason: s
             _audit(request, report)
             owe_deliveries(study)
         keeping.confirm()
-    return report
 
 
 def _write_documents(report: Report, user: User, keeping: Keeping) -> None:

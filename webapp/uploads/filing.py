@@ -24,6 +24,7 @@ from webapp.uploads.transfer import COPIES_WHILE_FILING, DETAILS, discard_spent_
 
 ATTEMPTS = 3  # so that a file which crashes FFmpeg fails alone
 ATTEMPTS_FOR_ROOM = 150  # about a day
+NOT_COVERED = "The result of the procedure's other videos does not cover this one."
 NEEDS_PATIENT = "The file is not DICOM. If it is a plain video, it needs its patient."
 
 
@@ -33,14 +34,21 @@ def file_upload(upload: Upload) -> None:
     except LowDiskError as error:
         try_again(upload, str(error), ATTEMPTS_FOR_ROOM)
     except (DicomError, InputError) as error:
-        _end(upload, stage=Stage.FAILED, reason=str(error))
+        _fail(upload, str(error))
 
 
 def try_again(upload: Upload, cause: str, attempts_allowed: int = ATTEMPTS) -> None:
     if upload.attempts >= attempts_allowed:
-        _end(upload, stage=Stage.FAILED, reason=cause)
+        _fail(upload, cause)
     else:
         upload.release(again_in=pause_after(upload.attempts), reason=cause)
+
+
+def _fail(upload: Upload, cause: str) -> None:
+    is_one_of_several = upload.details and DETAILS.validate_python(upload.details).study_key
+    _end(
+        upload, stage=Stage.FAILED, reason=f"{cause} {NOT_COVERED}" if is_one_of_several else cause
+    )
 
 
 def _end(upload: Upload, **outcome: Any) -> None:

@@ -77,7 +77,9 @@ def patients(request: HttpRequest) -> HttpResponse:
         )
         for study in Study.objects.filter(pk__in=ids):
             found.setdefault(tuple(getattr(study, name) for name in IDENTITY), study)
-        record_request(request, Action.SEARCHED, detail=f"Patient for an upload: {text}")
+        shown = [study.pk for study in found.values()][:PATIENTS_SHOWN]
+        detail = f"Patient for an upload: {text}"
+        record_request(request, Action.SEARCHED, detail=detail, shown=shown)
     studies = list(found.values())
     context = {"text": text, "studies": studies[:PATIENTS_SHOWN], "more": studies[PATIENTS_SHOWN:]}
     return render(request, "uploads/patients.html", context)

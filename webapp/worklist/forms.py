@@ -9,7 +9,7 @@ from django.db.models import Case, Q, QuerySet, When
 from ml.findings import Procedure, Verdict
 from webapp.studies.models import State, Study
 from webapp.studies.search import LONGEST_PART, matching
-from webapp.worklist.queue import NEEDS_REVIEW
+from webapp.worklist.queue import to_review_by
 
 LOOKUPS = {
     "since": "performed_on__gte",
@@ -87,9 +87,7 @@ class ListForm(forms.Form):
         if given["text"]:
             wanted &= matching(given["text"])
         if given["review"]:
-            wanted &= NEEDS_REVIEW
-            if own_name and not given["endoscopist"]:
-                wanted &= Q(endoscopist__in=[own_name, ""])
+            wanted &= to_review_by(given["endoscopist"] or own_name)
         sign = "-" if self.order.startswith("-") else ""
         columns = SORTS[self.order.removeprefix("-")]
         studies = Study.objects.order_by(*(sign + column for column in columns))

@@ -21,6 +21,7 @@ from webapp.studies.search import LONGEST_PART
 from webapp.worklist import searches
 from webapp.worklist.forms import ListForm, ReviewerForm
 from webapp.worklist.models import Reviewer
+from webapp.worklist.queue import endoscopist_of
 
 STUDIES_PER_PAGE = 50
 
@@ -31,7 +32,7 @@ def study_list(request: HttpRequest) -> HttpResponse:
     key = request.GET.get("search")
     text = searches.recall(request.session, key) if key else ""
     form = ListForm(request.GET.dict() | {"text": text or ""})
-    own_name = _own_name(request)
+    own_name = endoscopist_of(request.user)
     ids = form.studies(own_name).values_list("id", flat=True)
     page = Paginator(ids, STUDIES_PER_PAGE).get_page(request.GET.get("page"))
     shown = list(page)
@@ -42,7 +43,7 @@ def study_list(request: HttpRequest) -> HttpResponse:
         "studies": [studies[pk] for pk in shown],
         "changing": any(study.in_progress for study in studies.values()),
         "search_is_gone": text is None,
-        "receipt": _record_once(request, form, page.number),
+        "receipt": _record_once(request, form, page.number, shown),
     }
     if "HX-Request" in request.headers or "X-Background" in request.headers:
         return render(request, "worklist/results.html", context)
@@ -51,19 +52,14 @@ def study_list(request: HttpRequest) -> HttpResponse:
     return render(request, "worklist/list.html", context | {"own_name": own_name})
 
 
-def _own_name(request: HttpRequest) -> str:
-    reviewer = Reviewer.objects.filter(user=cast(User, request.user)).first()
-    return reviewer.endoscopist if reviewer else ""
-
-
-def _record_once(request: HttpRequest, form: ListForm, number: int) -> str:
-    """A poll stays out of the trail only if it shows the receipt of this very list."""
-    listing = f"{request.session.session_key} {request.GET.urlencode()}"
+def _record_once(request: HttpRequest, form: ListForm, number: int, shown: list[int]) -> str:
+    """A poll stays out of the trail only with the receipt of this list and these studies."""
+    listing = f"{request.session.session_key} {request.GET.urlencode()} {sorted(shown)}"
     receipt = salted_hmac("worklist", listing, algorithm="sha256").hexdigest()
     if not constant_time_compare(request.headers.get("X-Receipt", ""), receipt):
         asked = [f"{form[name].label}: {each}" for name, each in form.cleaned_data.items() if each]
         action = Action.SEARCHED if form.data["text"] else Action.LISTED
-        record_request(request, action, detail="; ".join([*asked, f"Page {number}"]))
+        record_request(request, action, detail="; ".join([*asked, f"Page {number}"]), shown=shown)
     return receipt
 
 
@@ -80,7 +76,7 @@ def search(request: HttpRequest) -> HttpResponse:
 @allow(Role.CLINICIAN)
 @require_POST
 def choose_reviewer(request: HttpRequest) -> HttpResponse:
-    form, old = ReviewerForm(request.POST), _own_name(request)
+    form, old = ReviewerForm(request.POST), endoscopist_of(request.user)
     if form.is_valid() and (new := form.cleaned_data["endoscopist"]) != old:
         Reviewer.objects.update_or_create(
             user=cast(User, request.user), defaults={"endoscopist": new}

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from django.utils import timezone
 from PIL import Image
-from playwright import sync_api
+from playwright.sync_api import expect
 
 from tests.ml.video.numbered import HEIGHT, WIDTH, number_on
 from tests.webapp import made
@@ -18,8 +18,6 @@ pytestmark = [
     pytest.mark.urls("tests.webapp.playback.page"),
     pytest.mark.usefixtures("quick_copies"),
 ]
-expect = sync_api.Expect()
-expect.set_options(timeout=30_000)
 
 LISTEN = "document.addEventListener('landmarks-moved', event => window.moved = event.detail)"
 TELL = """([name, detail]) =>

@@ -62,13 +62,18 @@ def test_correct_sign_and_amend(browse):
 def test_confirm_the_cecum_and_sign_by_keyboard(browse):
     following, study = signable(), signable(colonoscopy((3, 3, 3), landmarks_s=None))
     page = opened(browse, study)
+    with page.context.expect_page():  # on a link, these keys must not sign
+        page.get_by_role("link", name="Model card").press("Control+Enter")
     page.get_by_label("The cecum was reached").press("Space")
     expect(page.locator("#verdict")).to_have_text("Adequate")
     page.get_by_label("Comment").press_sequentially("Fine\n")  # Enter alone must not sign
     page.keyboard.type(" view")
-    page.keyboard.press("Control+Enter")
-    page.wait_for_url(following.get_absolute_url())
+    with page.expect_response(f"**{following.get_absolute_url()}?next") as arrival:
+        page.keyboard.press("Control+Enter")
     assert study.reports.get().corrections.comment == "Fine view"
+    assert arrival.value.text().count(" disabled>Sign") == 2, "a second press signs nothing"
+    expect(page.get_by_text("This is the next one")).to_be_visible()
+    expect(page.get_by_role("button", name="Sign and open next")).to_be_enabled()
     assert not following.reports.exists()
 
 
@@ -86,9 +91,12 @@ def test_a_capsule_study_on_a_tablet(browse):
     assert page.evaluate("document.documentElement.scrollWidth") <= 820
 
 
-def test_the_second_editor_is_stopped_and_told(browse, bob):
+def test_a_failed_save_is_told_and_a_second_editor_is_stopped(browse, bob):
     study = signable()
-    page = opened(browse, study, expected=["409"])
+    page = opened(browse, study, expected=["409", "503"])
+    page.route("**/correct/", lambda route: route.fulfill(status=503, json={}), times=1)
+    page.get_by_label("Resection").check()
+    expect(page.locator("#saving")).to_have_text("Not saved")
     Tab(bob, study).correct(exclusions=["resection"])
     page.get_by_label("Defective video").check()
     expect(page.locator("#problems")).to_contain_text("edited by bob")

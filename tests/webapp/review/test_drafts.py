@@ -1,6 +1,6 @@
 import pytest
 
-from tests.webapp.made import colonoscopy_result
+from tests.webapp.made import colonoscopy_result, make_study
 from tests.webapp.review.reviewing import Tab, analyse_again, capsule, colonoscopy, signable
 from webapp.review.models import Draft
 
@@ -96,3 +96,17 @@ def test_landmarks_give_a_capsule_study_its_segments(alice):
     assert (scores(answer), answer["findings"]["total"]) == ([3, 2, 3], 8)
     assert "Excellent" in answer["html"]
     assert Draft.objects.get().corrections.whole is None
+
+
+def test_an_incomplete_procedure_has_no_confirmed_cecum(alice):
+    tab = Tab(alice, signable(colonoscopy((3, 3, 3), landmarks_s=None)))
+    tab.correct(cecum_confirmed="on", exclusions=["incomplete"])
+    assert not Draft.objects.get().corrections.cecum_confirmed
+
+
+def test_without_its_track_a_study_still_opens_and_can_be_overridden(alice):
+    study = make_study(colonoscopy())
+    study.result.track_file.storage.delete(study.result.track_file.name)
+    tab = Tab(alice, study)
+    assert scores(tab.correct(score_right="2")) == [2, 2, 3]
+    assert "cannot be read" in tab.correct(start_right="70")["problems"][0]

@@ -106,7 +106,7 @@ def test_the_model_card_is_that_of_the_bundle_used(alice):
     assertContains(card(colonoscopy_result((1, 2, 3))), "no longer has the bundle invented 1")
 
 
-def test_key_frames_stand_in_for_a_removed_video(alice):
+def test_key_frames_stand_in_for_a_removed_video(alice, bob):
     study = signable()
     files = {layer: ContentFile(layer.encode(), "layer") for layer in ("picture", "overlay")}
     kept = study.result.key_pictures.create(time_s=130, score=2, visibility=0.8, **files)
@@ -115,3 +115,7 @@ def test_key_frames_stand_in_for_a_removed_video(alice):
     for layer in files:
         address = reverse(f"key-{layer}", args=[kept.pk])
         assert address in page and alice.get(address).getvalue() == layer.encode()
+    bob.get(address)
+    assert study.events.first().actor == "bob"
+    kept.overlay.storage.delete(kept.overlay.name)
+    assert alice.get(address).status_code == 404

@@ -9,6 +9,7 @@ from pydicom import dcmread
 from dicom_node.results.signed import read_pdf
 from tests.dicom_node.objects import run, validation_errors
 from tests.dicom_node.test_results import groups_of, values_of
+from tests.webapp.made import make_study, sign
 from tests.webapp.review.reviewing import (
     Tab,
     analyse_again,
@@ -120,10 +121,17 @@ def test_an_override_needs_its_reason(alice):
 
 
 def test_a_result_that_the_signer_has_not_seen_is_shown_first(alice):
-    tab = Tab(alice, signable())
-    page = tab.sign(**WASHED).text
+    tab = Tab(alice, sign(make_study(colonoscopy()))).amend()
+    page = tab.sign(**WASHED, amendment_reason="Second look").text
     assert "Not signed yet" in page and "Adequate, BBPS 2 + 2 + 3" in page
-    assert tab.study.report is None
+    assert 'value="Second look"' in page
+    assert tab.study.report.version == 1
+
+
+def test_a_pdf_that_is_lost_says_so(alice):
+    study = sign(make_study(colonoscopy()), dicom_files=["reports/lost.dcm"])
+    page = alice.get(reverse("report-pdf", args=[study.pk, 1]), follow=True)
+    assert "The PDF is missing" in page.text
 
 
 def test_a_change_while_the_documents_are_written_stops_the_signature(
@@ -195,9 +203,10 @@ def test_a_signed_study_that_gets_a_new_result(alice, late_recording, notice, ur
 
 
 def test_sign_and_open_next(alice):
-    following, study = signable(), signable()
-    assert Tab(alice, study).sign(next="").redirect_chain == [(following.get_absolute_url(), 302)]
-    assert "No other needs review" in Tab(alice, following).sign(next="").text
+    following, _, study = signable(), make_study(colonoscopy(), endoscopist="B"), signable()
+    alice.post(reverse("study-reviewer"), {"endoscopist": "A"})
+    assert Tab(alice, study).sign(next="").context["study"] == following
+    assert "No other study needs" in Tab(alice, following).sign(next="").text
 
 
 def test_the_archive_gets_the_signed_documents_and_a_late_video_holds_amendments(

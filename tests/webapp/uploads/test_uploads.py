@@ -127,6 +127,7 @@ def test_unfit_files_fail_with_their_cause(clinician, plain, video, tmp_path, st
         (b"words, and no video", PATIENT, "not a video"),
         (b"ffconcat version 1.0\nfile plain.mp4\n", PATIENT, "not a video"),
         (plain.read_bytes()[:2000], PATIENT, "cut short"),
+        (plain.read_bytes()[:2000], PATIENT | {"batch": "b"}, "does not cover this one"),
         (scan.read_bytes(), {}, "CT Image"),
         (bytes(128) + b"DICM" + b"\xff" * 50, {}, "missing"),
     ]

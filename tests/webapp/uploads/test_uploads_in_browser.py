@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from tests.webapp.browser import check_accessibility
 from tests.webapp.made import make_study
-from tests.webapp.uploads.videos import file_all
+from tests.webapp.uploads.videos import encode, file_all
 from webapp.studies.models import Study
 from webapp.uploads import views
 from webapp.uploads.models import Part, Upload
@@ -25,9 +25,9 @@ def test_upload_with_a_correction_a_break_and_a_cancel(browse, plain, video, mon
     page.get_by_label("Müller, Zoë").check()
     page.route("**/from/[1-9]*", lambda route: route.abort(), times=1)
     start.click()
-    expect(page.get_by_text("2 of 2 files uploaded.")).to_be_visible(timeout=20_000)
+    expect(page.get_by_text("2 of 2 files uploaded.")).to_be_visible()
     file_all()
-    expect(page.get_by_role("link", name="Open the study")).to_have_count(2, timeout=15_000)
+    expect(page.get_by_role("link", name="Open the study")).to_have_count(2)
     uploaded = Study.objects.filter(origin="uploaded").values_list("patient_id", flat=True)
     assert sorted(uploaded) == ["P-1", "SYNTHETIC-1"]
     check_accessibility(page)
@@ -40,3 +40,28 @@ def test_upload_with_a_correction_a_break_and_a_cancel(browse, plain, video, mon
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("It was cancelled.")).to_be_visible()
     assert Upload.objects.latest("id").stage == "failed" and not Part.objects.exists()
+
+
+def test_a_procedure_that_lacks_a_video_says_so_and_is_completed_later(browse, plain, tmp_path):
+    second = encode(tmp_path / "second.mkv", "mpeg4", count=3)
+    page = browse("clinician", expected=["507"])
+    page.goto("/upload/")
+
+    def upload_both():
+        page.get_by_label("DICOM or video files").set_input_files([plain, second])
+        page.get_by_label("Family name").fill("Synthetic")
+        page.get_by_label("Patient ID").fill("P-1")
+        page.get_by_role("button", name="Upload", exact=True).click()
+
+    def refuse_the_second(route):
+        is_second = "second.mkv" in route.request.post_data
+        route.fulfill(status=507, json={}) if is_second else route.continue_()
+
+    page.route("**/begin/", refuse_the_second, times=2)
+    upload_both()
+    expect(page.locator("#outcome")).to_contain_text("Part of the procedure is missing")
+    page.reload()
+    upload_both()
+    expect(page.locator("#outcome")).to_have_text("2 of 2 files uploaded.")
+    file_all()
+    assert Study.objects.get().instances.count() == 2

@@ -3,14 +3,17 @@ from datetime import date
 
 import numpy as np
 import pytest
+from django.contrib.auth.models import AnonymousUser
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pytest_django.asserts import assertContains, assertNotContains
 
 from tests.webapp.made import capsule_result, colonoscopy_result, make_study, sign
 from webapp.audit.models import Event
+from webapp.audit.patients import about_studies
+from webapp.quality.merging import merge
 from webapp.studies.models import Study, Urgency
 from webapp.studies.search import words
 from webapp.worklist.queue import next_for_review
@@ -58,7 +61,6 @@ def test_odd_text_finds_nothing(clinician, text):
     assert listed(search(clinician, text)) == []
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.text())
 def test_folding_is_stable(text):
     assert words(" ".join(words(text))) == words(text)
@@ -136,6 +138,9 @@ def test_a_poll_is_recorded_unless_it_shows_the_receipt_of_its_list(clinician):
     clinician.get("/?state=failed", headers=headers)
     clinician.get("/", headers={"X-Background": "1"})
     assert views.count() == 3
+    newcomer = make_study()
+    clinician.get("/", headers=headers)
+    assert views.filter(about_studies([newcomer.pk])).count() == 1
 
 
 def test_rows_tell_zero_from_missing_and_keep_markup_as_text(clinician):
@@ -165,13 +170,21 @@ def test_retry_queues_the_study_and_returns_within_the_site(clinician, asked, is
     assertContains(again, "nothing to retry")
 
 
+def test_my_studies_stay_mine_when_my_name_is_merged(clinician):
+    mine, _ = make_study(DIRTY, endoscopist="Ito, A"), make_study(DIRTY, endoscopist="B")
+    clinician.post("/studies/reviewer/", {"endoscopist": "Ito, A"})
+    merge("Ito, A", "Ito, Ada")
+    assert listed(clinician.get("/?review=on")) == [mine]
+
+
 def test_the_review_queue_goes_round_in_order_of_urgency(db):
+    anybody = AnonymousUser()
     urgencies = [Urgency.DOUBTFUL, Urgency.ROUTINE, Urgency.DOUBTFUL, Urgency.NONE]
     second, third, first, signed = (make_study(urgency=each) for each in urgencies)
-    following = [next_for_review(each) for each in (signed, first, second, third)]
+    following = [next_for_review(each, anybody) for each in (signed, first, second, third)]
     assert following == [first, second, third, first]
     Study.objects.exclude(pk=first.pk).update(urgency=Urgency.NONE)
-    assert next_for_review(first) is None
+    assert next_for_review(first, anybody) is None
 
 
 @pytest.mark.parametrize("role", ["auditor", "administrator"])

@@ -21,7 +21,7 @@ def test_search_filter_progress_and_retry(browse):
     link = page.get_by_role("link", name="Busy, Bo")
     link.focus()
     Study.objects.filter(pk=busy.pk).update(progress=0.75)
-    expect(page.get_by_text("75%")).to_be_visible(timeout=15_000)
+    expect(page.get_by_text("75%")).to_be_visible()
     expect(link).to_be_focused()
     assert Event.objects.filter(action="listed").count() == 1
 

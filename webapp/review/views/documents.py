@@ -4,7 +4,7 @@ from io import BytesIO
 
 from django.contrib import messages
 from django.forms import ModelChoiceField, ValidationError
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
@@ -14,6 +14,7 @@ from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import address_of, record_request
 from webapp.peers.models import Peer
+from webapp.playback.viewings import record_picture
 from webapp.storage import local_copies
 from webapp.studies.delivery import send_results
 from webapp.studies.models import KeyPicture, Report, Study
@@ -22,17 +23,26 @@ from webapp.studies.models import KeyPicture, Report, Study
 @allow(Role.CLINICIAN)
 @require_safe
 def key_picture(request: HttpRequest, pk: int, layer: str) -> FileResponse:
-    return FileResponse(getattr(get_object_or_404(KeyPicture, pk=pk), layer).open("rb"))
+    picture = get_object_or_404(KeyPicture.objects.select_related("result__study"), pk=pk)
+    record_picture(request, picture.result.study)
+    try:
+        return FileResponse(getattr(picture, layer).open("rb"))
+    except FileNotFoundError as error:
+        raise Http404 from error
 
 
 @allow(Role.CLINICIAN)
 @require_safe
-def report_pdf(request: HttpRequest, pk: int, version: int) -> FileResponse:
+def report_pdf(request: HttpRequest, pk: int, version: int) -> HttpResponseBase:
     report = get_object_or_404(Report.objects.select_related("study"), study=pk, version=version)
     if not report.dicom_files:
         raise Http404
-    with local_copies(report.dicom_files[:1]) as [path]:
-        pdf = read_pdf(path)
+    try:
+        with local_copies(report.dicom_files[:1]) as [path]:
+            pdf = read_pdf(path)
+    except FileNotFoundError:
+        messages.error(request, "The PDF is missing from the storage. Tell an administrator.")
+        return redirect(report.study)
     record_request(request, Action.DOWNLOADED, report.study, detail=f"PDF of version {version}.")
     name = f"bowel-preparation-{pk}-version-{version}.pdf"
     return FileResponse(BytesIO(pdf), as_attachment=True, filename=name)

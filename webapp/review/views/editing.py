@@ -70,30 +70,34 @@ def correct(request: HttpRequest, study: Study, stamp: str) -> HttpResponse:
 @changes_study
 def sign(request: HttpRequest, study: Study, stamp: str) -> HttpResponse:
     form = ReviewForm(_editable(study, stamp), request.POST, signing=True)
-    if not form.is_valid():
+    if not (form.is_valid() and _signs(request, form, stamp)):
         return render_page(request, study, drafts.save_draft(request, form.edited, stamp), form)
+    if "next" in request.POST and (following := next_for_review(study, request.user)):
+        # No result is named: above another patient, it would be read as theirs.
+        messages.success(request, "The previous study is signed. This is the next one.")
+        return redirect(f"{following.get_absolute_url()}?next")
+    done = f"Signed: {result_in_words(form.edited.findings)}."
+    if "next" in request.POST:
+        messages.success(request, f"{done} No other study needs your review.")
+        return redirect("study-list")
+    messages.success(request, done)
+    return redirect(study)
+
+
+def _signs(request: HttpRequest, form: ReviewForm, stamp: str) -> bool:
+    """If it does not, a message says why."""
     if form.edited.findings_digest != request.POST.get("seen"):
-        drafts.save_draft(request, form.edited, stamp)
         messages.warning(request, "Not signed yet: your last change gave this result. Check it.")
-        return redirect(study)
+        return False
     try:
-        report = signing.sign(request, form.edited, stamp, form.cleaned_data["amendment_reason"])
+        signing.sign(request, form.edited, stamp, form.cleaned_data["amendment_reason"])
     except (OSError, DicomError):
-        logger.exception("Cannot write the signed report of %s", study)
-        drafts.save_draft(request, form.edited, stamp)
+        logger.exception("Cannot write the signed report of %s", form.edited.study)
         messages.error(
             request, "Not signed: a file could not be read or written. The draft is kept."
         )
-        return redirect(study)
-    done = f"Study {study.pk} is signed: {result_in_words(report.findings)}."
-    if "next" not in request.POST:
-        messages.success(request, done)
-        return redirect(study)
-    following = next_for_review(study)
-    messages.success(
-        request, f"{done} {'This is the next one.' if following else 'No other needs review.'}"
-    )
-    return redirect(following or "study-list")
+        return False
+    return True
 
 
 @changes_study

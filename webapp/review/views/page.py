@@ -40,11 +40,12 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
 def render_page(
     request: HttpRequest, study: Study, reading: Reading | None, form: ReviewForm | None = None
 ) -> HttpResponse:
-    record_request(request, Action.VIEWED, study)
+    earlier = earlier_studies(study)
+    record_request(request, Action.VIEWED, study, shown=[each.pk for each in earlier])
     context: dict[str, Any] = {
         "study": study,
         "namesakes": Study.objects.filter(uid=study.uid).exclude(pk=study.pk).order_by("id")[:10],
-        "earlier": earlier_studies(study),
+        "earlier": earlier,
         "events": Paginator(study.events.all(), EVENTS_PER_PAGE).get_page(request.GET.get("page")),
     }
     if reading:

@@ -1,6 +1,8 @@
 // Keeps the server's draft, and every part of the page that shows it, in step with the form.
 
 const SETTLED_MS = 500;
+const CONFLICT = 409;
+const NO_ANSWER = { problems: ["The server did not answer, or you have been signed out."] };
 
 export class Draft {
   #form;
@@ -9,7 +11,7 @@ export class Draft {
   #wanted = null; // "preview" or "save": what to send once the request under way has ended
   #running = null;
   #unsaved = false;
-  #stopped = false;
+  isOutdated = false;
 
   constructor(form, onFindings) {
     this.#form = form;
@@ -35,19 +37,19 @@ export class Draft {
     this.#wanted = null;
     await this.#running;
     this.#unsaved = false;
-    return !this.#stopped;
+    return !this.isOutdated;
   }
 
   #request(kind) {
     clearTimeout(this.#timer);
-    if (this.#stopped) return;
+    if (this.isOutdated) return;
     this.#unsaved = true;
     this.#wanted = kind;
     this.#running ??= this.#run();
   }
 
   async #run() {
-    while (this.#wanted && !this.#stopped) {
+    while (this.#wanted && !this.isOutdated) {
       const isPreview = this.#wanted === "preview";
       this.#wanted = null;
       this.#unsaved = isPreview; // a save that is under way outlives the page
@@ -61,9 +63,10 @@ export class Draft {
     if (isPreview) body.set("preview", "");
     try {
       const options = { method: "POST", body, headers: { Accept: "application/json" }, keepalive: true };
-      return await (await fetch(this.#form.dataset.correct, options)).json();
+      const response = await fetch(this.#form.dataset.correct, options);
+      return response.ok || response.status === CONFLICT ? await response.json() : NO_ANSWER;
     } catch {
-      return { problems: ["The server did not answer, or you have been signed out."] };
+      return NO_ANSWER;
     }
   }
 
@@ -88,7 +91,7 @@ export class Draft {
   }
 
   #stop() {
-    this.#stopped = true;
+    this.isOutdated = true;
     this.#unsaved = false;
     for (const control of this.#form.elements) control.disabled = true;
     document.getElementById("reload").hidden = false;

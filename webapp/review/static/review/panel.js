@@ -1,6 +1,9 @@
 // The signing panel: its fields, the player's landmarks, and the keys.
 
+import { clock } from "../playback/numbers.js";
 import { Draft } from "./draft.js";
+
+const SIGNING_PAUSE_MS = 1500;
 
 const form = document.getElementById("panel");
 const player = document.getElementById("player");
@@ -12,13 +15,6 @@ const draft = new Draft(form, (findings) => {
   requireReasons();
   tell("findings-changed", findings);
 });
-
-function preciseClock(seconds) {
-  const tenths = Math.round(seconds * 10);
-  const [hours, minutes] = [Math.floor(tenths / 36000), Math.floor(tenths / 600) % 60];
-  const rest = ((tenths % 600) / 10).toFixed(1).padStart(4, "0");
-  return hours ? `${hours}:${String(minutes).padStart(2, "0")}:${rest}` : `${minutes}:${rest}`;
-}
 
 function requireReasons() {
   for (const input of form.querySelectorAll(".reason input, [name=amendment_reason]")) {
@@ -33,7 +29,7 @@ function setLandmarks(timeOf) {
 }
 
 player.addEventListener("landmarks-moved", ({ detail }) => {
-  for (const [name, input] of Object.entries(starts)) input.value = preciseClock(detail[name]);
+  for (const [name, input] of Object.entries(starts)) input.value = clock(detail[name], true);
   draft.changing();
 });
 document.getElementById("confirm-landmarks")?.addEventListener("click", () => {
@@ -51,6 +47,7 @@ form.addEventListener("outdated", () => tell("landmarks-editable", false));
 
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Enter") return;
+  if (event.target.matches("a")) return; // there Ctrl+Enter opens a new tab
   if (event.ctrlKey || event.metaKey) {
     event.preventDefault();
     // A key that is still held from the last study must not sign this one.
@@ -79,5 +76,10 @@ form.addEventListener("submit", async (event) => {
   if (isCurrent) form.requestSubmit(event.submitter);
   if (leaving === "now") leaving = "no";
 });
+
+// After "Sign and open next" the buttons come disabled, or an impatient second press would sign this study.
+setTimeout(() => {
+  if (!draft.isOutdated) for (const button of form.querySelectorAll(":disabled")) button.disabled = false;
+}, SIGNING_PAUSE_MS);
 
 requireReasons();

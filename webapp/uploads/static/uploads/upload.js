@@ -1,5 +1,7 @@
 import { Refusal, Transfer, isDicom } from "./transfer.js";
 
+const INCOMPLETE = "Part of the procedure is missing, and the result will not cover it.";
+
 const byId = (id) => document.getElementById(id);
 const form = byId("upload");
 const byName = new Intl.Collator("en", { numeric: true }).compare;
@@ -8,6 +10,7 @@ const announceUploads = () => htmx.trigger(document.body, "uploaded");
 const megabytes = (bytes) => (bytes / 2 ** 20).toLocaleString("en", { maximumFractionDigits: 1 });
 
 let waiting = [];
+let videos = 0;
 let batch = "";
 let running = null;
 
@@ -31,8 +34,10 @@ async function choose() {
   for (const item of waiting) item.transfer.discard();
   const files = [...byId("files").files].sort((a, b) => byName(a.name, b.name));
   waiting = await Promise.all(files.map(itemFor));
-  const videos = waiting.filter((item) => item.isPlain).length;
-  batch = videos > 1 ? crypto.getRandomValues(new Uint32Array(4)).join("-") : "";
+  const sizes = waiting.filter((item) => item.isPlain).map((item) => item.transfer.file.size);
+  videos = sizes.length;
+  // The same files give the same key, so that sending them again completes the study and starts no other.
+  batch = videos > 1 ? `${videos}-${sizes.reduce((a, b) => a + b)}` : "";
   byId("transfers").replaceChildren(...waiting.map((item) => item.row));
   byId("video").hidden = !videos;
   byId("video-note").textContent =
@@ -105,7 +110,9 @@ form.addEventListener("submit", async (event) => {
   showErrors({});
   say("Uploading. Keep this page open.");
   setRunning(new AbortController());
-  say(await sendAll(jobs, running.signal));
+  const outcome = await sendAll(jobs, running.signal);
+  const unsent = waiting.filter((item) => item.isPlain).length;
+  say(unsent && unsent < videos ? `${outcome} ${INCOMPLETE}` : outcome);
   if (!waiting.length) {
     form.reset(); // the next video must not inherit this patient
     byId("patients").replaceChildren();

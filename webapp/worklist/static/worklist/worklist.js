@@ -31,7 +31,9 @@ async function refresh() {
   if (response.redirected || [401, 403].includes(response.status)) return location.reload();
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const fresh = page.getElementById("results");
-  if (fresh && shown.isConnected) update(shown, fresh); // unless a search has replaced it meanwhile
+  // A search has replaced the list meanwhile, or will, and then needs its target in place.
+  const isOvertaken = !shown.isConnected || document.querySelector("#filters.htmx-request");
+  if (fresh && !isOvertaken) update(shown, fresh);
 }
 
 function schedule() {
