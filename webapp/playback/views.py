@@ -76,13 +76,12 @@ def open_recording(request: HttpRequest, result: Result, recording: int) -> Http
     """Its state and layout. A copy is asked for if one is needed."""
     try:
         playback = copies.playback_of(_instance(result, recording))
-    except RecordingError as error:
-        return _json({"state": "gone", "cause": str(error)})
-    try:
         with suppress(RecordingError):  # a worker tries in its turn, and records the cause
             stills.survey_of(playback)
+    except RecordingError as error:
+        return _gone(str(error))
     except FileNotFoundError:
-        return _json({"state": "gone", "cause": copies.MISSING})
+        return _gone(copies.MISSING)
     copies.ask_for(playback)
     return _state(copies.playback_of(playback.instance), with_layout=True)
 
@@ -93,7 +92,7 @@ def state(request: HttpRequest, result: Result, recording: int) -> HttpResponse:
     try:
         playback = copies.playback_of(_instance(result, recording))
     except RecordingError as error:
-        return _json({"state": "gone", "cause": str(error)})
+        return _gone(str(error))
     return _state(playback, with_layout="layout" in request.GET)
 
 
@@ -144,6 +143,10 @@ def _state(playback: Playback, with_layout: bool) -> HttpResponse:
     if with_layout and (survey := copies.stored_survey(playback)):
         answer["layout"] = {"aspect": survey.aspect, "timeStepsUs": steps(survey.times_s, 1e-6)}
     return _json(answer)
+
+
+def _gone(cause: str) -> HttpResponse:
+    return _json({"state": "gone", "cause": cause})
 
 
 def _open_stream(playback: Playback) -> BinaryIO:

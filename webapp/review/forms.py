@@ -1,6 +1,5 @@
 """The panel in which a study is corrected and signed."""
 
-import re
 from typing import Any
 
 from django import forms
@@ -8,6 +7,7 @@ from django import forms
 from ml.errors import InputError
 from ml.findings import Corrections, Exclusion, Findings, Override, Procedure, Segment
 from ml.segments import Landmarks
+from webapp.review.fields import LineField, TimeField
 from webapp.review.reading import Reading
 from webapp.review.wording import precise_clock
 
@@ -22,36 +22,6 @@ LANDMARKS = {
 LONGEST_REASON = 200
 LONGEST_COMMENT = 500
 NO_TRACK = "The frame scores cannot be read from the storage, so the landmarks cannot move."
-
-
-class LineField(forms.CharField):
-    """Pasted line breaks and control characters become spaces."""
-
-    def __init__(self, max_length: int, **options: Any) -> None:
-        super().__init__(max_length=max_length, required=False, **options)
-
-    def to_python(self, value: Any) -> str:
-        return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", value or "").strip()
-
-
-class TimeField(forms.RegexField):
-    """Seconds, minutes:seconds or hours:minutes:seconds, to a tenth of a second."""
-
-    def __init__(self, label: str) -> None:
-        message = "Write a time such as 4:05 or 4:05.2."
-        super().__init__(
-            r"^\d{1,6}(:[0-5]?\d){0,2}([.,]\d{1,6})?$",
-            label=label,
-            required=False,
-            strip=True,
-            error_messages={"invalid": message},
-        )
-
-    def clean(self, value: Any) -> float | None:
-        if not (text := super().clean(value)):
-            return None
-        parts = reversed(text.replace(",", ".").split(":"))
-        return round(sum(float(part) * 60**power for power, part in enumerate(parts)), 1)
 
 
 class ReviewForm(forms.Form):
@@ -96,13 +66,10 @@ class ReviewForm(forms.Form):
         return [self[f"start_{segment}"] for segment in Segment]
 
     @property
-    def score_fields(self) -> list[tuple[str, int | None, forms.BoundField, forms.BoundField]]:
-        """Each part, its automatic score, and the fields that override it."""
-        automatic = self._reading.automatic
-        scores = {str(name): each.score for name, each in (automatic.segments or {}).items()}
-        scores[WHOLE] = getattr(automatic, "score", None)
+    def score_fields(self) -> list[tuple[str, str, forms.BoundField, forms.BoundField]]:
+        """Each part, its automatic score in words, and the fields that override it."""
         return [
-            (part, scores.get(part), self[f"score_{part}"], self[f"reason_{part}"])
+            (part, self._automatic(part), self[f"score_{part}"], self[f"reason_{part}"])
             for part in self._parts
         ]
 
@@ -125,6 +92,14 @@ class ReviewForm(forms.Form):
             raise forms.ValidationError(NO_TRACK) from error
         if self._signing and self._reading.study.report:
             self._require("amendment_reason")
+
+    def _automatic(self, part: str) -> str:
+        """Where moved landmarks have changed the score that `Auto` stands for, it gives both."""
+        scores = [_scores(self.edited.automatic)]
+        if part not in self.edited.corrections.overrides and part != WHOLE:
+            scores.append(_scores(self.edited.findings))
+        shown = dict.fromkeys(each[part] for each in scores if part in each)
+        return f"Automatic {' → '.join(shown)}" if shown else ""
 
     def _corrections(self) -> Corrections:
         given, landmarks_s = self.cleaned_data, self._landmarks_s()
@@ -166,6 +141,12 @@ class ReviewForm(forms.Form):
     def _require(self, name: str) -> None:
         if not self.cleaned_data[name]:
             self.add_error(name, "Give one before you sign.")
+
+
+def _scores(findings: Findings) -> dict[str, str]:
+    scores = {str(name): each.score for name, each in (findings.segments or {}).items()}
+    scores[WHOLE] = getattr(findings, "score", None)
+    return {part: "none" if score is None else str(score) for part, score in scores.items()}
 
 
 def _starts_s(findings: Findings) -> dict[Segment, float]:

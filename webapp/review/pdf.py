@@ -88,7 +88,7 @@ def _findings(report: Report) -> dict[str, Any]:
                 "score": each.score,
                 "automatic": automatic.segments[name].score if automatic.segments else None,
                 "span": f"{clock(each.start_s or 0)} to {clock(each.end_s)}" if each.end_s else "",
-                "rule": each.rule,
+                "rule": f"{each.rule} {wording.doubt(each)}".strip(),
             }
             for name, each in (findings.segments or {}).items()
         ],

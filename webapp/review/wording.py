@@ -1,6 +1,14 @@
 """Results and corrections in words, the same on the page, in the PDF and in the audit trail."""
 
-from ml.findings import CapsuleFindings, Corrections, Findings, Override, Procedure, Verdict
+from ml.findings import (
+    CapsuleFindings,
+    Corrections,
+    Findings,
+    Override,
+    Procedure,
+    SegmentScore,
+    Verdict,
+)
 from webapp.wording import clock
 
 SCALES = {Procedure.COLONOSCOPY: "BBPS", Procedure.CAPSULE: "CC-Clear"}
@@ -16,6 +24,11 @@ def advice(findings: Findings) -> str:
     """The guideline speaks of colonoscopy only."""
     applies = findings.procedure is Procedure.COLONOSCOPY and findings.verdict is Verdict.INADEQUATE
     return REPEAT_ADVICE if applies else ""
+
+
+def doubt(segment: SegmentScore) -> str:
+    low, high = segment.range or (0, 0)
+    return f"Range {low} to {high}, as the landmarks are uncertain." if low != high else ""
 
 
 def figures(findings: Findings) -> list[tuple[str, str]]:

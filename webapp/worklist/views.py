@@ -8,13 +8,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.text import capfirst
 from django.views.decorators.http import require_POST, require_safe
 
 from ml.errors import InputError
 from webapp.accounts.models import User
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
-from webapp.audit.trail import record_request
+from webapp.audit.trail import address_of, record_request
 from webapp.studies import outcomes
 from webapp.studies.models import Study
 from webapp.studies.search import LONGEST_PART
@@ -91,9 +92,9 @@ def choose_reviewer(request: HttpRequest) -> HttpResponse:
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=pk)
     try:
-        outcomes.retry(study.pk, actor=request.user.get_username())
+        outcomes.retry(study.pk, actor=request.user.get_username(), address=address_of(request))
     except InputError as error:
-        messages.warning(request, f"There is {error}.")
+        messages.warning(request, f"{capfirst(str(error)).removesuffix('.')}.")
     else:
         messages.success(request, "The study is queued again.")
     address = request.POST.get("next", "")

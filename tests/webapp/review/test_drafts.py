@@ -13,7 +13,9 @@ def scores(answer):
 
 def test_a_preview_rescores_and_keeps_nothing(alice):
     tab = Tab(alice, signable())
-    assert scores(tab.correct(start_right="0:30", preview="")) == [0, 2, 3]
+    answer = tab.correct(start_right="0:30", preview="")
+    assert scores(answer) == [0, 2, 3]
+    assert "Automatic 1 → 0<" in answer["html"] and "Automatic 2<" in answer["html"]
     assert not Draft.objects.exists()
     assert not tab.study.events.filter(action="edited").exists()
 

@@ -49,6 +49,7 @@ def test_the_number_of_queries_is_constant(alice):
         return len(captured)
 
     study = sign(make_study(colonoscopy(), patient_id="P1"))
+    make_study(patient_id="P1", performed_on=date(2020, 1, 1))
     few = queries(study)
     for _ in range(5):
         sign(make_study(colonoscopy(), patient_id="P1", performed_on=date(2020, 1, 1)))

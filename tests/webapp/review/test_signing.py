@@ -241,3 +241,8 @@ def test_an_unsigned_result_is_sent_on_request(alice, pacs, work):
     work()
     [path] = pacs.received()
     assert dcmread(path).SOPInstanceUID == Study.objects.get().result.report_uid
+
+
+def test_the_pdf_keeps_the_range_of_an_uncertain_score():
+    study = sign(make_study(colonoscopy((0, 3, 3), landmarks_s=None)))
+    assert "as the landmarks are uncertain" in pdf_pages(signing.render_pdf(study.report, ""))[0]

@@ -167,7 +167,7 @@ def test_retry_queues_the_study_and_returns_within_the_site(clinician, asked, is
     assert response.url == (asked if is_followed else study.get_absolute_url())
     assert Study.objects.get().state == "received"
     again = clinician.post(f"/studies/{study.pk}/retry/", {"next": "/"}, follow=True)
-    assertContains(again, "nothing to retry")
+    assertContains(again, "Nothing to retry")
 
 
 def test_my_studies_stay_mine_when_my_name_is_merged(clinician):

@@ -19,6 +19,7 @@ export class Track {
       ? [0, ...curve.bandEdges, 1].map((share) => share * 100)
       : [-0.5, 0.5, 1.5, 2.5, 3.5];
     this.counts = [0, 1, 2, 3].map((score) => this.#totals((row) => this.scores[row] === score));
+    this.usable = this.#totals((row) => this.scores[row] !== UNUSABLE);
     this.sums = this.#totals((row) => (this.scores[row] === UNUSABLE ? 0 : this.values[row]));
 
     this.recordingOfRow = curve.recordings;
@@ -37,8 +38,8 @@ export class Track {
 
   /** NaN where no frame is usable. */
   average(from, to) {
-    const [first, end] = [countBelow(this.times, from), countBelow(this.times, to)];
-    return (this.sums[end] - this.sums[first]) / this.scoreCounts(first, end).reduce((a, b) => a + b);
+    const within = (totals) => this.#totalAt(totals, to) - this.#totalAt(totals, from);
+    return within(this.sums) / within(this.usable);
   }
 
   /** The rows on show during that time, as first and end. */
@@ -66,6 +67,14 @@ export class Track {
       cameras.add(this.recordingOfRow[++row]);
     }
     return row;
+  }
+
+  /** The frame on show at that time counts in part, so that an average moves without steps. */
+  #totalAt(totals, time) {
+    const row = countBelow(this.times, time) - 1;
+    if (row < 0) return 0;
+    const share = Math.min(((time - this.times[row]) * 1000) / this.spansMs[row], 1);
+    return totals[row] + share * (totals[row + 1] - totals[row]);
   }
 
   #totals(valueOf) {
