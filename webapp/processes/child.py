@@ -26,6 +26,7 @@ from webapp.processes.service import Service
 from webapp.processes.supervisor import STOP_SIGNALS
 from webapp.processes.sweep import Leftovers
 from webapp.processes.threads import start_repeating
+from webapp.storage.agreement import check_storage
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ def run_child(role: Role) -> NoReturn:
     link = _take_link()
     faulthandler.enable()  # a crash in a decoder says where
     tempfile.tempdir = str(presence.scratch_folder())  # so that no library's file outlives a kill
+    check_storage()
     service: Service = import_string(SERVICES[role])()
     heart = Heart(role, service)
     up, stopping = Event(), Event()
