@@ -5,7 +5,7 @@ from ninja.errors import HttpError
 
 from webapp.api.access import Bearer, Request, audit
 from webapp.api.forms import causes
-from webapp.api.schemas import PROBLEMS
+from webapp.api.schemas import PROBLEMS, refuse_unknown
 from webapp.api.scopes import Scope
 from webapp.audit.actions import Action
 from webapp.quality.figures import Figures, figures
@@ -17,6 +17,7 @@ router = Router(auth=Bearer(Scope.QUALITY), tags=[Scope.QUALITY.value])
 @router.get("/quality", response={200: Figures, **PROBLEMS})
 def read_quality(request: Request, selection: Query[Selection]) -> Figures:
     """What the quality pages show, for the same filters."""
+    refuse_unknown(request, Selection)
     form = SelectionForm(selection.parameters())
     if not form.is_valid():
         raise HttpError(422, causes(form))

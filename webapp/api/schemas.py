@@ -3,8 +3,10 @@
 from datetime import date, datetime
 from typing import Annotated
 
+from django.http import HttpRequest
 from ninja import Field, Schema
-from pydantic import AfterValidator
+from ninja.errors import HttpError
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from ml.findings import Findings, Procedure, Verdict
 from webapp.studies.models import Origin, State, Study
@@ -28,7 +30,18 @@ class Problem(Schema):
 PROBLEMS = dict.fromkeys([400, 401, 403, 404, 422], Problem)
 
 
-class Listing(Schema):
+def refuse_unknown(request: HttpRequest, filters: type[BaseModel]) -> None:
+    """Were a filter ignored, other patients' studies would pass for the answer."""
+    for name, values in request.GET.lists():
+        if name not in filters.model_fields:
+            raise HttpError(422, f"{name}: The address of this route takes no such filter.")
+        if len(values) > 1:
+            raise HttpError(422, f"{name}: Give it only once.")
+
+
+class Listing(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     since: date | None = Field(None, description="The first day on which it was performed.")
     until: date | None = Field(None, description="The last such day.")
     procedure: Procedure | None = None

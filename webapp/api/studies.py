@@ -3,11 +3,20 @@
 from typing import Any
 
 from django.db.models import Q
-from ninja import Query, Router
+from ninja import Query, Router, Schema
 from ninja.errors import HttpError
 
 from webapp.api.access import Bearer, Request, audit
-from webapp.api.schemas import PROBLEMS, Curve, Listing, Results, Search, StudyOut, StudyPage
+from webapp.api.schemas import (
+    PROBLEMS,
+    Curve,
+    Listing,
+    Results,
+    Search,
+    StudyOut,
+    StudyPage,
+    refuse_unknown,
+)
 from webapp.api.scopes import Scope
 from webapp.audit.actions import Action
 from webapp.studies.models import Study
@@ -26,7 +35,7 @@ def _page(request: Request, action: Action, listing: Listing) -> dict[str, Any]:
     ids = list(Study.objects.filter(*conditions).values_list("id", flat=True)[: listing.limit + 1])
     shown = ids[: listing.limit]
     terms = "".join(f"; {name}: {value}" for name, value in asked.items())
-    audit(request, action, f"{len(shown)} studies{terms}")
+    audit(request, action, f"{len(shown)} studies{terms}", shown=shown)
     return {
         "studies": Study.objects.filter(pk__in=shown),
         "next": shown[-1] if ids != shown else None,
@@ -51,12 +60,14 @@ def _viewed(request: Request, pk: int, what: str) -> Study:
 @router.get("/studies", response={200: StudyPage, **PROBLEMS})
 def list_studies(request: Request, listing: Query[Listing]) -> dict[str, Any]:
     """Newest first."""
+    refuse_unknown(request, Listing)
     return _page(request, Action.LISTED, listing)
 
 
 @router.post("/studies/search", response={200: StudyPage, **PROBLEMS})
 def search_studies(request: Request, search: Search) -> dict[str, Any]:
     """A POST, so that no name or ID is written to a proxy's log."""
+    refuse_unknown(request, Schema)
     return _page(request, Action.SEARCHED, search)
 
 

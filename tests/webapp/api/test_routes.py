@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -83,6 +85,23 @@ def test_studies_are_filtered_searched_and_paged(client, bearer):
     assert ids(search(text="zoe muller", patient_id="7").json()) == ([first.pk], None)
     assert "patient_id" in search(patient_id="\0").json()["detail"]
     assert Event.objects.filter(actor="owner", action__in=["listed", "searched"]).count() == 5
+    assert Event.objects.get(action="searched").shown() == [first.pk]
+
+
+@pytest.mark.parametrize(
+    ("address", "body", "name"),
+    [
+        ("studies?patient_id=7", None, "patient_id"),
+        ("studies?verdict=adequate&verdict=inadequate", None, "verdict"),
+        ("studies/search", {"patientId": "7"}, "patientId"),
+        ("studies/search?patient_id=7", {}, "patient_id"),
+        ("quality?since=2026-01-01", None, "since"),
+    ],
+)
+def test_a_filter_is_never_ignored(client, bearer, address, body, name):
+    ask = client.get if body is None else partial(client.post, content_type="application/json")
+    answer = ask(f"/api/v1/{address}", body, headers=bearer("studies", "quality"))
+    assert (answer.status_code, answer.json()["detail"].split(":")[0]) == (422, name)
 
 
 def test_results_keep_the_automatic_beside_the_signed(client, bearer):
