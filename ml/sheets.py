@@ -6,12 +6,14 @@ import re
 import unicodedata
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import IO, Any, TypeVar
 
 import openpyxl
+from openpyxl.worksheet.cell_range import CellRange
 
 from ml.errors import LabelError
 
@@ -22,6 +24,7 @@ Tabs = Iterator[tuple[str, Iterable[Line]]]
 MAX_TITLE_ROWS = 50
 _BYTES_PER_CELL = 20
 _DAMAGED = (zipfile.BadZipFile, zlib.error, OSError, KeyError, ValueError, TypeError, SyntaxError)
+_RANGE = re.compile(rb"""[<:](?:mergeCell|hyperlink)\s[^<>]*?\bref=["']([\w$]+:[\w$]+)""")
 DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 NOT_GIVEN = {"", "-", "--", "?", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "unknown"}
 
@@ -108,18 +111,22 @@ def _lines(name: str, text: str, delimiter: str) -> list[Line]:
 
 
 def _worksheets(name: str, file: IO[bytes], layout: Layout) -> Tabs:
+    cells_left = layout.max_bytes // _BYTES_PER_CELL
     try:
         with zipfile.ZipFile(file) as archive:
             _check_size(name, sum(member.file_size for member in archive.infolist()), layout)
+            if _cells_in_ranges(archive) > cells_left:
+                raise LabelError(f"{name} has too many merged or linked cells: save it as CSV")
         book = openpyxl.load_workbook(file, data_only=True)
     except _DAMAGED:
         raise LabelError(f"{name} is not a readable XLSX workbook") from None
     for tab in book.worksheets:
         # One stray cell in a far corner would make a grid of billions.
-        if tab.max_row * tab.max_column > layout.max_bytes // _BYTES_PER_CELL:
+        cells_left -= tab.max_row * tab.max_column
+        if cells_left < 0:
             raise LabelError(
                 f"{name}, tab {tab.title} reaches as far as {tab.dimensions}: "
-                "delete the rows and columns that are not in use"
+                "delete the rows, columns and tabs that are not in use"
             )
         grid = [[_cell_text(cell) for cell in row] for row in tab.iter_rows()]
         # A patient id merged down over several rows belongs to each of them.
@@ -129,6 +136,13 @@ def _worksheets(name: str, file: IO[bytes], layout: Layout) -> Tabs:
         yield f"{name}, tab {tab.title}", enumerate(grid, start=1)
 
 
+def _cells_in_ranges(archive: zipfile.ZipFile) -> int:
+    """Openpyxl makes an object for each as it opens the workbook."""
+    texts = (archive.read(part) for part in archive.infolist() if part.filename.endswith(".xml"))
+    sizes = (CellRange(ref.decode()).size for text in texts for ref in _RANGE.findall(text))
+    return sum(size["rows"] * size["columns"] for size in sizes)
+
+
 def _cell_text(cell: Any) -> str:
     if isinstance(cell.value, int | float) and "%" in cell.number_format:
         return f"{cell.value * 100:g}%"
@@ -136,17 +150,18 @@ def _cell_text(cell: Any) -> str:
 
 
 def _rows(name: str, lines: Iterable[Line], layout: Layout) -> Iterator[Row]:
-    columns: list[str] | None = None
-    heading: list[str] = []
-    for number, raw in lines:
-        cells = [cell.strip() for cell in raw]
-        where = f"{name}, row {number}"
-        if columns is None:
-            columns, heading = layout.heading(cells), cells
-            for column in filter(None, columns or []):
-                if columns and columns.count(column) > 1:
+    tidied = ((f"{name}, row {number}", [cell.strip() for cell in raw]) for number, raw in lines)
+    for where, heading in tidied:
+        if columns := layout.heading(heading):
+            for column, count in Counter(filter(None, columns)).items():
+                if count > 1:
                     raise LabelError(f"{where}: two columns mean {column}")
-        elif any(cells) and cells != heading:
-            if any(cells[max(i for i, column in enumerate(columns) if column) + 1 :]):
+            break
+    else:
+        return
+    width = max(place for place, column in enumerate(columns, start=1) if column)
+    for where, cells in tidied:
+        if any(cells) and cells != heading:
+            if any(cells[width:]):
                 raise LabelError(f"{where}: more cells than headings; is a decimal comma unquoted?")
             yield Row(where, {key: cell for key, cell in zip(columns, cells, strict=False) if key})
