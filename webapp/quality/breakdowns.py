@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote_plus, urlencode
 
 from django.utils.safestring import SafeString
 
@@ -25,8 +25,8 @@ class Link:
     """Writes a number of a group's studies as a link to them. `BehindForm` has the arguments."""
 
     def __init__(self, address: str, group: Group) -> None:
-        named = {"dimension": group.dimension, "name": group.name}
-        self._address = escape(address + (f"{urlencode(named)}&" if group.dimension else ""))
+        named = f"dimension={group.dimension}&name={quote_plus(group.name)}&"
+        self._address = escape(address + named if group.dimension else address)
 
     def __call__(self, count: int, *only: str, **narrowed: Any) -> str:
         if not count:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db import connection
 from django.db.models import (
     Aggregate,
     BigIntegerField,
@@ -25,6 +24,7 @@ from django.db.models.functions import Cast, Coalesce
 
 from ml.evaluation.tables import Array
 from webapp.quality.selection import Dimension, Selection
+from webapp.studies.indexes import unindexed
 from webapp.studies.models.study import COUNTED_BY, Study
 
 MISSING = -1
@@ -120,12 +120,8 @@ def take_census(selection: Selection, facts: Facts) -> Census:
 
 def _rows(selection: Selection, **values: Any) -> list[dict[str, Any]]:
     """The aggregates of a row meet its studies in one order."""
-    wanted: Q | Case = selection.condition()
-    if wanted and connection.vendor == "sqlite":
-        # CASE hides the filters. SQLite would take a filter's index, read wide rows and sort them.
-        wanted = Case(When(wanted, then=True), default=False)
     joined = {name: _Joined(value) for name, value in values.items()}
-    studies = Study.objects.filter(wanted).order_by()
+    studies = Study.objects.filter(unindexed(selection.condition())).order_by()
     return list(studies.values(*COUNTED_BY).annotate(size=Count("*"), **joined))
 
 

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from webapp.quality import dashboards, editing
+from webapp.quality.imports import views as imports
 
 _TOPICS = ("scores", "withdrawal", "agreement", "delivery", "signature")
 
@@ -19,6 +20,6 @@ urlpatterns = [
     path("quality/targets/", editing.targets, name="quality-targets"),
     path("quality/endoscopists/", editing.endoscopists, name="quality-endoscopists"),
     path("quality/endoscopists/undo/<int:pk>/", editing.undo_merge, name="quality-undo-merge"),
-    path("quality/import/", editing.upload, name="quality-import"),
-    path("quality/import/<int:pk>/", editing.preview, name="quality-preview"),
+    path("quality/import/", imports.upload, name="quality-import"),
+    path("quality/import/<int:pk>/", imports.preview, name="quality-preview"),
 ]

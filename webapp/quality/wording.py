@@ -9,6 +9,10 @@ NO_VALUE = "\N{EN DASH}"
 _UNITS = ((DAY, "d"), (HOUR, "h"), (MINUTE, "min"), (1, "s"))
 
 
+def studies(count: int) -> str:
+    return "1 study" if count == 1 else f"{count:,} studies"
+
+
 def rate(share: float | None) -> str:
     return NO_VALUE if share is None else f"{share:.1%}"
 

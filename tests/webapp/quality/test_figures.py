@@ -3,6 +3,8 @@
 from datetime import date
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -116,6 +118,17 @@ def test_each_filter(fifteen):
 def test_no_studies_give_no_numbers_and_valid_json(db):
     found = Figures.model_validate_json(figures(Selection()).model_dump_json())
     assert (found.adequacy.overall.rate.value, found.scores, found.agreement) == (None, [], [])
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite has the index")
+def test_all_figures_come_from_one_walk_of_an_index(db):
+    with CaptureQueriesContext(connection) as queries:
+        figures(Selection(start=date(2020, 1, 1), end=date(2030, 1, 1), endoscopist="Adler"))
+    [sql] = [query["sql"] for query in queries if "studies_study" in query["sql"]]
+    plan = connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()
+    assert [step[-1] for step in plan] == [
+        "SCAN studies_study USING COVERING INDEX quality_figures"
+    ]
 
 
 # At n = 100 the limits are 90 +- 1.96 * 3 and 90 +- 3.09 * 3.

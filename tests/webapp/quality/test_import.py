@@ -4,8 +4,12 @@ from io import BytesIO
 import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from ml.errors import LabelError
+from ml.sheets import Layout, read_rows
 from tests.webapp.made import make_study
 from webapp.accounts.roles import Role
 from webapp.audit.models import Event
@@ -40,12 +44,14 @@ def values():
     return list(Study.objects.order_by("id").values_list(*plan.FIELDS))
 
 
-def xlsx(*rows, stray=None):
+def xlsx(*rows, stray=None, merged=None):
     book = openpyxl.Workbook()
     for row in rows:
         book.active.append(row)
     if stray:
         book.active[stray] = "x"
+    if merged:
+        book.active.merged_cells.add(merged)
     book.save(file := BytesIO())
     return file.getvalue()
 
@@ -131,12 +137,14 @@ def test_a_study_that_changed_since_the_preview_stops_all(client):
     [
         ("a.csv", "Name,Regimen\nx,y\n", "needs a heading row"),
         ("a.csv", CLEAN.replace("Ito", "Müller").encode("cp1252"), "save it as CSV UTF-8"),
+        ("a.txt", CLEAN.replace(",", "\t").encode("utf-16"), "save it as CSV UTF-8"),
+        ("a.xlsx", xlsx(["Accession", "Unit"], merged="C1:XFD1048576"), "too many merged"),
         ("a.csv", CLEAN + "4242,x,,\n", "up to 2 at a time"),
         ("a.csv", CLEAN + "4242,a,b,Ito, Mei\n", "more cells than headings"),
         ("a.xlsx", CLEAN, "not a readable XLSX"),
         ("a.xlsx", xlsx(["Accession", "Unit"], stray="XFD1000000"), "as far as A1:XFD1000000"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_an_unreadable_file_names_the_cause(client, monkeypatch, name, content, message):
     monkeypatch.setattr(plan, "MAX_ROWS", 2)
@@ -160,6 +168,25 @@ def test_only_a_certain_accession_number_matches(db):
     for number, problem in (problems | {"12345678901234500": "rounded"}).items():
         with pytest.raises(ValueError, match=problem):
             find(number)
+
+
+def test_the_limit_on_cells_is_for_all_tabs_together():
+    book = openpyxl.Workbook()
+    for _ in range(3):
+        book.create_sheet()["T20"] = "x"
+    book.save(file := BytesIO())
+    with pytest.raises(LabelError, match="tabs that are not in use"):
+        read_rows("a.xlsx", file, Layout(lambda cells: None, 20 * 1199))
+
+
+def test_the_number_of_queries_does_not_grow_with_the_rows(client):
+    for n in range(40):
+        make_study(accession_number=f"N{n}")
+    preview = upload(client, "Accession,Regimen\n" + "".join(f"N{n},R{n}\n" for n in range(40)))
+    assert len(Event.objects.get(action="searched").shown()) == 40
+    with CaptureQueriesContext(connection) as queries:
+        confirm(client, preview)
+    assert len(queries) < 40 == Event.objects.filter(action="edited").count()
 
 
 def test_a_misspelt_heading_is_pointed_out(client):

@@ -1,42 +1,55 @@
-"""Carry out a previewed import: all of it, or nothing."""
+"""Carry out a previewed import: all of it, or nothing.
+
+On SQLite receipt waits while this writes, so it makes as few statements as it can.
+"""
 
 from collections import defaultdict
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.http import HttpRequest
 
 from ml.errors import InputError
 from webapp.audit.actions import Action
-from webapp.audit.trail import record_request
-from webapp.quality.imports.plan import Line, Status, current_values
+from webapp.audit.trail import record_edits, record_request
+from webapp.quality.imports.plan import FIELDS, Edit, Line, Status, current_values, studies_of
 from webapp.quality.merging import in_batches
+from webapp.studies.models import Study
+
+_AUDITED = ("uid", "patient_id", "patient_id_issuer", "patient_name")
 
 
-@transaction.atomic
 def apply(request: HttpRequest, lines: list[Line]) -> int:
     """Returns the number of studies that changed."""
     if any(line.status is Status.ERROR for line in lines):
         raise InputError("Nothing was imported, because some rows have errors.")
-    ids = sorted({edit.study_id for line in lines for edit in line.edits})
-    current = current_values(ids, lock=True)
-    alike = defaultdict(list)
-    for line in lines:
-        for edit in line.edits:
-            if not edit.old.items() <= current[edit.study_id].items():
-                raise InputError(
-                    f"Nothing was imported: the study of {line.where} has changed since this "
-                    "preview. Choose the file again."
-                )
-            for field_and_value in edit.new.items():
-                alike[field_and_value].append(edit.study_id)
-    for (field, value), same in alike.items():
-        for batch in in_batches(same):
-            batch.update(**{field: value})
-    studies = {study.pk: study for batch in in_batches(ids) for study in batch}
-    for edit in (edit for line in lines for edit in line.edits):
-        study = studies[edit.study_id]
-        record_request(request, Action.EDITED, study, detail="Import", old=edit.old, new=edit.new)
-    record_request(
-        request, Action.IMPORTED, detail=f"{len(lines)} rows, {len(ids)} studies changed"
-    )
+    edits = [edit for line in lines for edit in line.edits]
+    ids = studies_of(lines)
+    studies = {study.pk: study for batch in in_batches(ids) for study in batch.only(*_AUDITED)}
+    with transaction.atomic():
+        _check_unchanged(lines, current_values(ids, lock=True))
+        _write(edits)
+        record_edits(request, "Import", ((studies[e.study_id], e.old, e.new) for e in edits))
+        detail = f"{len(lines)} rows, {len(ids)} studies changed"
+        record_request(request, Action.IMPORTED, detail=detail)
     return len(ids)
+
+
+def _check_unchanged(lines: list[Line], current: dict[int, dict[str, str]]) -> None:
+    for line in lines:
+        if not all(edit.old.items() <= current[edit.study_id].items() for edit in line.edits):
+            raise InputError(
+                f"Nothing was imported: the study of {line.where} has changed since this "
+                "preview. Choose the file again."
+            )
+
+
+def _write(edits: list[Edit]) -> None:
+    """Not `bulk_update`, which builds an expression for every value."""
+    alike = defaultdict(list)
+    for edit in edits:
+        fields = tuple(field for field in FIELDS if field in edit.new)
+        alike[fields].append([*(edit.new[field] for field in fields), edit.study_id])
+    with connection.cursor() as cursor:
+        for fields, values in alike.items():
+            changes = ", ".join(f"{field} = %s" for field in fields)
+            cursor.executemany(f"UPDATE {Study._meta.db_table} SET {changes} WHERE id = %s", values)

@@ -76,6 +76,10 @@ def plan(name: str, file: IO[bytes], *, skip_unknown: bool) -> tuple[list[Line],
     return lines, sorted({column for row in rows for column in row.cells} - set(_HEADINGS))
 
 
+def studies_of(lines: list[Line]) -> list[int]:
+    return sorted({edit.study_id for line in lines for edit in line.edits})
+
+
 def current_values(ids: list[int], lock: bool = False) -> dict[int, dict[str, str]]:
     batches = (batch.select_for_update() if lock else batch for batch in in_batches(ids))
     return {row.pop("id"): row for batch in batches for row in batch.values("id", *FIELDS)}
@@ -141,7 +145,7 @@ class _Planner:
 
 
 def _keep_differences(lines: list[Line]) -> None:
-    current = current_values([edit.study_id for line in lines for edit in line.edits])
+    current = current_values(studies_of(lines))
     for line in lines:
         for edit in line.edits:
             now = current[edit.study_id]
