@@ -13,6 +13,14 @@ from webapp.studies.work import Work, pause_after
 
 ATTEMPTS = 3
 MISSING = "A file is missing from the storage."
+FAULTS = (InputError, DicomError, FileNotFoundError)  # of one study or bundle
+
+
+def cause_of(fault: Exception) -> str:
+    """An outage is raised again: waiting would mend it."""
+    if outage(fault):
+        raise fault
+    return MISSING if isinstance(fault, FileNotFoundError) else str(fault)
 
 
 class Chore(Work):
@@ -27,10 +35,8 @@ class Chore(Work):
         """`do` releases the row when it succeeds."""
         try:
             do(self)
-        except (InputError, DicomError, FileNotFoundError) as error:
-            if outage(error):
-                raise
-            self.fail(MISSING if isinstance(error, FileNotFoundError) else str(error))
+        except FAULTS as error:
+            self.fail(cause_of(error))
 
     def try_again(self) -> None:
         if self.attempts >= ATTEMPTS:

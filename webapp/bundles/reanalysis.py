@@ -15,6 +15,8 @@ from webapp.bundles.switching import Note
 from webapp.celery import Queue, wake
 from webapp.studies.models import Study
 
+QUEUED_AT_ONCE = 2000
+
 
 def outdated_studies() -> QuerySet[Study]:
     """Those whose result is another bundle's, and whose video is still here."""
@@ -22,17 +24,19 @@ def outdated_studies() -> QuerySet[Study]:
     return analysed.exclude(result__findings_json__bundle__digest=active_bundle().digest)
 
 
-@transaction.atomic
 def ask_reanalysis(since: date | None, until: date | None, signed: bool, note: Note) -> int:
+    """In short transactions, since on SQLite receipt waits for each."""
     studies = outdated_studies().filter(performed_on__range=(since or date.min, until or date.max))
     chosen = list((studies if signed else studies.filter(report=None)).values_list("pk", flat=True))
     if chosen:
-        Reanalysis.objects.filter(due_at=None).delete()  # the last run's tally
-        now = timezone.now()
-        rows = (Reanalysis(study_id=study, due_at=now) for study in chosen)
-        Reanalysis.objects.bulk_create(rows, batch_size=1000, ignore_conflicts=True)
         asked = {"since": since and str(since), "until": until and str(until), "signed": signed}
         note(Action.REANALYSIS_ASKED, detail=f"{len(chosen)} by {active_bundle()}.", new=asked)
+        Reanalysis.objects.filter(due_at=None).delete()  # the last run's tally
+        now = timezone.now()
+        for start in range(0, len(chosen), QUEUED_AT_ONCE):
+            batch = chosen[start : start + QUEUED_AT_ONCE]
+            rows = [Reanalysis(study_id=study, due_at=now) for study in batch]
+            Reanalysis.objects.bulk_create(rows, ignore_conflicts=True)
         wake(Queue.ANALYSIS)
     return len(chosen)
 

@@ -1,9 +1,13 @@
+from itertools import pairwise
+
 import pytest
+from django.db import connection
 from django.forms.models import model_to_dict
+from django.test.utils import CaptureQueriesContext
 
 from tests.webapp.bundles.copies import added, unnoted
-from tests.webapp.made import sign
-from webapp.bundles import replacing, switching
+from tests.webapp.made import colonoscopy_result, make_study, sign
+from webapp.bundles import reanalysis, replacing, switching
 from webapp.bundles.models import Reanalysis
 from webapp.bundles.reanalysis import reanalysis_progress
 from webapp.processes import tasks
@@ -34,6 +38,16 @@ def test_it_sends_nothing_and_leaves_the_signed_report(old, run, work, client_as
     assert reanalysis_progress()["replaced"] == 1
     assert "Synthetic" not in client.get("/models/").text
     assert "again: 0" in run("bundle", "reanalyse", "--signed").stdout
+
+
+def test_many_studies_are_queued_without_a_long_lock(transactional_db, monkeypatch):
+    for _ in range(3):
+        make_study(colonoscopy_result((3, 3, 3)))
+    monkeypatch.setattr(reanalysis, "QUEUED_AT_ONCE", 2)
+    with CaptureQueriesContext(connection) as queries:
+        reanalysis.ask_reanalysis(None, None, False, unnoted)
+    after = [b["sql"] for a, b in pairwise(queries) if 'INTO "bundles_reanalysis"' in a["sql"]]
+    assert (after, Reanalysis.objects.count()) == (["COMMIT"] * 2, 3)
 
 
 def test_a_failure_leaves_the_old_result(old, run, work, stored, client_as):
