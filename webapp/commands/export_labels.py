@@ -38,10 +38,10 @@ def command(out: Path, videos: bool, signed: int | None) -> None:
             raise InputError("There is nothing to export yet: no label, score or signed study.")
         out.mkdir(parents=True, exist_ok=True)
         parts = []
+        record(Action.EXPORTED, operator(), detail="Labels, under pseudonyms.", shown=studies)
         with click.progressbar(studies, label="Studies", file=sys.stderr) as bar:
             for pk in bar:
                 study = Study.objects.get(pk=pk)
-                record(Action.EXPORTED, operator(), study, detail="Labels, under a pseudonym.")
                 rows, problem = write_study(study, out, videos)
                 parts.append(rows)
                 if problem:

@@ -5,8 +5,8 @@ from django import forms
 from ml.findings import Procedure
 from webapp.accounts.models import User
 from webapp.accounts.roles import Role
-from webapp.bundles.forms import PeriodForm
 from webapp.labelling.rounds import MOST_STUDIES
+from webapp.periods import PeriodForm
 
 MOST_READERS = 12
 

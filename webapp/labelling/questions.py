@@ -23,7 +23,7 @@ STUDIES_AT_ONCE = 10  # of each procedure
 def open_questions(kind: str, user: User) -> QuerySet[Question]:
     settled = Answer.objects.filter(Q(user=user) | ~Q(value=SKIP)).values("question")
     questions = Question.objects.filter(kind=kind).exclude(pk__in=settled)
-    return questions.exclude(still__in=discarded_stills())
+    return questions.exclude(still__in=discarded_stills()).exclude(still__file="")
 
 
 @transaction.atomic

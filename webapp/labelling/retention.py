@@ -27,8 +27,12 @@ def remove_with_video(study: Study) -> None:
     clips = Clip.objects.filter(result__study=study)
     clips.filter(round__closed_at=None).update(problem=VIDEO_REMOVED)
     drop_files(clips)
+    withdraw_from_export(study, VIDEO_REMOVED)
+
+
+def withdraw_from_export(study: Study, why: str) -> None:
     parts = ExportPart.objects.filter(study=study)
-    parts.update(problem=VIDEO_REMOVED, rows={}, size=0)
+    parts.update(problem=why, rows={}, size=0)
     drop_files(parts)
 
 
@@ -42,9 +46,14 @@ def discarded_stills() -> QuerySet[Any]:
     return Answer.objects.filter(value=IDENTIFYING).values("question__still")
 
 
+def identifiable_studies() -> QuerySet[Any]:
+    """What got past the blanking in one picture is in the study's video too."""
+    return Still.objects.filter(pk__in=discarded_stills()).values("study")
+
+
 def labelled_stills() -> QuerySet[Still]:
     answered = Answer.objects.exclude(value=SKIP).values("question__still")
-    return Still.objects.filter(pk__in=answered).exclude(pk__in=discarded_stills())
+    return Still.objects.filter(pk__in=answered).exclude(pk__in=discarded_stills()).exclude(file="")
 
 
 @transaction.atomic
@@ -56,9 +65,12 @@ def trim_stills() -> None:
     )
     ranked = unlabelled.exclude(pk__in=discarded_stills()).order_by("-doubt")
     surplus = list(ranked.values_list("pk", flat=True)[MOST_UNLABELLED:])
-    unwanted = unlabelled.filter(Q(pk__in=surplus) | Q(pk__in=discarded_stills()))
-    idle = unwanted.filter(Q(offered=None) | Q(offered__lt=recent)).values_list("pk", flat=True)
-    _delete(Still.objects.filter(pk__in=list(idle)))
+    idle = unlabelled.filter(Q(offered=None) | Q(offered__lt=recent)).values_list("pk", flat=True)
+    _delete(Still.objects.filter(pk__in=list(idle.filter(pk__in=surplus))))
+    # The row of a discarded picture stays, to keep the study's video out of exports.
+    discarded = Still.objects.filter(pk__in=list(idle.filter(pk__in=discarded_stills())))
+    _delete_files(discarded)
+    discarded.update(file="")
 
 
 @transaction.atomic

@@ -18,7 +18,7 @@ from webapp.accounts.models import User
 from webapp.celery import Queue, wake
 from webapp.labelling.choosing import within_body
 from webapp.labelling.models import Clip, Round, Score
-from webapp.labelling.retention import drop_files
+from webapp.labelling.retention import drop_files, identifiable_studies
 from webapp.labelling.signed import landmarks_of, spans_of, with_video
 from webapp.studies.models import Study
 
@@ -35,25 +35,27 @@ class Draw:
     balanced: bool = False  # half inadequate, as far as there are any
 
 
-@transaction.atomic
 def open_round(round_: Round, readers: Sequence[User], draw: Draw) -> None:
     """At random, so that whoever opens it is as blind as the others."""
-    if Round.objects.filter(closed_at=None).count() >= MOST_OPEN:
-        raise InputError(f"{MOST_OPEN} rounds are open already. Close one first.")
-    round_.save()
-    round_.readers.set(readers)
+    # The draw reads the storage, and on SQLite receipt would wait for a transaction around it.
     found = (list(_clips(round_, study)) for study in _drawn(round_.procedure, draw))
     clips = list(chain.from_iterable(islice(filter(None, found), draw.studies)))
-    if not clips:
-        raise InputError(
-            "No study fits. It needs its video, no exclusion and no earlier round; "
-            "a colonoscopy also needs its cecum recognised or confirmed."
-        )
-    random.shuffle(clips)
-    for clip in clips:
-        clip.due_at = timezone.now()
-    Clip.objects.bulk_create(clips)
-    wake(Queue.ANALYSIS)
+    with transaction.atomic():
+        if Round.objects.filter(closed_at=None).count() >= MOST_OPEN:
+            raise InputError(f"{MOST_OPEN} rounds are open already. Close one first.")
+        taken = set(_in_other_rounds().values_list("result__study", flat=True))  # meanwhile
+        if not (clips := [clip for clip in clips if clip.result.study_id not in taken]):
+            raise InputError(
+                "No study fits. It needs its video, no exclusion and no earlier round; "
+                "a colonoscopy also needs its cecum recognised or confirmed."
+            )
+        round_.save()
+        round_.readers.set(readers)
+        random.shuffle(clips)
+        for clip in clips:
+            clip.due_at = timezone.now()
+        Clip.objects.bulk_create(clips)
+        wake(Queue.ANALYSIS)
 
 
 def unscored(round_: Round, reader: User) -> QuerySet[Clip]:
@@ -75,13 +77,17 @@ def close_round(round_: Round) -> None:
     drop_files(round_.clips.all())
 
 
+def _in_other_rounds() -> QuerySet[Clip]:
+    return Clip.objects.filter(Q(round__closed_at=None) | Q(scores__isnull=False))
+
+
 def _drawn(procedure: str, draw: Draw) -> Iterator[Study]:
-    used = Clip.objects.filter(Q(round__closed_at=None) | Q(scores__isnull=False))
     dates = (draw.since or date.min, draw.until or date.max)
     studies = with_video().filter(procedure=procedure, performed_on__range=dates)
     if procedure == Procedure.COLONOSCOPY:
         studies = studies.filter(located=True)
-    studies = studies.exclude(pk__in=used.values("result__study"))
+    studies = studies.exclude(pk__in=_in_other_rounds().values("result__study"))
+    studies = studies.exclude(pk__in=identifiable_studies())
     dirty = Q(verdict=Verdict.INADEQUATE)
     groups = [studies.filter(dirty), studies.exclude(dirty)] if draw.balanced else [studies]
     # Twice as many as asked, since a few yield no clip.

@@ -45,7 +45,12 @@ _CC_CLEAR = _grades(
 )
 _NO_LABEL = (
     Choice("s", SKIP, "Skip", "Somebody else may answer."),
-    Choice("x", IDENTIFYING, "Could identify someone", "Text or a face: discard the picture."),
+    Choice(
+        "x",
+        IDENTIFYING,
+        "Could identify someone",
+        "Text or a face. No export gets the video.",
+    ),
 )
 _CANNOT_TELL = Choice("s", SKIP, "Cannot tell")
 

@@ -15,6 +15,7 @@ from webapp.audit.trail import record_request
 from webapp.labelling.forms import HeldForm
 from webapp.labelling.models import Answer, Question, Still
 from webapp.labelling.questions import offer, replenish
+from webapp.labelling.retention import withdraw_from_export
 from webapp.labelling.scales import IDENTIFYING, KINDS, SKIP, Scale
 from webapp.storage import open_object
 
@@ -60,10 +61,8 @@ def queue(request: HttpRequest, kind: str) -> HttpResponse:
 @require_POST
 @transaction.atomic
 def answer(request: HttpRequest, pk: int) -> HttpResponse:
-    question, user = (
-        get_object_or_404(Question.objects.select_for_update(), pk=pk),
-        user_of(request),
-    )
+    user = user_of(request)
+    question = get_object_or_404(Question.objects.select_for_update(), pk=pk)
     if refused := refusal(request, KINDS[question.kind]):
         return refused
     value, mine = request.POST["value"], question.answers.filter(user=user)
@@ -72,6 +71,8 @@ def answer(request: HttpRequest, pk: int) -> HttpResponse:
         mine.delete()
         if value:
             question.answers.create(user=user, value=value)
+        if value == IDENTIFYING:
+            withdraw_from_export(question.still.study, "A picture could identify someone.")
         old, new = ({question.kind: each} if each else None for each in (former, value))
         detail = f"{str(question).capitalize()}."
         record_request(
@@ -83,7 +84,7 @@ def answer(request: HttpRequest, pk: int) -> HttpResponse:
 @allow(Role.CLINICIAN)
 @require_safe
 def picture(request: HttpRequest, pk: int) -> FileResponse:
-    file = open_object(get_object_or_404(Still, pk=pk).file.name)
+    file = open_object(get_object_or_404(Still.objects.exclude(file=""), pk=pk).file.name)
     return FileResponse(file, content_type="image/jpeg", filename="picture.jpg")
 
 

@@ -1,22 +1,27 @@
 import json
 from io import BytesIO
 from itertools import count
+from pathlib import Path
 from zipfile import ZipFile
 
 import av
 import numpy as np
+import pytest
 from django.utils import timezone
 from PIL import Image
 
+from ml.errors import InputError
 from ml.runtime.bundle import load_bundle
 from ml.training.datasets.ratings import read_ratings
 from ml.training.datasets.reading import read_sources
 from ml.training.seen import seen_by
 from tests.webapp.labelling.filmed import IDENTITY, filmed_study, has_text, sign_as
 from webapp.audit.models import Event
+from webapp.labelling import rounds
 from webapp.labelling.footage import footage_of
+from webapp.labelling.models import Export, Question, Round
 from webapp.labelling.pseudonyms import Pseudonyms
-from webapp.labelling.retention import remove_with_video
+from webapp.labelling.retention import remove_with_video, tidy
 from webapp.studies.models import Study
 
 _numbers = count()
@@ -52,7 +57,7 @@ def test_the_portals_export_is_read_whole_and_names_nobody(
     export = anna.get("/labelling/export/").context["export"]
     content = anna.get(f"/labelling/export/{export.pk}/").getvalue()
     ZipFile(BytesIO(content)).extractall(out := tmp_path / "export")
-    assert Event.objects.filter(action="exported", study=study).count() == 1
+    assert Event.objects.filter(action="exported").first().shown() == [study.pk]
 
     private = [*IDENTITY.values(), study.patient_id, study.uid, *study.result.source_uids]
     private += ["Synthetic", f"{study.performed_on:%Y%m%d}", str(study.performed_on)]
@@ -125,6 +130,34 @@ def test_labels_outlast_the_video_and_an_open_round_stays_secret(
     remove_with_video(study)
     left, warning = sheets("removed")
     assert (left, "video has been removed" in warning) == ({"frames", "patches"}, True)
+
+
+def test_a_picture_that_could_identify_someone_keeps_its_video_at_home(
+    db, run, client_as, ask, work, tmp_path
+):
+    sign_as(filmed_study("capsule"), (2,))
+    ask(anna := client_as("clinician"), "/labelling/patches/")
+    anna.post("/labelling/export/", {"signed": 10, "videos": "on"})
+    work()
+    download = f"/labelling/export/{Export.objects.get().pk}/"
+    assert b"videos/" in anna.get(download).getvalue()
+    anna.post(ask(anna, "/labelling/patches/")["items"][0]["answer"], {"value": "identifying"})
+    assert b"videos/" not in anna.get(download).getvalue()
+    Question.objects.update(offered_at=None)
+    tidy()  # it erases the picture
+    assert "could identify someone" in run("export-labels", tmp_path / "out").stderr
+    assert not list((tmp_path / "out").iterdir())
+    with pytest.raises(InputError, match="No study fits"):
+        rounds.open_round(Round(procedure="capsule"), [], rounds.Draw(1))
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"rot")])
+def test_a_damaged_study_does_not_stop_the_others(db, run, objects, tmp_path, damage):
+    damaged, _ = (sign_as(filmed_study("capsule"), (2,)) for _ in range(2))
+    damage(objects / damaged.instances.get().file.name)
+    result = run("export-labels", tmp_path / "out")
+    assert (result.exit_code, f"Incomplete: {damaged}" in result.stderr) == (0, True)
+    assert len(read_ratings(tmp_path / "out" / "signed-capsule.csv")) == 1
 
 
 def test_views_from_outside_the_body_are_black(db, tmp_path):

@@ -69,7 +69,7 @@ def test_storage_is_bounded_and_retention_keeps_only_what_was_labelled(
     monkeypatch.setattr(retention, "MOST_UNLABELLED", 2)
     retention.tidy()
     assert anna.get(flagged["picture"]).status_code == 404
-    assert Still.objects.count() == len(stored("labelling")) == 3
+    assert Still.objects.exclude(file="").count() == len(stored("labelling")) == 3
     retention.remove_with_video(Still.objects.first().study)
     assert Still.objects.count() == len(stored("labelling")) == 1
     assert Answer.objects.get().value == "2"

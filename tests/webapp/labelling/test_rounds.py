@@ -1,11 +1,15 @@
 import pytest
+from django.db import connection
 from django.utils import timezone
 from sklearn.metrics import cohen_kappa_score
 
+from ml.errors import InputError
 from tests.webapp.labelling.filmed import filmed_study
 from tests.webapp.made import colonoscopy_result, make_study
 from webapp.audit.models import Event
+from webapp.labelling import rounds
 from webapp.labelling.agreement import agreement_of
+from webapp.labelling.models import Round
 from webapp.labelling.retention import remove_with_video
 
 
@@ -64,6 +68,24 @@ def test_the_draw_is_balanced_and_takes_no_study_twice(db, open_round):
     readers = [reader.pk for reader in round_.readers.all()]
     for chosen, cause in ((readers, "No study fits"), (readers[:1], "Choose 2 to")):
         assert cause in anna.post("/labelling/rounds/new/", form | {"readers": chosen}).text
+
+
+def test_the_draw_holds_no_lock_and_yields_to_a_round_opened_meanwhile(
+    transactional_db, monkeypatch
+):
+    make_study(colonoscopy_result((3, 3, 3)))
+    clips = rounds._clips
+
+    def overtaken(*arguments):
+        assert not connection.in_atomic_block
+        monkeypatch.setattr(rounds, "_clips", clips)
+        rounds.open_round(Round(procedure="colonoscopy"), [], rounds.Draw(1))
+        return clips(*arguments)
+
+    monkeypatch.setattr(rounds, "_clips", overtaken)
+    with pytest.raises(InputError, match="No study fits"):
+        rounds.open_round(Round(procedure="colonoscopy"), [], rounds.Draw(1))
+    assert Round.objects.get().clips.count() == 3
 
 
 def test_clips_go_with_the_video(transactional_db, open_round, work, ask, stored):

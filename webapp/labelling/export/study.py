@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 from django.utils.text import slugify
 
-from ml.errors import RecordingError
 from ml.findings import ADEQUATE_SCORE, Procedure
 from ml.track import Track
+from webapp.bundles.chores import FAULTS, cause_of
 from webapp.labelling.choosing import within_body
 from webapp.labelling.export.sheets import Rows, closed_scores
 from webapp.labelling.footage import Footage, footage_of
 from webapp.labelling.models import Clip, Question, Still
 from webapp.labelling.pseudonyms import Pseudonyms
-from webapp.labelling.retention import labelled_stills
+from webapp.labelling.retention import identifiable_studies, labelled_stills
 from webapp.labelling.scales import KINDS, SKIP, UNUSABLE
 from webapp.labelling.signed import WHOLE, scores_of, signed_studies, spans_of
 from webapp.storage import open_object
@@ -33,6 +33,7 @@ REGIONS = {
     "left": "descending|sigmoid|rectum",
 }
 EVERYTHING = (0, math.inf)
+IDENTIFIABLE = "A picture could identify someone, so only labelled pictures are exported."
 
 Span = tuple[float, float]
 Cells = Mapping[str, object]
@@ -42,15 +43,17 @@ def write_study(study: Study, folder: Path, videos: bool) -> tuple[Rows, str]:
     """Also returns why anything was left out. Labelled pictures need no video."""
     with ExitStack() as stack:
         writer = _Writer(study, folder, stack)
-        for still in labelled_stills().filter(study=study).order_by("pk"):
-            writer.add_still(still)
         try:
+            for still in labelled_stills().filter(study=study).order_by("pk"):
+                writer.add_still(still)
+            if identifiable_studies().filter(study=study).exists():
+                return dict(writer.rows), IDENTIFIABLE
             if study.report and signed_studies().filter(pk=study.pk).exists():
                 writer.add_signed(study.report, videos)
             if videos:
                 writer.add_blinded()
-        except RecordingError as error:
-            return dict(writer.rows), str(error)
+        except FAULTS as error:
+            return dict(writer.rows), cause_of(error)
     return dict(writer.rows), ""
 
 
@@ -157,7 +160,7 @@ class _Writer:
             file = self._new_file("videos", ".mp4")
             try:
                 footage.write_clip(self._folder / file, span_s, camera)
-            except RecordingError:
+            except FAULTS:
                 (self._folder / file).unlink(missing_ok=True)
                 raise
             self._videos[key] = file

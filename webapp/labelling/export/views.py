@@ -20,7 +20,6 @@ from webapp.labelling.export.sheets import closed_scores, studies_to_export
 from webapp.labelling.models import Export, ExportPart
 from webapp.labelling.retention import EXPORT_KEPT, delete_exports, labelled_stills
 from webapp.labelling.signed import signed_studies
-from webapp.studies.models import Study
 
 
 class ExportForm(forms.Form):
@@ -70,9 +69,8 @@ def download(request: HttpRequest, pk: int) -> HttpResponseBase:
     if export.parts.exclude(due_at=None).exists():
         messages.error(request, "The export is not ready yet.")
         return redirect("labels-export")
-    with transaction.atomic():
-        for study in Study.objects.filter(pk__in=export.parts.exclude(file="").values("study")):
-            record_request(request, Action.EXPORTED, study, detail="Labels, under a pseudonym.")
+    shown = export.parts.exclude(file="").values_list("study", flat=True)
+    record_request(request, Action.EXPORTED, detail="Labels, under pseudonyms.", shown=shown)
     disposition = content_disposition_header(True, "clearlumen-labels.zip")
     return StreamingHttpResponse(
         zipped(export), content_type="application/zip", headers={"Content-Disposition": disposition}
@@ -87,11 +85,14 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("labels-export")
 
 
-@transaction.atomic
 def _start(request: HttpRequest, videos: bool, most_signed: int) -> None:
-    if ExportPart.objects.exclude(due_at=None).exists():
-        messages.error(request, "An export is being made. Wait for it, or stop it.")
-    elif studies := studies_to_export(videos, most_signed):
+    if not (studies := studies_to_export(videos, most_signed)):
+        messages.error(request, "There is nothing to export yet.")
+        return
+    with transaction.atomic():
+        if ExportPart.objects.exclude(due_at=None).exists():
+            messages.error(request, "An export is being made. Wait for it, or stop it.")
+            return
         delete_exports(Export.objects.all())
         export, now = Export.objects.create(videos=videos), timezone.now()
         ExportPart.objects.bulk_create(
@@ -100,5 +101,3 @@ def _start(request: HttpRequest, videos: bool, most_signed: int) -> None:
         detail = f"An export of labels from {len(studies)} studies was asked for."
         record_request(request, Action.EXPORTED, detail=detail, new={"videos": videos})
         wake(Queue.ANALYSIS)
-    else:
-        messages.error(request, "There is nothing to export yet.")
