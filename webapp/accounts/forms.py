@@ -17,7 +17,7 @@ PASSWORD_RULE = (
 DUTIES = {
     Role.CLINICIAN: "reads and signs studies",
     Role.AUDITOR: "sees figures, but no patient and no video",
-    Role.ADMINISTRATOR: "manages users, peers, models and settings, and reads the audit trail",
+    Role.ADMINISTRATOR: "manages users and settings, and reads the audit trail",
 }
 
 

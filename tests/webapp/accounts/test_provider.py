@@ -1,0 +1,163 @@
+"""OpenID Connect against a real provider on loopback, which insists on PKCE and the client's secret."""
+
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+import requests
+from django.test import Client
+from joserfc.jwk import KeySet
+from playwright.sync_api import expect
+from pytest_django.asserts import assertContains
+
+from tests.webapp.accounts.visits import sign_in, trail
+from tests.webapp.browser import check_accessibility, open_tab
+from webapp.accounts import provider
+from webapp.accounts.models import User
+from webapp.accounts.variables import Provider
+from webapp.environment import read_variables
+
+AUDITORS = "CN=Audit,OU=Groups"
+
+
+@pytest.fixture(scope="module")
+def port(tmp_path_factory, live_server):
+    callbacks = [f"{each}/oidc/callback/" for each in (live_server.url, "http://testserver")]
+    program = [sys.executable, Path(__file__).with_name("provider_site.py")]
+    command = [*program, tmp_path_factory.mktemp("provider"), *callbacks]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        yield int(process.stdout.readline())
+        process.terminate()
+
+
+@pytest.fixture
+def configure(settings, port, transactional_db):
+    def configure(**more):
+        variables = {
+            "ISSUER": f"http://127.0.0.1:{port}",
+            "CLIENT_ID": "clearlumen",
+            "CLINICIAN_GROUPS": "endoscopists",
+            "AUDITOR_GROUPS": f'quality, "{AUDITORS}"',
+        }
+        named = {f"CLEARLUMEN_OIDC_{name}": text for name, text in (variables | more).items()}
+        settings.PROVIDER, settings.PROVIDER_SECRET = read_variables(Provider, named), "a-secret"
+        return settings.PROVIDER.oidc_issuer
+
+    return configure
+
+
+@pytest.fixture
+def issuer(configure):
+    return configure()
+
+
+def enrol(issuer, answers=None, **claims):
+    told = {"claims": claims, "answers": answers or {}}
+    requests.put(f"{issuer}/tell", json=told, timeout=30).raise_for_status()
+
+
+def authorise(client, subject="s1", start="/oidc/login/", edit=str):
+    """Returns the address that the provider sends the browser back to."""
+    with requests.Session() as browser:
+        form = browser.get(edit(client.get(start).url), timeout=30)
+        step = browser.post(form.url, {"subject": subject}, allow_redirects=False, timeout=30)
+        return browser.send(step.next, allow_redirects=False, timeout=30).headers["Location"]
+
+
+def come_in(subject="s1", **options):
+    client = Client()
+    return client.get(authorise(client, subject, **options))
+
+
+def test_signing_in_through_the_provider_in_a_browser(issuer, chromium, live_server):
+    enrol(issuer, groups=["quality"], preferred_username="ada")
+    with open_tab(chromium, base_url=live_server.url, expected=["404"]) as page:
+        page.goto("/quality/scores/")
+        check_accessibility(page)
+        page.get_by_role("link", name="Continue with single sign-on").click()
+        page.get_by_label("Subject").fill("s1")
+        page.get_by_role("button", name="Go").click()
+        expect(page).to_have_url("/quality/scores/")
+        expect(page.get_by_role("banner")).to_contain_text("ada")
+        page.get_by_role("button", name="Sign out").click()
+        page.get_by_role("link", name="Continue with single sign-on").click()
+        expect(page.get_by_label("Subject")).to_be_visible()  # the next person is asked afresh
+    assert trail("signed-in", "actor", "detail") == [("ada", f"Through {issuer}.")]
+
+
+def test_roles_and_name_follow_the_provider_at_each_sign_in(issuer):
+    enrol(issuer, groups=["endoscopists", "canteen"], preferred_username="ada", name="Ada Made")
+    (earlier := Client()).get(authorise(earlier))
+    assert earlier.get("/").status_code == 200
+    enrol(issuer, groups=AUDITORS, preferred_username="new", given_name="Ada", family_name="Wed")
+    come_in()
+    user = User.objects.get()
+    assert (user.username, user.get_full_name(), user.roles) == ("ada", "Ada Wed", ["auditor"])
+    enrol(issuer, groups=["canteen"], given_name="Ada", family_name="Wed")
+    assertContains(come_in(), "in no group", status_code=403)
+    assert trail("user-changed", "old", "new")[-1] == ({"roles": ["auditor"]}, {"roles": []})
+    assert earlier.get("/quality/").status_code == 403
+
+
+def test_no_group_makes_no_account_and_a_disabled_one_stays_out(issuer):
+    enrol(issuer, groups=[{"name": "endoscopists"}], preferred_username="ada")
+    assert come_in().status_code == 403
+    assert not User.objects.exists()
+    assert "ada (subject s1)" in trail("sign-in-failed", "detail")[0][0]
+    enrol(issuer, groups=["endoscopists"])
+    come_in()
+    User.objects.update(is_active=False)
+    assertContains(come_in(), "disabled", status_code=403)
+
+
+def test_no_account_is_taken_over(issuer, alice):
+    User.objects.update(email="alice@example.org")
+    User.objects.create(username="elsewhere", issuer="https://idp.invalid", subject="s1")
+    for subject, name in [("s1", "Alice"), ("s2", "Alice"), ("s3", "<b>\0 x")]:
+        enrol(issuer, groups="quality", preferred_username=name, email="alice@example.org")
+        come_in(subject)
+    assert trail("signed-in", "actor") == [("Alice-2",), ("Alice-3",), ("-b--x",)]
+    assert User.objects.get(pk=alice.pk).roles == ["clinician"]
+    assert sign_in("Alice-2", "!").status_code == 200
+
+
+def test_groups_may_lie_deeper_or_only_in_the_user_info(configure):
+    info = {"sub": "s1", "realm_access": {"roles": ["quality"]}}
+    enrol(configure(GROUPS_CLAIM="realm_access.roles"), {"/userinfo/": info})
+    assert come_in(start="/oidc/login/?next=https://elsewhere.invalid/").url == "/"
+    assert User.objects.get().roles == ["auditor"]
+
+
+def test_an_answer_that_does_not_belong_to_this_visit_is_refused(issuer):
+    enrol(issuer, groups="quality")
+    client = Client()
+    back = authorise(client)
+    state = dict(parse_qsl(urlsplit(back).query))["state"]
+    answers = [
+        Client().get(back),
+        client.get("/oidc/callback/"),
+        client.get("/oidc/callback/", {"state": state, "code": "guessed"}),
+        client.get(back),
+        client.get("/oidc/callback/", {"error": "access_denied"}),
+        come_in(edit=lambda address: address.replace("nonce=", "nonce=other")),
+    ]
+    other_keys = KeySet.generate_key_set("RSA", 2048, count=1).as_dict(private=False)
+    enrol(issuer, {"/.well-known/jwks.json": other_keys}, groups="quality")
+    answers.append(come_in())
+    unsigned = {"access_token": "a", "token_type": "Bearer", "userinfo": {"groups": "quality"}}
+    enrol(issuer, {"/token/": unsigned})
+    answers.append(come_in())
+    assert [each.status_code for each in answers] == [400] * 8
+    assert not User.objects.exists()
+
+
+def test_a_silent_provider_leaves_local_accounts_working(configure, alice, monkeypatch, caplog):
+    monkeypatch.setattr(provider, "TIMEOUT_S", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        configure(ISSUER=f"http://127.0.0.1:{silent.getsockname()[1]}")
+        assertContains(Client().get("/oidc/login/"), "cannot be reached", status_code=502)
+        assert "Timeout" in caplog.text
+        assert sign_in().status_code == 302
