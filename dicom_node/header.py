@@ -17,6 +17,7 @@ from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, SegmentationStorage
 from dicom_node.errors import DicomError
 from dicom_node.identity import MANUFACTURER
 from dicom_node.procedure import ProcedureHint, procedure_hint
+from dicom_node.rationing import RationedReader
 from dicom_node.syntaxes import DOCUMENT_CLASSES, VIDEO_CLASSES, VIDEO_FILE_SYNTAX, VIDEO_SYNTAXES
 from dicom_node.values import day, integer, moment, text, texts, time_of_day
 
@@ -66,8 +67,12 @@ class Header:
 
 
 def read_header(path: Path) -> Header:
-    with path.open("rb") as file:
-        return parse_header(file)
+    with RationedReader(path) as file:
+        try:
+            return parse_header(file)
+        except DicomError:
+            file.check()  # pydicom may have reported that error as damage
+            raise
 
 
 def parse_header(file: BinaryIO) -> Header:

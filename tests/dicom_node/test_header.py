@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydicom import uid
 
+from dicom_node import rationing
 from dicom_node.attributes import item
 from dicom_node.errors import DicomError
 from dicom_node.header import Kind, read_header, summarise
@@ -173,3 +174,21 @@ def test_a_file_that_is_not_dicom(tmp_path, content):
     (tmp_path / "a").write_bytes(content)
     with pytest.raises(DicomError, match="not a DICOM object"):
         read_header(tmp_path / "a")
+
+
+HUGE_VALUE = b"\x42\x00\x11\x00OB\0\0" + (1 << 30).to_bytes(4, "little")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"\xfe\xff\x00\xe0\0\0\0\0" * 2000, b"\xfe\xff\x00\xe0\xff\xff\xff\xff" + HUGE_VALUE],
+    ids=["countless items", "a huge value"],
+)
+def test_a_header_cannot_fill_the_memory(tmp_path, monkeypatch, content):
+    monkeypatch.setattr(rationing, "MOST_READS", 1000)
+    path = write(tmp_path / "a.dcm")
+    with path.open("ab") as file:
+        file.write(b"\x00\x52\x30\x92SQ\0\0\xff\xff\xff\xff" + content)
+        file.truncate(1 << 31)
+    with pytest.raises(DicomError, match="header is too large"):
+        read_header(path)
