@@ -14,8 +14,8 @@ from webapp.processes.sweep import recover_abandoned_work
 pytestmark = pytest.mark.usefixtures("db")
 
 
-@pytest.mark.parametrize("mishap", [mishaps.crash, mishaps.hang])
-def test_the_portal_outlives_its_decoder(client_as, numbered, monkeypatch, mishap):
+@pytest.mark.parametrize(("mishap", "limit_s"), [(mishaps.crash, 60), (mishaps.hang, 0.3)])
+def test_the_portal_outlives_its_decoder(client_as, numbered, monkeypatch, mishap, limit_s):
     client, (bad, good) = client_as(Role.CLINICIAN), [studies.colonoscopy(numbered()) for _ in "ab"]
 
     def picture(study):
@@ -23,7 +23,7 @@ def test_the_portal_outlives_its_decoder(client_as, numbered, monkeypatch, misha
 
     with monkeypatch.context() as patch:
         patch.setattr(jobs, "small_picture", mishap)
-        patch.setattr(stills, "FRAME_LIMIT_S", 0.3)
+        patch.setattr(stills, "FRAME_LIMIT_S", limit_s)
         assert picture(bad).url.endswith("no-picture.svg")
     assert picture(bad).status_code == 302, "that recording is left alone for a while"
     assert picture(good)["Content-Type"] == "image/jpeg"

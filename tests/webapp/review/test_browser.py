@@ -13,6 +13,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 def opened(browse, study, **options):
     page = browse("clinician", **options)
     page.goto(study.get_absolute_url())
+    if study.result:
+        page.wait_for_selector(".player-seek[aria-valuetext]")
     return page
 
 
@@ -48,6 +50,8 @@ def test_correct_sign_and_amend(browse):
     assert "Washed" in pdf_pages(download.value.path())[0]
 
     page.get_by_role("button", name="Amend").click()
+    expect(page.get_by_role("heading", name="Amend version 1")).to_be_visible()
+    page.wait_for_load_state()
     page.get_by_label("Incomplete procedure").check()
     expect(page.locator("#verdict")).to_have_text("Indeterminate")
     page.get_by_label("Reason for the amendment").fill("Cecum not reached")
@@ -64,6 +68,9 @@ def test_confirm_the_cecum_and_sign_by_keyboard(browse):
     page = opened(browse, study)
     with page.context.expect_page():  # on a link, these keys must not sign
         page.get_by_role("link", name="Model card").press("Control+Enter")
+    page.evaluate("document.getElementById('session').showModal()")
+    page.keyboard.press("Control+Enter")  # nor behind the idle warning
+    page.keyboard.press("Escape")
     page.get_by_label("The cecum was reached").press("Space")
     expect(page.locator("#verdict")).to_have_text("Adequate")
     page.get_by_label("Comment").press_sequentially("Fine\n")  # Enter alone must not sign
@@ -109,6 +116,7 @@ def test_a_failed_save_is_told_and_a_second_editor_is_stopped(browse, bob):
 def test_a_worst_frame_leads_to_the_video(browse, push, work, video):
     study = push(video)
     work()
+    study.refresh_from_db()
     page = opened(browse, study)
     frame = page.locator("#worst button").last
     frame.click()

@@ -42,6 +42,7 @@ def test_search_filter_progress_and_retry(browse):
     page.get_by_role("button", name="Retry").click()
     expect(page.get_by_text("No study matches")).to_be_visible()
 
+    page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")  # no more polls
     page.context.clear_cookies(name="clearlumen_session")
     page.get_by_label("Search").fill("anybody")
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()

@@ -47,7 +47,8 @@ form.addEventListener("outdated", () => tell("landmarks-editable", false));
 
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Enter") return;
-  if (event.target.matches("a")) return; // there Ctrl+Enter opens a new tab
+  // On a link Ctrl+Enter opens a tab, and a dialog or the full screen hides what would be signed.
+  if (event.target.matches("a") || document.querySelector(":modal, :fullscreen")) return;
   if (event.ctrlKey || event.metaKey) {
     event.preventDefault();
     // A key that is still held from the last study must not sign this one.
