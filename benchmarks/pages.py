@@ -32,7 +32,7 @@ RUNS = 5
 class Page:
     name: str
     address: str
-    limit_ms: int | None = 500
+    limit_ms: int = 500
 
 
 def pages(studies: int) -> list[Page]:
@@ -40,9 +40,9 @@ def pages(studies: int) -> list[Page]:
     behind = reverse("quality-studies")
     topics = ("scores", "withdrawal", "agreement", "delivery", "signature")
     return [
-        Page("Worklist", worklist),
-        Page("Worklist, last page", f"{worklist}?page={studies}"),
-        Page("Study", reverse("study", args=[studies // 2])),
+        Page("Worklist", worklist, 200),
+        Page("Worklist, last page", f"{worklist}?page={studies}", 200),
+        Page("Study", reverse("study", args=[studies // 2]), 200),
         Page("Quality, all time", quality),
         Page("Quality, one year", f"{quality}?start={date.today() - timedelta(days=365)}"),
         Page("Quality, five years by date", f"{quality}?start=2000-01-01&end=2999-01-01"),
@@ -52,7 +52,7 @@ def pages(studies: int) -> list[Page]:
         Page("Quality, last page of those", f"{behind}?only=rated&page={studies}"),
         Page("Quality, studies behind a band", f"{behind}?timing=signature&band=7"),
         Page("Quality, endoscopists", reverse("quality-endoscopists")),
-        Page("Quality, report of all six", reverse("quality-report"), limit_ms=None),
+        Page("Quality, report of all six", reverse("quality-report")),
     ]
 
 
@@ -106,7 +106,7 @@ def measure(client: Client, page: Page) -> bool:
         cpus.append(1000 * (process_time() - cpu))
     figures = f"{median(walls):.0f} | {max(walls):.0f} | {median(cpus):.0f} | {count}"
     print(f"| {page.name} | {figures} | {len(response.content) / 1000:.0f} |", flush=True)
-    return page.limit_ms is None or median(walls) < page.limit_ms
+    return median(walls) < page.limit_ms
 
 
 def main() -> None:

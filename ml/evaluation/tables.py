@@ -1,5 +1,6 @@
 """Statistics of counts, in numpy alone: the portal uses them without the `evaluate` extra."""
 
+from functools import cache
 from math import sqrt
 from statistics import NormalDist
 from typing import Any, Literal, NamedTuple
@@ -21,6 +22,7 @@ class Limits(NamedTuple):
     upper: float
 
 
+@cache
 def _z(level: float) -> float:
     return NormalDist().inv_cdf((1 + level) / 2)
 
@@ -72,9 +74,14 @@ def _agreement(table: Array, weights: Weights) -> tuple[Array, Array, float]:
         raise Undefined("no cases")
     if table.diagonal().max() == n:
         raise Undefined("both gave every case the same score")
-    shares, scores = table / n, np.linspace(0, 1, len(table))
-    credit = 1 - np.subtract.outer(scores, scores) ** 2 if weights else np.eye(len(table))
+    shares, credit = table / n, _credit(len(table), weights)
     return shares, credit, float(shares.sum(axis=1) @ credit @ shares.sum(axis=0))
+
+
+@cache
+def _credit(size: int, weights: Weights) -> Array:
+    scores = np.linspace(0, 1, size)
+    return 1 - np.subtract.outer(scores, scores) ** 2 if weights else np.eye(size)
 
 
 def kappa(first: Array, second: Array, weights: Weights = None) -> float:
