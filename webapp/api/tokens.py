@@ -22,6 +22,7 @@ class TokenForm(forms.Form):
     owner = forms.ModelChoiceField(
         User.objects.filter(is_active=True).order_by("username"),
         to_field_name="username",
+        empty_label="Choose",
         help_text="The token acts in this user's name, and never beyond their roles.",
         error_messages={"invalid_choice": "There is no such active user."},
     )

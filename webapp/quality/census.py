@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from django.db import connection, transaction
 from django.db.models import (
     Aggregate,
     BigIntegerField,
@@ -71,7 +72,9 @@ class Census:
 
     def where(self, is_wanted: Array) -> "Census":
         rows = np.flatnonzero(is_wanted)
-        return Census({name: column[rows] for name, column in self.columns.items()}, self.names)
+        return Census(
+            {name: column.take(rows) for name, column in self.columns.items()}, self.names
+        )
 
     def groups(self, by: Dimension | None) -> list[dict[str, Any]]:
         """The fields of each `Group` that has studies. Without a dimension there is always one."""
@@ -80,11 +83,16 @@ class Census:
         places = np.flatnonzero(np.bincount(self[by]))
         return [{"dimension": by, "name": self.names[by][place]} for place in places]
 
-    def counts(self, by: Dimension | None, shape: tuple[int, int], *values: Array) -> Array:
+    def counts(
+        self, by: Dimension | None, shape: tuple[int, int], first: Array, second: Array
+    ) -> Array:
         """For each of `groups`, how many studies have each pair of values."""
-        groups = len(self.names[by]) if by else 1
-        cells = np.ravel_multi_index((self[by] if by else 0, *values), (groups, *shape))
-        tables = np.bincount(cells, minlength=groups * shape[0] * shape[1]).reshape(-1, *shape)
+        size = shape[0] * shape[1]
+        cells = first.astype(np.int32) * shape[1] + second
+        if by:
+            cells += self[by].astype(np.int32) * size
+        tables = np.bincount(cells, minlength=size * (len(self.names[by]) if by else 1))
+        tables = tables.reshape(-1, *shape)
         return tables[tables.any(axis=(1, 2))] if by else tables
 
     def split(self, by: Dimension | None, values: Array) -> list[Array]:
@@ -107,9 +115,9 @@ def take_census(selection: Selection, facts: Facts) -> Census:
         columns[name] = np.where(values == _NULL, MISSING, values)
 
     days = _numbers(row["days"].replace("-", "") for row in rows)
-    months, places = np.unique(days // 100, return_inverse=True)
+    months = np.flatnonzero(np.bincount(days // 100))
     names = {Dimension.MONTH: [f"{month // 100:04}-{month % 100:02}" for month in months.tolist()]}
-    columns[Dimension.MONTH] = _narrow(places)
+    columns[Dimension.MONTH] = _narrow(months.searchsorted(days // 100))
     sizes = [row["size"] for row in rows]
     for dimension in map(Dimension, COUNTED_BY):
         names[dimension] = sorted({row[dimension] for row in rows}, key=_nameless_last)
@@ -122,7 +130,13 @@ def _rows(selection: Selection, **values: Any) -> list[dict[str, Any]]:
     """The aggregates of a row meet its studies in one order."""
     joined = {name: _Joined(value) for name, value in values.items()}
     studies = Study.objects.filter(unindexed(selection.condition())).order_by()
-    return list(studies.values(*COUNTED_BY).annotate(size=Count("*"), **joined))
+    rows = studies.values(*COUNTED_BY).annotate(size=Count("*"), **joined)
+    if connection.vendor == "sqlite":
+        return list(rows)
+    with transaction.atomic(), connection.cursor() as cursor:
+        # PostgreSQL expects far more groups than there are, and would sort the studies on disk.
+        cursor.execute("SET LOCAL work_mem = '128MB'; SET LOCAL enable_sort = off")
+        return list(rows)
 
 
 def _numbers(texts: Iterable[str]) -> Array:

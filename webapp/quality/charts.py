@@ -174,7 +174,7 @@ def bland_altman(agreement: Agreement) -> Plot | None:
     )
     summary = "Bland-Altman plot of the automatic total against the signed total"
     ticks = round_numbers(-reach - 0.5, reach + 0.5)
-    plot = Plot(summary, "Mean of the two totals", "Automatic less signed", (-0.5, 9.5), ticks)
+    plot = Plot(summary, "Mean of the two totals", "Automatic minus signed", (-0.5, 9.5), ticks)
     for score in range(Part.TOTAL.size):
         plot.x_tick(score, str(score))
     most = max(count for *_, count in pairs)

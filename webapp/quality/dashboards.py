@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
-from functools import partial, wraps
+from functools import wraps
 from typing import Any
 from urllib.parse import urlencode
 
@@ -19,18 +19,19 @@ from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
 from webapp.quality import exports
 from webapp.quality.behind import BehindForm
-from webapp.quality.census import take_census
+from webapp.quality.census import Facts, take_census
 from webapp.quality.figures import adequacy, agreement, figures, scores
 from webapp.quality.figures.times import CLOCKS, Timing, facts_of, time_figures
-from webapp.quality.selection import Selection, SelectionForm
+from webapp.quality.selection import Selection, SelectionForm, known_names
 from webapp.quality.targets import current_targets
 from webapp.spreadsheets import csv_response, xlsx_response
 
 PAGE_SIZE = 50
-TITLES = {
-    "preparation": "Adequate preparation",
-    "scores": "Scores",
-    "agreement": "The model against signed scores",
+TOPICS: dict[str, tuple[str, Facts]] = {
+    "preparation": ("Adequate preparation", adequacy.FACTS),
+    "scores": ("Scores", scores.FACTS),
+    "agreement": ("The model against signed scores", agreement.FACTS),
+    **{timing: (clock.title, facts_of(timing)) for timing, clock in CLOCKS.items()},
 }
 View = Callable[..., HttpResponseBase]
 
@@ -45,7 +46,7 @@ def selecting(form_class: type[SelectionForm]) -> Callable[[View], View]:
         def select(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
             if (form := form_class(request.GET)).is_valid():
                 return view(request, form, **arguments)
-            form.offer_known_names()
+            form.offer(known_names())
             return render(request, "quality/dashboard.html", {"form": form}, status=400)
 
         return select
@@ -55,23 +56,23 @@ def selecting(form_class: type[SelectionForm]) -> Callable[[View], View]:
 
 @selecting(SelectionForm)
 def dashboard(request: HttpRequest, form: SelectionForm, topic: str) -> HttpResponseBase:
-    selection, targets = form.selection, current_targets()
-    census, by = partial(take_census, selection), selection.by
+    selection, targets, by = form.selection, current_targets(), form.selection.by
+    title, facts = TOPICS[topic]
+    census = take_census(selection, facts)
     found: Any
-    title = TITLES.get(topic) or CLOCKS[Timing(topic)].title
     match topic:
         case "preparation":
-            found = adequacy.adequacy_figures(census(adequacy.FACTS), by, targets)
+            found = adequacy.adequacy_figures(census, by, targets)
         case "scores":
-            found = scores.score_figures(census(scores.FACTS), by)
+            found = scores.score_figures(census, by)
         case "agreement":
-            found = agreement.agreement_figures(census(agreement.FACTS))
+            found = agreement.agreement_figures(census)
             form.fields["by"].widget = HiddenInput()  # this page has breakdowns of its own
         case _:
-            timing, topic = Timing(topic), "times"
-            found = time_figures(census(facts_of(timing)), by, timing)
+            found, topic = time_figures(census, by, Timing(topic)), "times"
     record_request(request, Action.QUALITY_VIEWED, detail=selection.description())
-    form.offer_known_names()
+    # A census of every study has met every name, which spares a second scan.
+    form.offer(known_names() if selection.condition() else census.names)
     context = {
         "form": form,
         "title": title,

@@ -1,28 +1,16 @@
-"""Marks on two axes, as numbers that quality/chart.html writes out as SVG."""
+"""Marks on two axes, as SVG elements for quality/chart.html."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from html import escape
 from math import ceil, floor, log10
+
+from django.utils.safestring import SafeString
 
 LEFT, RIGHT, TOP, BOTTOM = 66, 542, 14, 226  # within the template's view box
 
 Point = tuple[float, float]
 Range = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Shape:
-    style: str
-    path: str
-    hint: str = ""
-
-
-@dataclass(frozen=True)
-class Text:
-    style: str
-    x: str
-    y: str
-    words: str
 
 
 def round_numbers(low: float, high: float) -> list[float]:
@@ -42,8 +30,8 @@ class Plot:
     x_range: Range
     y_ticks: Sequence[float]
     y_unit: str = ""
-    shapes: list[Shape] = field(default_factory=list)
-    texts: list[Text] = field(default_factory=list)
+    shapes: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
     legend: dict[str, str] = field(default_factory=dict)  # words by style
 
     def __post_init__(self) -> None:
@@ -60,7 +48,8 @@ class Plot:
 
     def write(self, point: Point, words: str, style: str, shift: Point = (0, 0)) -> None:
         x, y = self.place(point)
-        self.texts.append(Text(style, f"{x + shift[0]:.1f}", f"{y + shift[1]:.1f}", words))
+        place = f'x="{x + shift[0]:.1f}" y="{y + shift[1]:.1f}"'
+        self.texts.append(f'<text class="{style}" {place}>{escape(words)}</text>')
 
     def x_tick(self, x: float, words: str) -> None:
         self.write((x, self.y_ticks[0]), words, "middle", (0, 17))
@@ -68,7 +57,7 @@ class Plot:
     def line(self, points: Iterable[Point], style: str, hint: str = "") -> None:
         path = " ".join("{:.1f},{:.1f}".format(*self.place(point)) for point in points)
         if path:
-            self.shapes.append(Shape(style, f"M{path}", hint))
+            self._draw(style, f"M{path}", hint)
 
     def level(self, y: float, style: str) -> None:
         self.line([(x, y) for x in self.x_range], style)
@@ -81,8 +70,15 @@ class Plot:
         x, y = self.place(point)
         arc = f"a{radius:.1f},{radius:.1f} 0 1 0"
         path = f"M{x - radius:.1f},{y:.1f}{arc} {2 * radius:.1f},0{arc} {-2 * radius:.1f},0"
-        self.shapes.append(Shape(style, path, hint))
+        self._draw(style, path, hint)
 
     def triangle(self, point: Point, style: str, hint: str) -> None:
         x, y = self.place(point)
-        self.shapes.append(Shape(style, f"M{x:.1f},{y + 6:.1f}l-6,-10h12z", hint))
+        self._draw(style, f"M{x:.1f},{y + 6:.1f}l-6,-10h12z", hint)
+
+    def marks(self) -> SafeString:
+        return SafeString("".join([*self.shapes, *self.texts]))
+
+    def _draw(self, style: str, path: str, hint: str) -> None:
+        title = hint and f"<title>{escape(hint)}</title>"
+        self.shapes.append(f'<path class="{style}" d="{path}">{title}</path>')

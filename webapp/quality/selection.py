@@ -1,5 +1,6 @@
 """Which studies the figures are about, and what they are compared by."""
 
+from collections.abc import Iterable, Mapping
 from datetime import date
 from enum import StrEnum
 from typing import Any
@@ -101,11 +102,11 @@ class SelectionForm(forms.Form):
         given = self.cleaned_data
         return Selection(**{name: given[name] for name in Selection.model_fields if given[name]})
 
-    def offer_known_names(self) -> None:
+    def offer(self, names: Mapping[Any, Iterable[str]]) -> None:
         """Before the form is shown."""
         self.label_suffix = ""
-        for name, known in known_names().items():
-            offered = {*known, self.data.get(name, "")} - {"", NOT_RECORDED}
+        for name in NAMED:
+            offered = {*names[name], self.data.get(name, "")} - {"", NOT_RECORDED}
             options = [*sorted(offered, key=str.casefold), NOT_RECORDED]
             self.fields[name].widget.choices = [("", "All"), *zip(options, options, strict=True)]
 

@@ -38,7 +38,7 @@ _OUTCOME_LABELS = {
 }
 OUTCOMES = list(Outcome)
 
-HAS_RESULT = Q(verdict__gt="")
+HAS_RESULT = ~Q(verdict="")
 SIGNED = Q(signed_at__isnull=False)
 UNSIGNED = HAS_RESULT & ~SIGNED
 SCORED = HAS_RESULT & Q(excluded=False)

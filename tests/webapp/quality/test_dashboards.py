@@ -74,6 +74,13 @@ def test_a_hostile_name_stays_text(fifteen, client_as):
         assert any(expected in row for row in cells(client.get(file)))
 
 
+@pytest.mark.parametrize("query", ["", "?unit=South"])
+def test_the_filters_offer_every_name_whatever_is_selected(fifteen, client_as, query):
+    form = client_as(Role.AUDITOR).get(f"/quality/{query}").context["form"]
+    offered = [name for _, name in form.fields["endoscopist"].widget.choices]
+    assert offered == ["All", "Adler", "Baker", "(not recorded)"]
+
+
 def test_the_export_holds_the_figures_of_the_selection(fifteen, client_as):
     rows = cells(client_as(Role.AUDITOR).get("/quality/tables/preparation.csv?endoscopist=Adler"))
     overall = dict(zip(*rows[:2], strict=True))

@@ -81,7 +81,7 @@ def agreement_figures(census: Census) -> list[AgreementFigures]:
 
 def _rows(census: Census, by: Dimension | None) -> list[Agreement]:
     def confusions(part: Part) -> Array:
-        places = (places_of(part, census, side) for side in ("", AUTOMATIC))
+        places = places_of(part, census), places_of(part, census, AUTOMATIC)
         return census.counts(by, (part.size + 1, part.size + 1), *places)[:, :-1, :-1]
 
     shape = len(VERDICTS), len(VERDICTS)

@@ -130,7 +130,8 @@ def time_figures(census: Census, by: Dimension, timing: Timing) -> TimeFigures:
 
 
 def _times(clock: Clock, group: dict[str, Any], milliseconds: Array, is_unsigned: Array) -> Times:
-    seconds = np.sort(milliseconds[milliseconds != UNTIMED]) / 1000
+    seconds = milliseconds[milliseconds != UNTIMED] / 1000
+    seconds.sort()
     n = len(seconds)
     # As np.quantile, which takes longer to start than this takes to finish.
     ranks = 0.5 * (n - 1), 0.9 * (n - 1)
@@ -142,7 +143,7 @@ def _times(clock: Clock, group: dict[str, Any], milliseconds: Array, is_unsigned
         unsigned=np.count_nonzero(is_unsigned),
         untimed=len(milliseconds) - n,
         bands=[end - start for start, end in pairwise(edges)],
-        mean_s=seconds.mean() if n else None,
+        mean_s=seconds.sum() / n if n else None,
         median_s=median,
         ninetieth_s=ninetieth,
     )

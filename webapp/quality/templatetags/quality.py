@@ -93,9 +93,8 @@ def newest_first(months: list[Group]) -> list[Group]:
 
 @register.filter
 def flagged_first(rows: list[Adequacy]) -> list[Adequacy]:
-    return sorted(
-        rows, key=lambda row: (not row.standing.is_flag, row.standing is Standing.TOO_FEW)
-    )
+    places = {Standing.CLEARLY_BELOW: 0, Standing.BELOW: 1, Standing.TOO_FEW: 3}
+    return sorted(rows, key=lambda row: places.get(row.standing, 2))
 
 
 @register.filter
