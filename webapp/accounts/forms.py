@@ -35,7 +35,8 @@ class SignInForm(auth_forms.AuthenticationForm):
 
 class Form(forms.Form):
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, label_suffix="", **options)
+        super().__init__(*arguments, **options)
+        self.label_suffix = ""
 
 
 class DetailsForm(Form):

@@ -33,7 +33,7 @@ def admit(claims: Claims, address: str) -> User:
     roles = [role for role in Role if groups.intersection(settings.PROVIDER.groups_of(role))]
     identity = {"issuer": claims["iss"], "subject": claims["sub"]}
     family_name = _text(claims, "family_name")
-    values = {
+    values: dict[str, Any] = {
         "roles": roles,
         "first_name": _text(claims, "given_name") if family_name else "",
         "last_name": family_name or _text(claims, "name"),

@@ -72,7 +72,7 @@ def clear_expired() -> None:
     """They hold the text of searches, and their end belongs in the trail."""
     expired = Session.objects.filter(expire_date__lt=timezone.now())
     for row in expired:
-        user = User.objects.filter(pk=row.get_decoded().get(SESSION_KEY)).first()
+        user = User.objects.filter(pk=row.get_decoded().get(SESSION_KEY, 0)).first()
         with transaction.atomic():
             deleted, _ = expired.filter(pk=row.pk).delete()
             if deleted and user:

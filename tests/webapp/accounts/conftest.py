@@ -2,6 +2,7 @@ import pytest
 from django.test import Client
 
 from tests.webapp.accounts.visits import PASSWORD
+from tests.webapp.api.conftest import bearer  # noqa: F401
 from tests.webapp.bundles.conftest import run  # noqa: F401
 from webapp.accounts.passwords import add_user
 

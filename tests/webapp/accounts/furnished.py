@@ -33,7 +33,7 @@ IDENTIFIERS = [
 
 
 def furnish(push, work, video, folder, clinician):
-    """A signed study, one held apart from it, and all that hangs on them. Keys are routes' starts."""
+    """A signed study, one held apart, and all that hangs on them, by the starts of their routes."""
     study = push(recordings.edited(video, folder / "own.dcm", **PATIENT))
     push(recordings.edited(video, folder / "other.dcm", SOPInstanceUID="1.2.3", **OTHER))
     work()

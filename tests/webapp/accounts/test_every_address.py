@@ -10,7 +10,6 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from tests.webapp.accounts.furnished import IDENTIFIERS, furnish, import_preview
-from tests.webapp.api.conftest import bearer  # noqa: F401
 from webapp.api.scopes import Scope
 
 CLINICIAN, AUDITOR, ADMINISTRATOR = {"clinician"}, {"auditor"}, {"administrator"}

@@ -1,13 +1,18 @@
-"""OpenID Connect against a real provider on loopback, which insists on PKCE and the client's secret."""
+"""OpenID Connect against a real provider on loopback, which insists on PKCE and a secret."""
 
+import json
 import socket
+import ssl
 import subprocess
 import sys
 from pathlib import Path
+from threading import Thread
 from urllib.parse import parse_qsl, urlsplit
+from wsgiref.simple_server import make_server
 
 import pytest
 import requests
+import trustme
 from django.test import Client
 from joserfc.jwk import KeySet
 from playwright.sync_api import expect
@@ -161,3 +166,24 @@ def test_a_silent_provider_leaves_local_accounts_working(configure, alice, monke
         assertContains(Client().get("/oidc/login/"), "cannot be reached", status_code=502)
         assert "Timeout" in caplog.text
         assert sign_in().status_code == 302
+
+
+def test_a_provider_needs_a_certificate_from_a_trusted_authority(configure, tmp_path, monkeypatch):
+    def describe(environ, start_response):
+        start_response("200 OK", [])
+        return [json.dumps({"issuer": issuer, "authorization_endpoint": f"{issuer}/go"}).encode()]
+
+    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(file := tmp_path / "authority.pem")
+    with make_server("127.0.0.1", 0, describe) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        issuer = configure(ISSUER=f"https://127.0.0.1:{server.server_port}")
+        untrusted = Client().get("/oidc/login/")
+        configure(ISSUER=issuer, CA_FILE=str(file))
+        trusted = Client().get("/oidc/login/")
+        server.shutdown()
+    assert (untrusted.status_code, trusted.status_code) == (502, 302)
