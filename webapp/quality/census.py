@@ -6,6 +6,7 @@ So the database packs small values into one number, and joins the values of like
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from django.db.models import (
     F,
     Q,
     TextField,
+    Value,
     When,
 )
 from django.db.models.functions import Cast, Coalesce
@@ -105,7 +107,8 @@ class Census:
 
 def take_census(selection: Selection, facts: Facts) -> Census:
     small = [name for name, fact in facts.items() if isinstance(fact, Small)]
-    terms = [facts[name] * Cast(1 << _BITS * n, BigIntegerField()) for n, name in enumerate(small)]
+    weights = (Cast(Value(1 << _BITS * n), BigIntegerField()) for n in count())
+    terms = [facts[name] * weight for name, weight in zip(small, weights, strict=False)]
     joined = {name: fact for name, fact in facts.items() if name not in small}
     rows = _rows(selection, days=F("performed_on"), packed=sum(terms[1:], terms[0]), **joined)
     columns = {name: _numbers(row[name] for row in rows) for name in joined}

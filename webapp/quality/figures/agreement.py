@@ -104,8 +104,8 @@ def _agreement(group: dict[str, Any], verdicts: Array, *confusions: Array) -> Ag
 def _bias(totals: Array) -> Bias | None:
     signed, automatic = totals.nonzero()
     with suppress(Undefined):
-        mean, *limits = tables.bland_altman(np.repeat(automatic - signed, totals[totals > 0]))
-        return Bias(mean=mean, limits=limits)
+        found = tables.bland_altman(np.repeat(automatic - signed, totals[totals > 0]))
+        return Bias(mean=found.bias, limits=(found.lower, found.upper))
     return None
 
 

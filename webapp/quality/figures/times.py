@@ -140,7 +140,7 @@ def _times(clock: Clock, group: dict[str, Any], milliseconds: Array, is_unsigned
     return Times(
         **group,
         n=n,
-        unsigned=np.count_nonzero(is_unsigned),
+        unsigned=int(np.count_nonzero(is_unsigned)),
         untimed=len(milliseconds) - n,
         bands=[end - start for start, end in pairwise(edges)],
         mean_s=seconds.sum() / n if n else None,

@@ -45,7 +45,7 @@ def _check_unchanged(lines: list[Line], current: dict[int, dict[str, str]]) -> N
 
 def _write(edits: list[Edit]) -> None:
     """Not `bulk_update`, which builds an expression for every value."""
-    alike = defaultdict(list)
+    alike: dict[tuple[str, ...], list[list[str | int]]] = defaultdict(list)
     for edit in edits:
         fields = tuple(field for field in FIELDS if field in edit.new)
         alike[fields].append([*(edit.new[field] for field in fields), edit.study_id])
