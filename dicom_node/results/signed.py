@@ -113,9 +113,11 @@ def _verified_report(
 
 def _recordings(automatic_report: Dataset) -> list[Dataset]:
     """Not its key images, which an archive may never have been sent."""
-    content = sr.MeasurementReport.from_sequence([automatic_report])
-    overall = content.get_image_measurement_groups()[0]
-    sources = {image.referenced_sop_instance_uid for image in overall.source_images}
+    # highdicom would parse every group, which takes longer than all the rest of signing.
+    *_, imaging_measurements = automatic_report.ContentSequence
+    overall = imaging_measurements.ContentSequence[0]
+    images = (each for each in overall.ContentSequence if each.ValueType == "IMAGE")
+    sources = {image.ReferencedSOPSequence[0].ReferencedSOPInstanceUID for image in images}
     return [
         item(
             StudyInstanceUID=study.StudyInstanceUID,

@@ -3,10 +3,11 @@
 from typing import Any
 
 from django import forms
-from django.db import connection
-from django.db.models import Case, Q, QuerySet, When
+from django.db.models import Q, QuerySet
 
 from ml.findings import Procedure, Verdict
+from webapp.periods import check_period, day_field
+from webapp.studies.indexes import unindexed
 from webapp.studies.models import State, Study
 from webapp.studies.search import LONGEST_PART, matching
 from webapp.worklist.queue import to_review_by
@@ -35,11 +36,6 @@ def _choice(values: Any) -> forms.ChoiceField:
     return forms.ChoiceField(choices=choices, required=False)
 
 
-def _day(label: str) -> forms.DateField:
-    widget = forms.DateInput({"type": "date", "max": "9999-12-31"})
-    return forms.DateField(label=label, required=False, widget=widget)
-
-
 class ListForm(forms.Form):
     text = forms.CharField(
         label="Search",
@@ -49,8 +45,8 @@ class ListForm(forms.Form):
             {"placeholder": "Name, ID or accession", "autocomplete": "off", "spellcheck": "false"}
         ),
     )
-    since = _day("From")
-    until = _day("To")
+    since = day_field("From")
+    until = day_field("To")
     procedure = _choice(Procedure)
     endoscopist = forms.CharField(required=False, strip=False, widget=forms.Select)
     verdict = _choice(Verdict)
@@ -61,9 +57,7 @@ class ListForm(forms.Form):
     )
 
     def clean(self) -> None:
-        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
-        if since and until and until < since:
-            self.add_error("until", "The last day is before the first.")
+        check_period(self)
 
     def offer(self, endoscopists: list[str]) -> None:
         names = sorted({*endoscopists, self.data.get("endoscopist", "")} - {""}, key=str.casefold)
@@ -91,11 +85,7 @@ class ListForm(forms.Form):
         sign = "-" if self.order.startswith("-") else ""
         columns = SORTS[self.order.removeprefix("-")]
         studies = Study.objects.order_by(*(sign + column for column in columns))
-        if wanted and connection.vendor == "sqlite":
-            # Without statistics it takes the index of a filter, reads every wide row and sorts
-            # them all. CASE hides the filters, so it walks the index of the sort.
-            return studies.filter(Case(When(wanted, then=True), default=False))
-        return studies.filter(wanted)
+        return studies.filter(unindexed(wanted))
 
 
 class ReviewerForm(forms.Form):

@@ -38,10 +38,15 @@ def capsule(visibility=(0.3, 0.95, 0.8, 0.95), frames_each=600):
     return track, score_track(track, Procedure.CAPSULE, BUNDLE)
 
 
-def signable(result=None, **fields):
-    """Its video is gone, as after retention, and its automatic SR is real."""
+def correctable(result=None, **fields):
+    """Its video is gone, as after retention."""
     fields = {"patient_id": "P1", "video_removed_at": timezone.now()} | fields
-    study = make_study(result or colonoscopy(), **fields)
+    return make_study(result or colonoscopy(), **fields)
+
+
+def signable(result=None, **fields):
+    """It also has a real automatic SR, which is slow to make."""
+    study = correctable(result, **fields)
     source = dataset(
         StudyInstanceUID=study.uid,
         PatientID=study.patient_id,

@@ -3,7 +3,14 @@ from playwright.sync_api import expect
 
 from tests.webapp.browser import check_accessibility
 from tests.webapp.made import make_study
-from tests.webapp.review.reviewing import Tab, capsule, colonoscopy, pdf_pages, signable
+from tests.webapp.review.reviewing import (
+    Tab,
+    capsule,
+    colonoscopy,
+    correctable,
+    pdf_pages,
+    signable,
+)
 from webapp.review.models import Draft
 from webapp.studies.models import State, Study
 
@@ -64,7 +71,7 @@ def test_correct_sign_and_amend(browse):
 
 
 def test_confirm_the_cecum_and_sign_by_keyboard(browse):
-    following, study = signable(), signable(colonoscopy((3, 3, 3), landmarks_s=None))
+    following, study = correctable(), signable(colonoscopy((3, 3, 3), landmarks_s=None))
     page = opened(browse, study)
     with page.context.expect_page():  # on a link, these keys must not sign
         page.get_by_role("link", name="Model card").press("Control+Enter")
@@ -86,7 +93,7 @@ def test_confirm_the_cecum_and_sign_by_keyboard(browse):
 
 def test_a_capsule_study_on_a_tablet(browse):
     tablet = {"viewport": {"width": 820, "height": 1180}, "has_touch": True}
-    page = opened(browse, signable(capsule()), **tablet)
+    page = opened(browse, correctable(capsule()), **tablet)
     check_accessibility(page)
     for clip, segment in enumerate(["right", "transverse", "left"], 2):
         page.get_by_role("button", name=f"Clip {clip}").tap()
@@ -99,7 +106,7 @@ def test_a_capsule_study_on_a_tablet(browse):
 
 
 def test_a_failed_save_is_told_and_a_second_editor_is_stopped(browse, bob):
-    study = signable()
+    study = correctable()
     page = opened(browse, study, expected=["409", "503"])
     page.route("**/correct/", lambda route: route.fulfill(status=503, json={}), times=1)
     page.get_by_label("Resection").check()

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.webapp.made import colonoscopy_result, make_study
-from tests.webapp.review.reviewing import Tab, analyse_again, capsule, colonoscopy, signable
+from tests.webapp.review.reviewing import Tab, analyse_again, capsule, colonoscopy, correctable
 from webapp.review.models import Draft
 
 pytestmark = pytest.mark.django_db
@@ -12,7 +12,7 @@ def scores(answer):
 
 
 def test_a_preview_rescores_and_keeps_nothing(alice):
-    tab = Tab(alice, signable())
+    tab = Tab(alice, correctable())
     answer = tab.correct(start_right="0:30", preview="")
     assert scores(answer) == [0, 2, 3]
     assert "Automatic 1 → 0<" in answer["html"] and "Automatic 2<" in answer["html"]
@@ -21,7 +21,7 @@ def test_a_preview_rescores_and_keeps_nothing(alice):
 
 
 def test_a_draft_is_shared_audited_and_counts_for_nothing(alice, bob):
-    tab = Tab(alice, signable())
+    tab = Tab(alice, correctable())
     assert scores(tab.correct(score_right="2", reason_right="Washed\r\nclean")) == [2, 2, 3]
     page = Tab(bob, tab.study).text
     assert "Draft by alice" in page and 'value="Washed clean"' in page
@@ -36,7 +36,7 @@ def test_a_draft_is_shared_audited_and_counts_for_nothing(alice, bob):
 
 
 def test_nobody_overwrites_what_they_have_not_seen(alice, bob):
-    study = signable()
+    study = correctable()
     first, second = Tab(alice, study), Tab(bob, study)
     first.correct(exclusions=["resection"])
     assert "edited by alice" in second.correct(score_left="0")["conflict"]
@@ -47,7 +47,7 @@ def test_nobody_overwrites_what_they_have_not_seen(alice, bob):
 
 
 def test_a_new_result_stops_an_open_page(alice):
-    tab = Tab(alice, signable())
+    tab = Tab(alice, correctable())
     analyse_again(tab.study, colonoscopy((0, 2, 3)))
     assert "new result" in tab.correct(comment="Fine")["conflict"]
     tab.sign()
@@ -56,7 +56,7 @@ def test_a_new_result_stops_an_open_page(alice):
 
 @pytest.mark.parametrize(("late_recording", "right"), [(False, 3), (True, 0)])
 def test_scores_carry_over_only_to_a_result_of_the_same_video(alice, late_recording, right):
-    tab = Tab(alice, signable())
+    tab = Tab(alice, correctable())
     tab.correct(score_right="3", reason_right="Washed", exclusions=["incomplete"])
     analyse_again(tab.study, colonoscopy((0, 2, 2)), late_recording)
     page = Tab(alice, tab.study).text
@@ -78,20 +78,20 @@ def test_scores_carry_over_only_to_a_result_of_the_same_video(alice, late_record
     ],
 )
 def test_bad_input_is_named_and_not_kept(alice, fields, problem):
-    tab = Tab(alice, signable())
+    tab = Tab(alice, correctable())
     assert problem in tab.correct(**fields)["problems"][0]
     assert tab.sign().status_code == 200
     assert not Draft.objects.exists() and tab.study.report is None
 
 
 def test_without_its_bundle_a_study_can_be_overridden_but_not_rescored(alice):
-    tab = Tab(alice, signable(colonoscopy_result((1, 2, 3))))
+    tab = Tab(alice, correctable(colonoscopy_result((1, 2, 3))))
     assert scores(tab.correct(score_right="2")) == [2, 2, 3]
     assert "no longer has the bundle" in tab.correct(start_right="70")["problems"][0]
 
 
 def test_landmarks_give_a_capsule_study_its_segments(alice):
-    tab = Tab(alice, signable(capsule()))
+    tab = Tab(alice, correctable(capsule()))
     assert tab.correct(score_whole="1")["findings"]["score"] == 1
     assert tab.correct(start_right="10:00")["problems"] == ["Set all three landmarks."]
     answer = tab.correct(start_transverse="20:00", start_left="1800")
@@ -101,7 +101,7 @@ def test_landmarks_give_a_capsule_study_its_segments(alice):
 
 
 def test_an_incomplete_procedure_has_no_confirmed_cecum(alice):
-    tab = Tab(alice, signable(colonoscopy((3, 3, 3), landmarks_s=None)))
+    tab = Tab(alice, correctable(colonoscopy((3, 3, 3), landmarks_s=None)))
     tab.correct(cecum_confirmed="on", exclusions=["incomplete"])
     assert not Draft.objects.get().corrections.cecum_confirmed
 

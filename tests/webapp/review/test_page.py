@@ -8,7 +8,7 @@ from django.urls import reverse
 from pytest_django.asserts import assertContains, assertNotContains
 
 from tests.webapp.made import colonoscopy_result, make_study, sign
-from tests.webapp.review.reviewing import Tab, capsule, colonoscopy, signable
+from tests.webapp.review.reviewing import Tab, capsule, colonoscopy, correctable, signable
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
 from webapp.review.history import earlier_studies
@@ -108,7 +108,7 @@ def test_the_model_card_is_that_of_the_bundle_used(alice):
 
 
 def test_key_frames_stand_in_for_a_removed_video(alice, bob):
-    study = signable()
+    study = correctable()
     files = {layer: ContentFile(layer.encode(), "layer") for layer in ("picture", "overlay")}
     kept = study.result.key_pictures.create(time_s=130, score=2, visibility=0.8, **files)
     page = Tab(alice, study).text

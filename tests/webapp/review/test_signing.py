@@ -15,6 +15,7 @@ from tests.webapp.review.reviewing import (
     analyse_again,
     capsule,
     colonoscopy,
+    correctable,
     pdf_pages,
     signable,
 )
@@ -114,7 +115,7 @@ def test_any_script_and_markup_stay_text_on_one_page(client_as, django_user_mode
 
 
 def test_an_override_needs_its_reason(alice):
-    tab = Tab(alice, signable())
+    tab = Tab(alice, correctable())
     tab.correct(score_right="2")
     assert "right colon: Give one before you sign" in tab.sign(reason_right=" ").text
     assert tab.study.report is None
