@@ -4,11 +4,12 @@ from pathlib import Path
 
 import click
 from django import db
+from django.utils import timezone
 
 from ml.errors import InputError
 from webapp.commands.shared import operator, plain_errors
 from webapp.environment import read_environment
-from webapp.home import Home
+from webapp.home import KEYS, Home
 from webapp.operations.schema import applied_migrations, database_errors, pending_migrations
 from webapp.startup import configure_django
 
@@ -32,6 +33,7 @@ def command(folder: Path, keep: int | None, full: bool, no_objects: bool, no_key
         from webapp.audit.actions import Action
         from webapp.audit.trail import record
         from webapp.operations.backups.making import Contents, make_backup
+        from webapp.operations.models import LastBackup
         from webapp.processes.keys import check_keys
 
         if not applied_migrations():
@@ -39,15 +41,16 @@ def command(folder: Path, keep: int | None, full: bool, no_objects: bool, no_key
         is_current = not pending_migrations()
         if is_current:
             check_keys(home)
+            record(Action.BACKED_UP, operator(), detail=f"Begun, into {folder.absolute()}.")
         backup, manifest = make_backup(folder, Contents(not no_objects, not no_keys, full), keep)
-        rows = sum(table.rows for table in manifest.tables.values())
-        summary = f"{rows:,} rows and {manifest.objects or 0:,} objects, to {backup.folder}"
-        if is_current:
+        if is_current and not manifest.missing:
             db.close_old_connections()
-            record(Action.BACKED_UP, operator(), detail=summary)
-    click.echo(f"Backed up {summary}")
-    if not backup.key("audit").exists():
-        click.echo("The audit key is not in it. Keep that safe: a restore needs it.")
+            LastBackup(pk=1, ended_at=timezone.now()).save()
+    rows = sum(table.rows for table in manifest.tables.values())
+    click.echo(f"Backed up {rows:,} rows and {manifest.objects or 0:,} objects to {backup.folder}")
+    for name in KEYS:
+        if not backup.key(name).exists():
+            click.echo(f"The {name} key is not in it. Keep that safe: a restore needs it.")
     if manifest.missing:
         raise click.ClickException(
             f"the storage has lost {len(manifest.missing)} objects, which manifest.json lists. "

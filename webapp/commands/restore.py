@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import click
+from django.conf import settings
 
 from webapp.commands.audit import FAULTY
 from webapp.commands.shared import operator, plain_errors
@@ -49,7 +50,7 @@ def _restore(backup: Backup, lost_audit_key: bool) -> list[str]:
     if not lost_audit_key:
         check_audit_key(backup, home)
     install_keys(backup, home)
-    configure_django()
+    settings.SECRET_KEY = configure_django().secret_key()  # the settings were read without it
     restoring.load(backup, manifest)
     absent = len(manifest.missing) if manifest.objects else restoring.count_absent_objects(manifest)
     start_django()

@@ -25,6 +25,7 @@ from webapp.audit.atna.forwarding import backlog
 from webapp.audit.models import Event
 from webapp.environment import SettingError, read_variables
 from webapp.home import SHORTEST_KEY, read_secret
+from webapp.operations.models import LastBackup
 from webapp.peers.models import Peer
 from webapp.processes.presence import living
 from webapp.processes.roles import Role
@@ -118,8 +119,8 @@ def _trail() -> Iterator[Metric]:
     if check := newest_first.filter(action=Action.TRAIL_VERIFIED).first():
         yield _gauge("audit_check_age_seconds", "Since the last `audit verify`.", _age(check.at))
         yield _gauge("audit_faults", "New faults that it found.", (check.new or {})["faults"])
-    if backup := newest_first.filter(action=Action.BACKED_UP).first():
-        yield _gauge("backup_age_seconds", "Since the last `backup` ended.", _age(backup.at))
+    if backup := LastBackup.objects.first():
+        yield _gauge("backup_age_seconds", "Since the last complete one.", _age(backup.ended_at))
 
 
 def _disks() -> Iterator[Metric]:

@@ -46,3 +46,12 @@ class Erasure(models.Model):
 
     def __str__(self) -> str:
         return f"erasure {self.pk}"
+
+
+class LastBackup(models.Model):
+    """One row. The trail says only that a backup began, so that the backup holds every entry."""
+
+    ended_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return "last backup"

@@ -22,8 +22,10 @@ from webapp.operations.backups.layout import Backup, Manifest, Table, written_du
 Model = type[models.Model]
 Migrations = Collection[tuple[str, str]]
 
-# Who is running or signed in, which keys they hold, and copies that are made again on demand.
-LEFT_OUT = {"processes_process", "processes_keyprint", "django_session", "playback_playback"}
+LEFT_OUT = {
+    *("processes_process", "processes_keyprint", "django_session", "operations_lastbackup"),
+    "playback_playback",  # its copies are made again on demand
+}
 LISTS_OF_NAMES = {"dicom_files"}  # JSON columns that name objects, as every FileField does
 VALUES_PER_STATEMENT = 999  # SQLite's lowest limit
 ROWS_PER_FETCH = 500
@@ -93,6 +95,9 @@ def _migrate_to(wanted: Migrations) -> None:
     whole = executor.migration_plan(executor.loader.graph.leaf_nodes())
     plan = [step for step in whole if (step[0].app_label, step[0].name) in wanted]
     executor.migrate(None, plan=plan)
+    if connection.vendor == "postgresql":  # a migration makes some immediate, until the commit
+        with connection.cursor() as cursor:
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
 
 
 def _fill(model: Model, table: Table, source: Path) -> None:

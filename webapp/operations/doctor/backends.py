@@ -18,6 +18,7 @@ from webapp.operations.metrics import local_folders
 from webapp.operations.schema import applied_migrations, pending_migrations
 from webapp.peers.variables import spool
 from webapp.processes.keys import check_keys
+from webapp.storage import agreement
 from webapp.storage.backend import backend
 from webapp.studies.models import Instance
 
@@ -52,10 +53,14 @@ def check_database() -> Iterator[Finding]:
     if pending_migrations():
         yield warning("An earlier release wrote it.", "Back up. `clearlumen serve` migrates it.")
         return
+    yield fine(f"{connection.display_name} answers, and has this release's schema.")
+
+
+def check_our_keys() -> Iterator[Finding]:
     with transaction.atomic():
         check_keys(settings.HOME)
         transaction.set_rollback(True)  # the first to check a key would record it
-    yield fine(f"{connection.display_name} answers, and the schema and the keys are right.")
+    yield fine("They are those that the database is used with.")
 
 
 def check_broker() -> Iterator[Finding]:
@@ -79,6 +84,7 @@ def check_storage() -> Iterator[Finding]:
 
 def check_objects() -> Iterator[Finding]:
     """A storage that answers may still be the wrong one."""
+    agreement.check_storage()
     stored = Instance.objects.exclude(file="").values_list("file", flat=True)
     names = {name for order in ("pk", "-pk") for name in stored.order_by(order)[:SAMPLED_OBJECTS]}
     if lost := [name for name in sorted(names) if not default_storage.exists(name)]:
@@ -86,5 +92,5 @@ def check_objects() -> Iterator[Finding]:
             f"{len(lost)} of the {len(names)} oldest and newest are missing, such as {lost[0]}.",
             "Name the storage that belongs to this database, or copy them back from a backup.",
         )
-    else:
-        yield fine(f"The {len(names)} oldest and newest are in the storage.")
+    elif names:
+        yield fine("The oldest and the newest are in the storage.")

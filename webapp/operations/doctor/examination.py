@@ -25,6 +25,7 @@ CHECKS = [
     Check("settings", variables.check_settings, variables.SEE_DOCS),
     Check("disk", backends.check_disks, "Run as the user who owns the home."),
     Check("database", backends.check_database, "See that it runs, and CLEARLUMEN_DATABASE_URL."),
+    Check("keys", backends.check_our_keys, "Give every process the same keys.", needs_tables=True),
     Check("broker", backends.check_broker, "Give amqp://HOST, or redis://HOST with that extra."),
     Check("storage", backends.check_storage, STORAGE),
     Check("objects", backends.check_objects, STORAGE, needs_tables=True),
@@ -32,7 +33,7 @@ CHECKS = [
     Check("bundle", scoring.check_bundle, BUNDLE),
     Check("bundle", scoring.check_activated_bundle, STORAGE, needs_tables=True),
     Check("peers", neighbours.check_peers, "See the Peers page.", needs_tables=True),
-    Check("collector", neighbours.check_collector, variables.SEE_DOCS, needs_tables=True),
+    Check("collector", neighbours.check_collector, "Start it, or correct CLEARLUMEN_ATNA_*."),
 ]
 
 
@@ -45,7 +46,13 @@ def examine() -> Iterator[tuple[str, Finding]]:
         except Exception as error:  # whatever a driver raises, the other checks go on
             yield check.topic, fault(error, check.remedy)
     if not has_tables:
-        yield "peers", warning("Not checked, nor are the objects.", "They need the database.")
+        yield (
+            "peers",
+            warning(
+                "Not checked, nor are keys and objects.",
+                "Run this again once the database is ready.",
+            ),
+        )
 
 
 def _has_tables() -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from webapp.audit.atna.collector import configured_collector
-from webapp.audit.atna.forwarding import backlog
 from webapp.operations.doctor.findings import Finding, fault, fine, warning
 from webapp.peers.contact import our_title, probe
 from webapp.peers.models import Peer
@@ -29,8 +28,5 @@ def _check_peer(peer: Peer) -> Finding:
 
 def check_collector() -> Iterator[Finding]:
     if collector := configured_collector():
-        collector.tls()
-    if (owed := backlog()) and owed.error:
-        yield fault(owed.error, "Start it, or correct the CLEARLUMEN_ATNA_* variables.")
-    elif owed:
-        yield fine(f"{owed.entries} entries wait to be forwarded.")
+        collector.send([])
+        yield fine(f"{collector.atna_host} answers.")

@@ -8,6 +8,7 @@ from importlib import import_module
 from django.conf import settings
 from pydantic import BaseModel
 
+from webapp.accounts.variables import LOOPBACK
 from webapp.environment import PREFIX, SettingError, read_variables
 from webapp.operations.doctor.findings import Finding, fault, fine, warning
 from webapp.operations.metrics import metrics_token
@@ -15,19 +16,16 @@ from webapp.peers.variables import credentials
 from webapp.processes.duties import duties
 
 SEE_DOCS = "Correct the variable. docs/server.md leads to all of them."
+MODEL_NAMES = ("Variables", "Environment", "Collector")
 SECRETS = (
     *("SECRET_KEY", "AUDIT_KEY", "AUDIT_OLD_KEYS"),
-    *("S3_ACCESS_KEY", "S3_SECRET_KEY", "METRICS_TOKEN"),
+    *("S3_ACCESS_KEY", "S3_SECRET_KEY", "METRICS_TOKEN", "OIDC_CLIENT_SECRET"),
 )
 
 
 def check_settings() -> Iterator[Finding]:
-    duties()  # each app declares its variables in the modules that use them
-    import_module(settings.ROOT_URLCONF)
-    import_module("webapp.processes.posts")
-    known = {PREFIX + name + end for name in SECRETS for end in ("", "_FILE")}
-    for model in filter(_declares_variables, BaseModel.__subclasses__()):
-        known.update(PREFIX + name.upper() for name in model.model_fields)
+    known = known_variables()
+    for model in _models():
         try:
             read_variables(model)
         except SettingError as error:
@@ -38,11 +36,9 @@ def check_settings() -> Iterator[Finding]:
     metrics_token()
     credentials().for_calling()
     environment = settings.ENVIRONMENT
-    if environment.bind not in ("localhost", "127.0.0.1", "::1") and "*" in settings.ALLOWED_HOSTS:
+    if "*" in settings.ALLOWED_HOSTS:
         yield warning("The portal answers to any host name.", "Set CLEARLUMEN_ALLOWED_HOSTS.")
-    if environment.bind not in ("localhost", "127.0.0.1", "::1") and not (
-        settings.SESSION_COOKIE_SECURE
-    ):
+    if environment.bind not in LOOPBACK and not environment.tls_proxy:
         yield warning(
             "A portal started here would speak plain HTTP to the network.",
             "Put a TLS proxy before it, and name that in CLEARLUMEN_TLS_PROXY.",
@@ -50,6 +46,19 @@ def check_settings() -> Iterator[Finding]:
     yield fine(f"The node is {environment.ae_title}, and the home is {environment.home}.")
 
 
-def _declares_variables(model: type[BaseModel]) -> bool:
-    is_named_so = model.__name__.endswith(("Variables", "Environment", "Collector"))
-    return is_named_so and model.__module__.startswith("webapp.")
+def known_variables() -> set[str]:
+    names = [name.upper() for model in _models() for name in model.model_fields]
+    secrets = [name + end for name in SECRETS for end in ("", "_FILE")]
+    return {PREFIX + name for name in names + secrets}
+
+
+def _models() -> list[type[BaseModel]]:
+    """Each app declares its variables in the module that uses them."""
+    duties()
+    import_module("webapp.processes.posts")
+    return [
+        model
+        for model in BaseModel.__subclasses__()
+        if model.__module__.startswith("webapp.")
+        and (model.__module__.endswith(".variables") or model.__name__.endswith(MODEL_NAMES))
+    ]
