@@ -9,6 +9,7 @@ from pydicom import dcmread, encaps, uid
 from dicom_node import image_series
 from tests.dicom_node.objects import validation_errors
 from tests.webapp import recordings
+from tests.webapp.operations.ageing import expire
 from webapp.cli import main
 from webapp.studies import capsule_images
 from webapp.studies.models import Study
@@ -105,3 +106,18 @@ def test_a_handful_is_skipped_and_stills_beside_a_recording_change_nothing(
     assert (study.state, study.due_at) == ("delivered", None)
     assert capsule_images.join_capsule_images(study)
     assert study.instances.count() == COUNT + 1
+
+
+def test_retention_removes_them_and_they_are_scored_again_only_when_all_are_back(
+    push, work, stored, images
+):
+    list(map(push, images[:-1]))
+    work()
+    expire()
+    assert not stored("received")
+    list(map(push, images[1:]))
+    work()
+    assert Study.objects.get().state == "failed"
+    push(images[0])
+    work()
+    assert Study.objects.get().result.findings.frames_analysed == COUNT
