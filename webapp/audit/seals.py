@@ -51,4 +51,14 @@ def current_key() -> Key:
 
 
 def known_keys() -> list[Key]:
-    return [current_key(), *map(Key, read_secret("CLEARLUMEN_AUDIT_OLD_KEYS").splitlines())]
+    return [current_key(), *map(Key, _old_secrets())]
+
+
+def known_secrets() -> list[str]:
+    return [settings.HOME.key("audit"), *_old_secrets()]
+
+
+def _old_secrets() -> list[str]:
+    """An empty line would be a key that everybody knows."""
+    lines = read_secret("CLEARLUMEN_AUDIT_OLD_KEYS").splitlines()
+    return [line.strip() for line in lines if line.strip()]

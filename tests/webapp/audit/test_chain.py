@@ -266,6 +266,14 @@ def test_entries_of_an_earlier_key_need_that_key(trail, settings, monkeypatch, r
     assert not faults()
 
 
+def test_an_empty_line_among_the_old_keys_is_no_key(trail, monkeypatch):
+    monkeypatch.setenv("CLEARLUMEN_AUDIT_OLD_KEYS", f"{'a' * 32}\n\n{'b' * 32}")
+    with monkeypatch.context() as patch:
+        patch.setattr("webapp.audit.chain.current_key", lambda: seals.Key(""))
+        record(Action.VIEWED, "forger")
+    assert faults() == [f"Entry 9 is {verification.ALTERED}."]
+
+
 TEXT = st.text(st.characters(exclude_categories=()), max_size=8)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.just(date(2020, 1, 2)) | TEXT,

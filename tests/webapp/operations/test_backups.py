@@ -66,6 +66,34 @@ def test_backups_share_files_and_old_ones_go_only_after_a_complete_one(back_up):
     assert second.check()
 
 
+def test_only_our_own_backups_are_deleted_or_shared_with(back_up, monkeypatch):
+    name = make_study(colonoscopy_result([3, 3, 3])).result.track_file.name
+    (foreign, _), (damaged, _) = back_up(), back_up()
+    (damaged.folder / "SHA256SUMS").unlink()
+    former_key = foreign.key("audit").read_text()
+    monkeypatch.setenv("CLEARLUMEN_AUDIT_KEY", "k" * 32)
+    ours, _ = back_up(keep=1)
+    assert foreign.check() and damaged.folder.exists()
+    assert not (ours.folder / "objects" / name).samefile(foreign.folder / "objects" / name)
+    monkeypatch.setenv("CLEARLUMEN_AUDIT_OLD_KEYS", former_key)
+    back_up(keep=1)
+    assert not foreign.folder.exists()
+
+
+def test_a_backup_without_objects_replaces_none_that_has_them(back_up):
+    name = make_study(colonoscopy_result([3, 3, 3])).result.track_file.name
+    (whole, _), (bare, _) = back_up(), back_up(objects=False)
+    back_up(keep=1, objects=False)
+    assert whole.check() and not bare.folder.exists()
+    assert (back_up()[0].folder / "objects" / name).samefile(whole.folder / "objects" / name)
+
+
+def test_a_clock_that_was_ahead_does_not_cost_the_new_backup(back_up):
+    early = back_up()[0].folder
+    early.rename(early.with_name(f"2999{early.name[4:]}"))
+    assert back_up(keep=1)[0].check()
+
+
 def test_a_later_releases_schema_is_refused():
     with pytest.raises(InputError, match="later release"):
         tables.models_at([("studies", "9999_future")])

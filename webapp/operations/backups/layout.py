@@ -72,6 +72,9 @@ class Backup:
             if path.startswith(f"{OBJECTS}/"):
                 yield path.removeprefix(f"{OBJECTS}/"), digest
 
+    def holds_objects(self) -> bool:
+        return any(self.objects())
+
     def seal(self, audit_key: str) -> str:
         """Of the checksums, and so of all. It also tells whether a key is the trail's."""
         digest = digest_of((self.folder / CHECKSUMS).open("rb"))

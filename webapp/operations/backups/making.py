@@ -16,6 +16,7 @@ from dicom_node.files import move_durably
 from ml.errors import InputError
 from webapp import home
 from webapp.audit import heads
+from webapp.audit.seals import known_secrets
 from webapp.operations.backups import tables
 from webapp.operations.backups.layout import (
     CHECKSUMS,
@@ -43,17 +44,27 @@ class Contents:
 
 def make_backup(folder: Path, contents: Contents, keep: int | None) -> tuple[Backup, Manifest]:
     with _draft_in(folder) as draft:
-        earlier = Backup.all_in(folder)
-        ledger = Ledger(draft, earlier[-1] if earlier and not contents.full else None)
+        earlier = list(filter(_is_ours, Backup.all_in(folder)))
+        to_share = [each for each in earlier if each.holds_objects() and not contents.full]
+        ledger = Ledger(draft, to_share[-1] if to_share else None)
         manifest = _copy_state(draft, ledger, contents.objects)
         files = [*map(draft.table, manifest.tables), *(_copy_keys(draft) if contents.keys else [])]
         _seal(draft, manifest, ledger, files)
         backup = Backup(folder / manifest.made_at.strftime(NAME_FORMAT))
         move_durably(draft.folder, backup.folder)
         if keep and not manifest.missing:  # an older one may hold what is missing
-            for old in Backup.all_in(folder)[:-keep]:
+            replaced = [each for each in earlier if contents.objects or not each.holds_objects()]
+            for old in [*replaced, backup][:-keep]:
                 shutil.rmtree(old.folder.rename(draft.folder))  # so that none is ever half there
     return backup, manifest
+
+
+def _is_ours(backup: Backup) -> bool:
+    """A server that has lost its disk starts empty, and must not push the good backups out."""
+    try:
+        return any(map(backup.is_sealed_by, known_secrets()))
+    except OSError:
+        return False
 
 
 @contextmanager
