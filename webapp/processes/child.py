@@ -21,6 +21,7 @@ from webapp.outages import surviving_outages
 from webapp.processes import presence
 from webapp.processes.claims import StalledError
 from webapp.processes.duties import stall_limit
+from webapp.processes.posts import BESIDE_GPUS
 from webapp.processes.roles import Role
 from webapp.processes.service import Service
 from webapp.processes.supervisor import STOP_SIGNALS
@@ -59,7 +60,8 @@ def run_child(role: Role) -> NoReturn:
     for number in STOP_SIGNALS:
         # A handler that set the event itself could interrupt the very thread that holds its lock.
         signal.signal(number, lambda *_: Thread(target=stopping.set).start())
-    record_variables(role)
+    if BESIDE_GPUS not in os.environ:  # the GPU workers record the variables as they were given
+        record_variables(role)
     presence.beat(role)  # before any claim, which would otherwise seem a dead worker's
     for work in (partial(service.run, up), partial(_wait_for_hang_up, link)):
         Thread(target=stop_after, args=[work], daemon=True).start()

@@ -12,6 +12,8 @@ from pydantic import BaseModel, Field
 from webapp.environment import Environment, read_variables
 from webapp.processes.roles import Role
 
+BESIDE_GPUS = "BESIDE_GPU_WORKERS"  # marks a worker whose device we chose, not the administrator
+
 
 class Variables(BaseModel):
     cpu_workers: int | None = Field(default=None, ge=1, le=256)
@@ -39,7 +41,7 @@ def posts_for(roles: Sequence[Role], environment: Environment) -> list[Post]:
 def analysis_posts(gpus: list[str], cpu_workers: int | None, cores: list[int]) -> list[Post]:
     """One for each GPU. Those on the CPU divide the cores, since each fills all that it has."""
     posts = [Post(Role.ANALYSIS, (("CUDA_VISIBLE_DEVICES", gpu),)) for gpu in gpus]
-    on_cpu = (("CLEARLUMEN_DEVICE", "cpu"),) if gpus else ()
+    on_cpu = (("CLEARLUMEN_DEVICE", "cpu"), (BESIDE_GPUS, "1")) if gpus else ()
     count = cpu_workers or (0 if gpus else 1)
     for number in range(count):
         first, end = (n * len(cores) // count for n in (number, number + 1))

@@ -1,6 +1,6 @@
 import pytest
 
-from webapp.processes.posts import analysis_posts, choose_gpus
+from webapp.processes.posts import BESIDE_GPUS, analysis_posts, choose_gpus
 
 INSTALLED = ["GPU-a", "GPU-b", "GPU-c"]
 
@@ -22,7 +22,7 @@ def test_the_visible_gpus(visible, chosen):
 
 def test_each_gpu_gets_one_worker_and_cpu_workers_come_beside_them():
     on_gpus = [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in INSTALLED]
-    for asked, more in [(None, []), (1, [{"CLEARLUMEN_DEVICE": "cpu"}])]:
+    for asked, more in [(None, []), (1, [{"CLEARLUMEN_DEVICE": "cpu", BESIDE_GPUS: "1"}])]:
         posts = analysis_posts(INSTALLED, asked, [0, 1])
         assert [dict(post.variables) for post in posts] == on_gpus + more
 
