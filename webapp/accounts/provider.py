@@ -38,7 +38,10 @@ def read_claims(request: HttpRequest) -> Claims:
             raise ProviderError("The provider sent no ID token.")
         claims = dict(token["userinfo"])
         if not groups_in(claims) and "userinfo_endpoint" in client.server_metadata:
-            claims = dict(client.userinfo(token=token)) | claims
+            more = dict(client.userinfo(token=token))
+            if more.get("sub") != claims["sub"]:  # OpenID Connect Core, 5.3.2
+                raise ProviderError("The user info is not that of the ID token's subject.")
+            claims = more | claims
     return claims
 
 

@@ -11,7 +11,7 @@ from webapp.accounts.models import User
 from webapp.accounts.sessions import session_of
 from webapp.accounts.users import UNKNOWN
 from webapp.audit.actions import Action
-from webapp.audit.trail import address_of, record
+from webapp.audit.trail import address_of, record, record_unless_repeated
 
 
 @receiver(user_logged_in)
@@ -35,7 +35,9 @@ def sign_in_failed(credentials: dict[str, str], request: HttpRequest | None, **_
     actor, address = user.username if user else UNKNOWN, address_of(request)
     failures = getattr(request, "axes_failures_since_start", None)  # not counted while locked
     detail = "Disabled." if user and not user.is_active else "" if failures else "Locked."
-    record(Action.SIGN_IN_FAILED, actor, address=address, detail=detail)
+    # A locked name is refused without the cost of a hash, so a script could fill the trail.
+    note = record if failures else record_unless_repeated
+    note(Action.SIGN_IN_FAILED, actor, address=address, detail=detail)
     if failures and failures >= settings.AXES_FAILURE_LIMIT:
         old, new = {"locked": False}, {"locked": True}
         detail = f"After {failures} wrong passwords."

@@ -136,6 +136,12 @@ def test_groups_may_lie_deeper_or_only_in_the_user_info(configure):
     assert User.objects.get().roles == ["auditor"]
 
 
+def test_another_subjects_user_info_gives_no_role(issuer):
+    enrol(issuer, {"/userinfo/": {"sub": "s2", "groups": ["endoscopists"]}})
+    assert come_in("s1").status_code == 400
+    assert not User.objects.exists()
+
+
 def test_an_answer_that_does_not_belong_to_this_visit_is_refused(issuer):
     enrol(issuer, groups="quality")
     client = Client()

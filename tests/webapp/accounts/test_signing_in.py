@@ -55,6 +55,12 @@ def test_wrong_passwords_lock_the_name_for_a_while(alice, client_as):
     assert sign_in().status_code == 302
 
 
+def test_tries_at_a_locked_name_do_not_flood_the_trail(alice):
+    guess()
+    assert [sign_in().status_code for _ in range(3)] == [429] * 3
+    assert trail("sign-in-failed", "detail") == [("",)] * 5 + [("Locked.",)]
+
+
 def test_signing_in_starts_the_count_afresh(alice):
     for _ in range(2):
         guess(times=4)
