@@ -12,6 +12,7 @@ from webapp.environment import SettingError
 from webapp.outages import outage
 
 HARMLESS = (ImportError, NameError, SettingError)  # their text names only code and variables
+BELOW = "see below"
 
 
 class TextFormatter(logging.Formatter):
@@ -22,8 +23,8 @@ class TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         record = copy(record)
         record.exc_text = None  # another handler may have left the whole text here
-        if not self._error_text and isinstance(record.args, dict) and "exc" in record.args:
-            record.args = record.args | {"exc": "see below"}  # Celery repeats the error there
+        if not self._error_text:
+            record.args = _without_repeats(record)
         return self._line(record)
 
     def formatException(self, exc_info: Any) -> str:
@@ -52,6 +53,15 @@ class JsonFormatter(TextFormatter):
             "traceback": record.exc_info and self.formatException(record.exc_info),
         }
         return json.dumps({name: value for name, value in fields.items() if value})
+
+
+def _without_repeats(record: logging.LogRecord) -> Any:
+    """Celery, and Django for a failed commit hook, put the traceback's error in the message too."""
+    if isinstance(record.args, dict):
+        return record.args | {"exc": BELOW} if "exc" in record.args else record.args
+    if not (record.exc_info and record.args):
+        return record.args
+    return tuple(BELOW if isinstance(each, BaseException) else each for each in record.args)
 
 
 def _studies_in(record: logging.LogRecord) -> Iterator[int]:

@@ -16,6 +16,17 @@ from webapp.processes.service import FINISH_S, Service
 from webapp.processes.threads import start_once, start_repeating
 
 
+def check_broker_url() -> None:
+    """kombu's own errors quote the URL, and so may show a password."""
+    try:
+        app.connection_for_read().create_transport()
+    except (ImportError, AttributeError, KeyError, ValueError):
+        raise SettingError(
+            "CLEARLUMEN_BROKER_URL: expected amqp://HOST, or redis://HOST with Clearlumen's "
+            "`redis` extra installed. Special characters in a password must be percent-encoded"
+        ) from None
+
+
 class Worker(Service):
     queue: ClassVar[Queue]
 
@@ -24,13 +35,7 @@ class Worker(Service):
         # Two threads that first import pydicom together break it, so the apps are loaded now.
         duties()
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's, which would load every page's code
-        try:
-            app.connection_for_read().create_transport()
-        except (ImportError, AttributeError, KeyError, ValueError):
-            raise SettingError(
-                "CLEARLUMEN_BROKER_URL: expected amqp://HOST, or redis://HOST with Clearlumen's "
-                "`redis` extra installed"
-            ) from None
+        check_broker_url()
 
     def run(self, up: Event) -> None:
         up.set()  # the sweep takes work even while the broker is away

@@ -14,6 +14,8 @@ from tests.webapp.made import colonoscopy_result, make_study
 from webapp.audit.actions import Action
 from webapp.audit.models import Forwarding
 from webapp.audit.trail import record
+from webapp.environment import SettingError
+from webapp.operations.doctor.backends import check_broker
 from webapp.operations.logs import JsonFormatter, TextFormatter
 from webapp.operations.models import LastBackup
 from webapp.peers.models import Peer
@@ -85,6 +87,21 @@ def test_the_sample_alerts_use_metrics_that_exist(scrape):
     assert used and used <= {name.split()[0] for name in scrape()}
 
 
+def test_a_portal_needs_none_of_the_collectors_files(scrape, monkeypatch, tmp_path):
+    Forwarding.objects.create()
+    monkeypatch.setenv("CLEARLUMEN_ATNA_CA_FILE", str(tmp_path / "only on the worker"))
+    assert scrape()["audit_unforwarded_entries"] == 0
+
+
+def test_the_doctor_shows_no_part_of_a_broker_password(settings, monkeypatch):
+    url = "redis://:hunter2/x@127.0.0.1"
+    settings.ENVIRONMENT = settings.ENVIRONMENT.model_copy(update={"broker_url": url})
+    monkeypatch.setenv("CELERY_BROKER_READ_URL", url)
+    with pytest.raises(SettingError, match="percent-encoded") as raised:
+        list(check_broker())
+    assert "hunter2" not in str(raised.value)
+
+
 def failure(message, *args):
     name = "Doe^Jane"
     try:
@@ -105,7 +122,10 @@ def test_a_json_line_has_the_study_and_role_and_no_patient():
     assert "Doe" not in line
 
 
-def test_error_text_is_logged_only_when_asked_for():
-    record = failure("Task raised %(exc)s", {"exc": "ValueError('Doe^Jane')"})
+@pytest.mark.parametrize(
+    "told", [("Task raised %(exc)s", {"exc": "Doe"}), ("A hook raised %s", ValueError("Doe"))]
+)
+def test_error_text_is_logged_only_when_asked_for(told):
+    record = failure(*told)
     assert "Doe" in TextFormatter(error_text=True).format(record)
     assert "Doe" not in TextFormatter().format(record)

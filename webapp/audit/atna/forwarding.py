@@ -30,7 +30,9 @@ class Backlog:
 def backlog() -> Backlog | None:
     """None where no collector was ever configured. Cheap enough for every scrape of the metrics."""
     mark = Forwarding.objects.first() or Forwarding()
-    if not (configured_collector() or mark.pk):  # perhaps only the worker is given the variables
+    if not (
+        mark.pk or configured_collector()
+    ):  # perhaps only the worker has the variables or files
         return None
     owed = Event.objects.filter(number__gt=mark.sent).order_by("number")
     since = owed.values_list("at", flat=True).first()

@@ -18,6 +18,7 @@ from webapp.operations.metrics import local_folders
 from webapp.operations.schema import applied_migrations, pending_migrations
 from webapp.peers.variables import spool
 from webapp.processes.keys import check_keys
+from webapp.processes.workers import check_broker_url
 from webapp.storage import agreement
 from webapp.storage.backend import backend
 from webapp.studies.models import Instance
@@ -67,6 +68,7 @@ def check_broker() -> Iterator[Finding]:
     if not settings.ENVIRONMENT.broker_url:
         yield fine("It is embedded in the home.")
         return
+    check_broker_url()
     with app.connection_for_write() as line:
         try:
             line.ensure_connection(max_retries=0)
