@@ -1,4 +1,7 @@
+import shutil
+
 import pytest
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 from playwright.sync_api import expect
@@ -21,6 +24,7 @@ from webapp.operations.retention.removal import remove_what_is_due
 from webapp.operations.retention.rules import due, preview
 from webapp.peers.commitment import what_is_here
 from webapp.review.models import Draft
+from webapp.studies.intake import Sender, receive
 from webapp.studies.models import Origin, State, Study
 from webapp.studies.outcomes import retry
 
@@ -78,6 +82,18 @@ def test_what_is_still_needed_is_kept(transactional_db):
     set_policy()
     remove_what_is_due()
     assert set(Study.objects.exclude(video_removed_at=None)) == set(going)
+
+
+def test_video_uploaded_into_an_archives_study_is_kept(
+    study, second_video, work, stored, django_user_model
+):
+    user = django_user_model.objects.create(username="ana")
+    path = shutil.copy(second_video, settings.HOME.spool / "upload")
+    assert receive(path, read_header(path), Sender(user.username, "", Origin.UPLOADED)) == study
+    work()
+    expire()
+    assert len(stored("received")) == 2
+    assert preview(Policy(days=30, uploads=True)).studies == 1
 
 
 @pytest.mark.parametrize("step", ["record", "remove_copies"])

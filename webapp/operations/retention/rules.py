@@ -9,8 +9,12 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
 from dicom_node.header import Kind
+from webapp.accounts.models import User
+from webapp.audit.actions import Action
+from webapp.audit.models import Event
 from webapp.bundles.models import Reanalysis
 from webapp.operations.models import Policy, Promise
+from webapp.peers.models import Peer
 from webapp.recordings import JOINED, RECORDING_KINDS
 from webapp.review.models import Draft
 from webapp.studies.models import Instance, Origin, State, Study
@@ -53,8 +57,15 @@ def reasons_to_keep(policy: Policy) -> dict[str, Q]:
         "Storage Commitment was given for it": Q(pk__in=Promise.objects.values("study")),
     }
     if not policy.uploads:
-        reasons["Uploaded, so this may be the only copy"] = Q(origin=Origin.UPLOADED)
+        reasons["Uploaded, so this may be the only copy"] = _holds_an_upload()
     return reasons
+
+
+def _holds_an_upload() -> Q:
+    """An archive may have sent other objects of the study, so its origin does not tell."""
+    users = User.objects.exclude(username__in=Peer.objects.values("ae_title")).values("username")
+    uploads = Event.objects.filter(action=Action.RECEIVED, actor__in=users, study__isnull=False)
+    return Q(origin=Origin.UPLOADED) | Q(pk__in=uploads.values("study"))
 
 
 def due(policy: Policy) -> QuerySet[Study]:
