@@ -71,7 +71,8 @@ def _save(peer: "Peer | None", values: dict[str, Any], secret_stdin: bool, **opt
         values["secret"] = sys.stdin.readline().rstrip("\r\n")
     check_entry(form := PeerForm(values, peer=peer))
     peer = form.save(actor=operator())
-    click.echo(f"{peer} may send from {', '.join([peer.host, *peer.allow_from])}.")
+    sources = dict.fromkeys([peer.host, *peer.allow_from])
+    click.echo(f"{peer} may send from {', '.join(sources)}.")
     place = peer.url if peer.deliver_by == DeliverBy.STOW else f"{peer.host}, port {peer.port}"
     click.echo(f"Its results go to {place}." if peer.takes_signed else "It gets no results.")
 
