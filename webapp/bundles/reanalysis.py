@@ -19,9 +19,10 @@ QUEUED_AT_ONCE = 2000
 
 
 def outdated_studies() -> QuerySet[Study]:
-    """Those whose result is another bundle's, and whose video is still here."""
+    """Those whose result is another bundle's or has no masks, and whose video is still here."""
     analysed = Study.objects.filter(result__isnull=False, video_removed_at=None)
-    return analysed.exclude(result__findings_json__bundle__digest=active_bundle().digest)
+    is_current = Q(result__findings_json__bundle__digest=active_bundle().digest)
+    return analysed.filter(~is_current | Q(result__masks_file=""))
 
 
 def ask_reanalysis(since: date | None, until: date | None, signed: bool, note: Note) -> int:

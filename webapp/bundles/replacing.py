@@ -19,7 +19,7 @@ OVERTAKEN = "A late recording arrived, and the study's own analysis counts."
 def reanalyse(row: Reanalysis) -> None:
     study, model = row.study, worker_model()
     former = _replaceable_result(study)
-    if former.findings.bundle == model.bundle.identity:
+    if former.findings.bundle == model.bundle.identity and former.masks_file:
         row.release()
         return
     try:

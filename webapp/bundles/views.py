@@ -119,7 +119,7 @@ def reanalyse(request: HttpRequest) -> HttpResponse:
     with _outcome(request) as note:
         count = reanalysis.ask_reanalysis(**_cleaned(ReanalysisForm(request.POST)), note=note)
         if not count:
-            raise InputError("No such study has its video and a result from another bundle.")
+            raise InputError("No such study has its video and an outdated result.")
         messages.success(request, f"{count:,} to analyse again. Nothing will be sent.")
     return redirect("bundles")
 

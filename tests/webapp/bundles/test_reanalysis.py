@@ -12,7 +12,7 @@ from webapp.bundles.models import Reanalysis
 from webapp.bundles.reanalysis import reanalysis_progress
 from webapp.processes import tasks
 from webapp.review.models import Draft
-from webapp.studies.models import Delivery, Report, Study
+from webapp.studies.models import Delivery, Report, Result, Study
 
 
 @pytest.fixture
@@ -38,6 +38,18 @@ def test_it_sends_nothing_and_leaves_the_signed_report(old, run, work, client_as
     assert reanalysis_progress()["replaced"] == 1
     assert "Synthetic" not in client.get("/models/").text
     assert "again: 0" in run("bundle", "reanalyse", "--signed").stdout
+
+
+def test_a_result_without_masks_gets_them_from_the_same_bundle(push, video, run, work):
+    push(video)
+    work()
+    assert "again: 0" in run("bundle", "reanalyse").stdout
+    Result.objects.update(masks_file="")
+    assert "again: 1" in run("bundle", "reanalyse").stdout
+    work()
+    assert Study.objects.get().result.masks_file
+    assert Delivery.objects.count() == 1
+    assert "again: 0" in run("bundle", "reanalyse").stdout
 
 
 def test_many_studies_are_queued_without_a_long_lock(transactional_db, monkeypatch):
