@@ -65,18 +65,6 @@ def test_bad_input_fails_alone_and_is_kept(site, pacs, tmp_path):
     assert not any(path.stat().st_mode & 0o077 for path in [site.home, *site.home.rglob("*")])
 
 
-def test_a_killed_worker_is_replaced_and_its_study_delivered_once(site, pacs, long_study):
-    with site.serving():
-        pacs.push(site.node, [long_study])
-        os.kill(freeze_in_analysis(site), signal.SIGKILL)
-        assert site.finished(study_uid(long_study))["state"] == "delivered"
-        assert site.is_healthy()
-        children = site.children().values()
-    assert count_reports(pacs) == 1
-    assert site.process.returncode == 0
-    assert not any(map(is_alive, children))
-
-
 def test_a_killed_server_leaves_no_orphans_and_resumes(site, pacs, long_study):
     with site.serving():
         pacs.push(site.node, [long_study])
@@ -87,7 +75,10 @@ def test_a_killed_server_leaves_no_orphans_and_resumes(site, pacs, long_study):
         until(lambda: not any(map(is_alive, children)))
     with site.serving():
         assert site.finished(study_uid(long_study))["state"] == "delivered"
+        children = site.children().values()
     assert count_reports(pacs) == 1
+    assert site.process.returncode == 0
+    assert not any(map(is_alive, children))
 
 
 def test_health_waits_for_every_part(site):

@@ -72,7 +72,7 @@ def test_the_whole_study_sent_again_with_our_results_starts_no_loop(hospital):
     assert site.studies() == before
 
 
-def test_a_clinician_sees_scores_curve_evidence_and_trail(hospital, page):
+def test_a_clinician_sees_scores_video_evidence_and_trail(hospital, page):
     site, _, studies = hospital
     sign_in(page, site)
     page.get_by_role("row").filter(has_text="Inadequate").get_by_role("link").click()
@@ -80,16 +80,12 @@ def test_a_clinician_sees_scores_curve_evidence_and_trail(hospital, page):
     expect(page.get_by_role("region", name="Inadequate")).to_contain_text(
         "right colon scores below"
     )
-    expect(page.locator(".segments article")).to_have_count(3)
-    expect(page.locator("#plot .band")).to_have_count(4)
-    assert page.locator("#plot .curve").bounding_box()["width"] > 500
-
-    page.wait_for_load_state()
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    overlay = page.locator(".overlay").first
-    expect(overlay).to_be_visible()
-    page.get_by_label("Outline what hides the mucosa").uncheck()
-    expect(overlay).to_be_hidden()
+    expect(page.locator("#segments article")).to_have_count(3)
+    frame = page.locator("#worst button").last
+    frame.click()
+    page.wait_for_function("image => image.naturalWidth", arg=frame.locator("img").element_handle())
+    page.wait_for_function("() => document.querySelector('video').currentTime > 0")
+    expect(page.get_by_label("Content mask")).to_be_checked()
 
     trail = page.get_by_role("region", name="Audit trail").get_by_role("row")
     for what, who in [("Received", "ORTHANC"), ("Analysed", "bundle"), ("Delivered", "ORTHANC")]:

@@ -41,13 +41,16 @@ SERVICES = {
 
 
 def run_child(role: Role) -> NoReturn:
+    up, stopping = Event(), Event()
+    for number in STOP_SIGNALS:
+        # A handler that set the event itself could interrupt the very thread that holds its lock.
+        signal.signal(number, lambda *_: Thread(target=stopping.set).start())
     link = _take_link()
     faulthandler.enable()  # a crash in a decoder says where
     tempfile.tempdir = str(presence.scratch_folder())  # so that no library's file outlives a kill
     check_storage()
     service: Service = import_string(SERVICES[role])()
     heart = Heart(role, service)
-    up, stopping = Event(), Event()
 
     def stop_after(work: Callable[[], object]) -> None:
         try:
@@ -57,9 +60,6 @@ def run_child(role: Role) -> NoReturn:
         finally:
             stopping.set()
 
-    for number in STOP_SIGNALS:
-        # A handler that set the event itself could interrupt the very thread that holds its lock.
-        signal.signal(number, lambda *_: Thread(target=stopping.set).start())
     if BESIDE_GPUS not in os.environ:  # the GPU workers record the variables as they were given
         record_variables(role)
     presence.beat(role)  # before any claim, which would otherwise seem a dead worker's
