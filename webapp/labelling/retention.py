@@ -1,7 +1,6 @@
 """Keep labelling's pictures and videos within bounds, and remove them with a study's video."""
 
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -98,4 +97,9 @@ def _delete(stills: QuerySet[Still]) -> None:
 
 def _delete_files(rows: QuerySet[Any]) -> None:
     for name in rows.exclude(file="").values_list("file", flat=True):
-        transaction.on_commit(partial(backend.erase, name), robust=True)
+        _erase_on_commit(name)
+
+
+def _erase_on_commit(name: str) -> None:
+    # Not a partial: Django logs a failed hook by its __qualname__, which a partial lacks.
+    transaction.on_commit(lambda: backend.erase(name), robust=True)

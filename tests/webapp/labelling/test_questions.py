@@ -75,6 +75,19 @@ def test_storage_is_bounded_and_retention_keeps_only_what_was_labelled(
     assert Answer.objects.get().value == "2"
 
 
+def test_a_file_that_cannot_be_erased_does_not_stop_the_others(transactional_db, monkeypatch):
+    study, tried = make_study(colonoscopy_result((3, 3, 3))), []
+    Still.objects.bulk_create(Still(study=study, file=name) for name in ("first", "second"))
+
+    def away(name):
+        tried.append(name)
+        raise OSError("the storage is away")
+
+    monkeypatch.setattr(retention.backend, "erase", away)
+    retention.remove_with_video(study)
+    assert sorted(tried) == ["first", "second"]
+
+
 def test_a_study_without_its_video_costs_only_its_own_pictures(db, client_as, ask, work):
     make_study(colonoscopy_result((3, 3, 3)))
     ask(client := client_as("clinician"), FRAMES)
