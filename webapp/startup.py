@@ -4,25 +4,19 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import django
-from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 
-from webapp.environment import SettingError, read_environment
+from webapp.environment import read_environment
 from webapp.home import Home
+from webapp.operations.schema import look_only, pending_migrations
 
 
 def configure_django() -> Home:
     home = Home(read_environment().home)
     os.umask(0o077)  # all that we write is for this user's eyes only
     home.prepare()
-    os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
-    try:
-        django.setup()
-    except ImproperlyConfigured as error:
-        raise SettingError(f"{error} (PostgreSQL needs Clearlumen's `postgres` extra)") from error
+    look_only()
     return home
 
 
@@ -32,8 +26,7 @@ def start_django() -> None:
     from webapp.processes.keys import check_keys
 
     with home.setting_up():
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if pending_migrations():
             with _our_turn():
                 call_command("migrate", interactive=False, verbosity=0)
     check_keys(home)

@@ -73,16 +73,12 @@ def plain_errors() -> Iterator[None]:
 @contextmanager
 def database() -> Iterator[None]:
     """Models can be imported inside this."""
-    from django.db import OperationalError
-
+    from webapp.operations.schema import database_errors
     from webapp.startup import start_django
 
-    with plain_errors():
-        try:
-            start_django()
-            yield
-        except OperationalError as error:
-            raise InputError(f"cannot use the database: {error}") from error
+    with plain_errors(), database_errors():
+        start_django()
+        yield
 
 
 def operator() -> str:
