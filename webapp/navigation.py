@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from django.http import HttpRequest
-from django.urls import get_resolver, resolve, reverse
+from django.urls import resolve, reverse
 
 from webapp.accounts.roles import may_open
 
@@ -46,11 +46,7 @@ def first_page(request: HttpRequest) -> str | None:
 
 
 def _entries(request: HttpRequest, labels: dict[str, str]) -> list[Entry]:
-    places = [
-        (_place(name), label)
-        for name, label in labels.items()
-        if name in get_resolver().reverse_dict
-    ]
+    places = [(_place(name), label) for name, label in labels.items()]
     return [
         Entry(label, address, _is_within(request.path, address))
         for (address, view), label in places

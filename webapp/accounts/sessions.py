@@ -68,6 +68,12 @@ def is_activity(request: HttpRequest) -> bool:
     return (is_page or not is_read) and "X-Background" not in request.headers
 
 
+def end_sessions(user: User) -> None:
+    for row in Session.objects.all():
+        if row.get_decoded().get(SESSION_KEY) == str(user.pk):
+            row.delete()
+
+
 def clear_expired() -> None:
     """They hold the text of searches, and their end belongs in the trail."""
     expired = Session.objects.filter(expire_date__lt=timezone.now())

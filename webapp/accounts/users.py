@@ -10,6 +10,7 @@ from django.db import transaction
 from ml.errors import InputError
 from webapp.accounts.models import User
 from webapp.accounts.roles import Role
+from webapp.accounts.sessions import end_sessions
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 
@@ -74,6 +75,8 @@ def update_user(user: User, *, actor: str, address: str = "", **values: Any) -> 
     if new:
         vars(user).update(new)
         user.save(update_fields=list(new))
+        if not user.is_active:  # or enabling the account would bring them back
+            end_sessions(user)
         record(Action.USER_CHANGED, actor, address=address, detail=user.username, old=old, new=new)
 
 

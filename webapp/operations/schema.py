@@ -21,7 +21,7 @@ def look_only() -> None:
     try:
         django.setup()
     except ImproperlyConfigured as error:
-        raise SettingError(f"{error} Is Clearlumen's `postgres` extra installed?") from error
+        raise SettingError(f"{error} (PostgreSQL needs Clearlumen's `postgres` extra)") from error
 
 
 @contextmanager

@@ -59,9 +59,9 @@ def test_changes_take_effect_at_once_and_are_audited(admin, alice, signed_in):
         admin.post(address, {"last_name": "Made", "roles": ["auditor"]})
     assert signed_in.get("/").url == "/quality/"
     admin.post(f"{address}disable/")
-    assert signed_in.get("/quality/").url.startswith("/login/")
     assert sign_in().status_code == 200
     admin.post(f"{address}enable/")
+    assert signed_in.get("/quality/").url.startswith("/login/")
     lock("alice")
     assertContains(admin.get("/users/?name=mad"), "Unlock alice")
     assertNotContains(admin.get("/users/?name=admin"), "alice")
