@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Annotated, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, Self, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+
+if TYPE_CHECKING:  # every command loads this module, and many need no arrays
+    import numpy as np
+    from numpy.typing import NDArray
 
 ADEQUATE_SCORE = 2
 EXCELLENT_TOTAL = 8
@@ -195,8 +197,8 @@ class KeyFrame:
     recording: int  # position among the study's recordings
     frame_number: int  # 1-based within that recording, as DICOM counts
     time_s: float
-    image: NDArray[np.uint8]  # RGB; black outside the endoscope picture and over burnt-in text
-    mask: NDArray[np.bool_]  # true where content hides the mucosa
+    image: "NDArray[np.uint8]"  # RGB; black outside the picture and over burnt-in text
+    mask: "NDArray[np.bool_]"  # true where content hides the mucosa
     score: int  # the frame's BBPS, or its CC-Clear band
     visibility: float
     segment: Segment | None

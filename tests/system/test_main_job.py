@@ -103,3 +103,4 @@ def test_only_the_analysis_worker_loads_a_network(hospital):
         role: Path(f"/proc/{pid}/maps").read_text() for role, pid in site.children().items()
     }
     assert [role for role in libraries if "onnxruntime" in libraries[role]] == ["analysis"]
+    assert "libavcodec" not in libraries["node"]

@@ -1,33 +1,17 @@
-"""Capsule frames that come as single images: wait for the last, then join them into a recording."""
+"""Join capsule frames that came as single images into a recording."""
 
-from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.db import transaction
-from django.utils import timezone
 
 from dicom_node.header import Kind, read_header
-from dicom_node.image_series import FEWEST_BESIDE_A_RECORDING, fewest_images
+from dicom_node.image_series import fewest_images
 from dicom_node.joining import join_images
 from webapp.processes.presence import scratch_folder
 from webapp.recordings import JOINED, SENT_RECORDING_KINDS
 from webapp.storage import Keeping, local_copies
 from webapp.studies.models import Instance, Study
-
-SHORTEST_QUIET = timedelta(seconds=10)
-LONGEST_QUIET = timedelta(minutes=5)
-
-
-def quiet_spell(study: Study) -> timedelta:
-    """It grows with the transfer, so that a sender that keeps pausing causes few analyses."""
-    return min(max(SHORTEST_QUIET, (timezone.now() - study.received_at) / 10), LONGEST_QUIET)
-
-
-def images_may_count(study: Study) -> bool:
-    """Asked for every image, so it never reads more than a fixed number of rows."""
-    kinds = study.instances.values_list("kind", flat=True)[:FEWEST_BESIDE_A_RECORDING]
-    return len(kinds) == FEWEST_BESIDE_A_RECORDING or set(kinds).isdisjoint(SENT_RECORDING_KINDS)
 
 
 def join_capsule_images(study: Study) -> bool:

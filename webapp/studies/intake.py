@@ -18,10 +18,10 @@ from webapp.operations.retention.returning import has_pixels_of, put_back, reope
 from webapp.peers.models import Peer
 from webapp.recordings import RECORDING_KINDS
 from webapp.storage import Keeping, local_copies
-from webapp.studies.capsule_images import images_may_count, quiet_spell
 from webapp.studies.delivery import owe_deliveries, withdraw_result
 from webapp.studies.endoscopists import endoscopist_named
 from webapp.studies.identity import same_patient, same_pixels
+from webapp.studies.image_arrival import images_may_count, quiet_spell
 from webapp.studies.models import Instance, Origin, State, Study
 
 logger = logging.getLogger(__name__)

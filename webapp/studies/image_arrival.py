@@ -1,0 +1,23 @@
+"""Capsule frames that come as single images: wait for the last before scoring any."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from dicom_node.image_series import FEWEST_BESIDE_A_RECORDING
+from webapp.recordings import SENT_RECORDING_KINDS
+from webapp.studies.models import Study
+
+SHORTEST_QUIET = timedelta(seconds=10)
+LONGEST_QUIET = timedelta(minutes=5)
+
+
+def quiet_spell(study: Study) -> timedelta:
+    """It grows with the transfer, so that a sender that keeps pausing causes few analyses."""
+    return min(max(SHORTEST_QUIET, (timezone.now() - study.received_at) / 10), LONGEST_QUIET)
+
+
+def images_may_count(study: Study) -> bool:
+    """Asked for every image, so it never reads more than a fixed number of rows."""
+    kinds = study.instances.values_list("kind", flat=True)[:FEWEST_BESIDE_A_RECORDING]
+    return len(kinds) == FEWEST_BESIDE_A_RECORDING or set(kinds).isdisjoint(SENT_RECORDING_KINDS)
