@@ -84,7 +84,7 @@ def test_a_clinician_sees_scores_video_evidence_and_trail(hospital, page):
     frame = page.locator("#worst button").last
     frame.click()
     page.wait_for_function("image => image.naturalWidth", arg=frame.locator("img").element_handle())
-    page.wait_for_function("() => document.querySelector('video').currentTime > 0")
+    page.wait_for_function("video => video.currentTime", arg=page.wait_for_selector("video"))
     expect(page.get_by_label("Content mask")).to_be_checked()
 
     trail = page.get_by_role("region", name="Audit trail").get_by_role("row")

@@ -18,7 +18,8 @@ def open_tab(chromium, expected=(), **options):
         page.on("console", lambda message: messages.append(message.text))
         page.on("pageerror", lambda error: messages.append(str(error)))
         yield page
-    assert [each for each in messages if not any(text in each for text in expected)] == []
+    unexpected = [each for each in messages if not any(text in each for text in expected)]
+    assert not unexpected, unexpected
 
 
 def check_accessibility(page):

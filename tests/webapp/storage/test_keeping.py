@@ -42,13 +42,14 @@ def test_a_large_file_is_taken_and_read_back_in_parts(names, tmp_path):
 
 def test_many_objects_are_copied_in_order_and_the_copies_go(names):
     contents = [b"", *(b"%d" % number for number in range(40))]
+    before = set(scratch_folder().iterdir())
     with Keeping("received") as keeping:
         saved = [keeping.add_bytes(content, ".dcm") for content in contents]
         with local_copies(saved) as paths:
             assert [path.read_bytes() for path in paths] == contents
         with pytest.raises(FileNotFoundError), local_copies([*saved, "gone"]) as paths:
             paths[-1].read_bytes()
-    assert not any(scratch_folder().iterdir())
+    assert set(scratch_folder().iterdir()) == before
     assert not names()
 
 
