@@ -1,6 +1,6 @@
 """Fill the configured database with five years of synthetic studies.
 
-    CLEARLUMEN_HOME=/tmp/population python -m benchmarks.population [STUDIES]
+    CLEARLUMEN_HOME=DIR python -m benchmarks.population [STUDIES]
 
 Findings come from invented tracks, through the real scoring rules. There is no video.
 """
