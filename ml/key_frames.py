@@ -6,12 +6,11 @@ from itertools import groupby
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from ml.capsule.curve import bands
+from ml.capsule.curve import grades
 from ml.findings import Findings, KeyFrame, Segment, SegmentScore
 from ml.frame_scores import FrameScore, FrameScores
-from ml.track import frame_scores
 from ml.video.field import Field, Image, scope_guide
 from ml.video.sampling import Sample
 from ml.video.text import find_text
@@ -31,11 +30,7 @@ class Candidate:
 
     @property
     def grade(self) -> int:
-        return int(_grades(self.score.bbps, self.score.visibility))
-
-
-def _grades(bbps: NDArray[np.float32], visibility: ArrayLike) -> NDArray[np.int64]:
-    return frame_scores(bbps) if bbps.size else bands(visibility)
+        return int(grades(self.score.bbps, self.score.visibility))
 
 
 def _dirtiest_first(candidate: Candidate) -> tuple[int, float]:
@@ -51,7 +46,7 @@ def candidates(
 ) -> list[Candidate]:
     """The dirtiest usable frame of each short stretch in a batch. The others can be let go."""
     stretches = time_s // SHORTEST_STRETCH_S
-    ranked = np.lexsort((scores.visibility, _grades(scores.bbps, scores.visibility)))
+    ranked = np.lexsort((scores.visibility, grades(scores.bbps, scores.visibility)))
     ranked = ranked[scores.usable[ranked]]
     rows = ranked[np.unique(stretches[ranked], return_index=True)[1]].tolist()
     return [Candidate(recording, field, samples[n], float(time_s[n]), scores[n]) for n in rows]

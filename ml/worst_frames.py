@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml.capsule.curve import bands
-from ml.track import Track, frame_scores
+from ml.capsule.curve import grades
+from ml.track import Track
 
 APART_SHARE = 0.05  # of the stretch: neighbouring frames show the same thing
 
@@ -23,7 +23,7 @@ def worst_frames(track: Track, start_s: float, end_s: float, count: int) -> list
     """Usable frames only, worst first."""
     rows = np.flatnonzero(track.usable & (track.time_s >= start_s) & (track.time_s < end_s))
     time_s, visibility = track.time_s[rows], track.visibility[rows]
-    scores = frame_scores(track.bbps[rows]) if track.bbps.size else bands(visibility)
+    scores = grades(track.bbps[rows], visibility)
     cleanliness = 2.0 * scores + visibility
     found: list[WorstFrame] = []
     while len(found) < count and np.isfinite(cleanliness).any():

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ml.findings import ADEQUATE_SCORE, ScoreShares, Stretch
-from ml.track import Track
+from ml.track import Track, frame_scores
 from ml.windows import moving_average, runs
 
 BAND_EDGES = (0.5, 0.75, 0.9)
@@ -19,6 +19,11 @@ def bands(visibility: ArrayLike) -> NDArray[np.int64]:
     share = np.round(np.asarray(visibility, np.float64), 6)
     low, middle, high = BAND_EDGES
     return (share >= low).astype(np.int64) + (share > middle) + (share > high)
+
+
+def grades(bbps: NDArray[np.float32], visibility: ArrayLike) -> NDArray[np.int64]:
+    """A frame's score: its BBPS, or for a capsule, which has none, its band."""
+    return frame_scores(bbps) if bbps.size else bands(visibility)
 
 
 def band_shares(visibility: ArrayLike) -> ScoreShares:

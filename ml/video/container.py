@@ -97,6 +97,12 @@ def packets(stream: VideoStream, coverage: Coverage | None = None) -> Iterator[a
     return dropwhile(lambda packet: not packet.is_keyframe, filled)
 
 
+def decoded(stream: VideoStream, source: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
+    for packet in source:
+        yield from stream.decode(packet)
+    yield from stream.decode(None)
+
+
 def frame_rate(stream: VideoStream) -> float:
     if not (rate := stream.guessed_rate or stream.average_rate):
         raise RecordingError("The video has neither time stamps nor a frame rate.")

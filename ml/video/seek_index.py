@@ -1,7 +1,7 @@
 """Where the key frames of a video lie, and the number of the frame that each leads to."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -10,7 +10,7 @@ import numpy as np
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from ml.video.container import PROBE_OPTIONS, index_packets, open_stream, packets
+from ml.video.container import PROBE_OPTIONS, decoded, index_packets, open_stream, packets
 from ml.video.recording import EncodedVideo
 
 
@@ -36,12 +36,6 @@ def place_of(packet: av.Packet, stamped: bool) -> int | None:
     if not packet.is_keyframe:
         return None
     return packet.pts if stamped else packet.pos
-
-
-def decoded(stream: VideoStream, source: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
-    for packet in source:
-        yield from stream.decode(packet)
-    yield from stream.decode(None)
 
 
 def build_seek_index(video: EncodedVideo) -> SeekIndex:

@@ -13,14 +13,14 @@ import numpy as np
 from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
-from ml.video.container import PROBE_OPTIONS, open_stream, packets
+from ml.video.container import PROBE_OPTIONS, decoded, open_stream, packets
 from ml.video.conversion import to_rgb
 from ml.video.field import SEARCH_SIDE, Field, Image, find_field
 from ml.video.limits import LARGEST_SIDE
 from ml.video.recording import EncodedVideo, Recording
 from ml.video.runs import wanted_frames
 from ml.video.sampling import PREVIEW_FRAMES, spread
-from ml.video.seek_index import SeekIndex, build_seek_index, decoded, place_of
+from ml.video.seek_index import SeekIndex, build_seek_index, place_of
 
 # A key frame may be a mere recovery point, and a container may seek past it.
 KEYS_BACK = (0, 1, 3, 15)

@@ -13,6 +13,7 @@ from ml.errors import RecordingError
 from ml.parallel import batched
 from ml.video.container import (
     damage_named,
+    decoded,
     index_packets,
     is_interlaced,
     open_stream,
@@ -104,7 +105,9 @@ class VideoReader:
         """For a short clip, or a stream with too few key frames."""
         stream.thread_type = "AUTO"
         stream.codec_context.skip_frame = "NONREF"
-        return islice(_decode_all(stream), 0, None, max(1, self._index.count // PREVIEW_FRAMES))
+        return islice(
+            decoded(stream, packets(stream)), 0, None, max(1, self._index.count // PREVIEW_FRAMES)
+        )
 
     def _pick_frames(
         self, stream: VideoStream, per_second: float | None, size: int
@@ -134,16 +137,10 @@ class VideoReader:
 
     def _count_frames(self, stream: VideoStream, per_second: float | None) -> Iterator[TimedFrame]:
         count, last_tick = 0, -1
-        for count, (time_s, frame) in enumerate(timed(stream, _decode_all(stream)), 1):
+        for count, (time_s, frame) in enumerate(timed(stream, decoded(stream, packets(stream))), 1):
             check_length(count, time_s)
             now = int(tick(time_s, per_second)) if per_second else count
             if now > last_tick or frame.is_corrupt:
                 last_tick = now
                 yield count - 1, time_s, frame
         check_frame_count(count, self._index.promised_frames)
-
-
-def _decode_all(stream: VideoStream) -> Iterator[av.VideoFrame]:
-    for packet in packets(stream):
-        yield from stream.decode(packet)
-    yield from stream.decode(None)

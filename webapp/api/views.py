@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from webapp.accounts.roles import Role, allow
 from webapp.api import tokens
 from webapp.api.models import Token
-from webapp.audit.trail import address_of
+from webapp.audit.trail import asked_by
 
 TOKENS_PER_PAGE = 50
 
@@ -19,7 +19,7 @@ def token_list(request: HttpRequest) -> HttpResponse:
     """The secret is in this one response. A redirect would have to store it."""
     form, secret = tokens.TokenForm(request.POST or None, label_suffix=""), None
     if form.is_valid():
-        secret = form.issue(actor=request.user.get_username(), address=address_of(request))
+        secret = form.issue(**asked_by(request))
         form = tokens.TokenForm(label_suffix="")
     order = F("revoked_at").desc(nulls_first=True), "-id"
     known = Token.objects.select_related("owner").order_by(*order)
@@ -31,6 +31,6 @@ def token_list(request: HttpRequest) -> HttpResponse:
 @require_POST
 def revoke(request: HttpRequest, pk: int) -> HttpResponse:
     token = get_object_or_404(Token, pk=pk)
-    tokens.revoke(token, actor=request.user.get_username(), address=address_of(request))
+    tokens.revoke(token, **asked_by(request))
     messages.success(request, f"The token “{token.name}” is revoked.")
     return redirect("tokens")

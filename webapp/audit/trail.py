@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterable
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
@@ -30,6 +30,11 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _thread = threading.local()
 
 Values = dict[str, Any] | None
+
+
+class Author(TypedDict):
+    actor: str
+    address: str
 
 
 def record(
@@ -74,6 +79,10 @@ def record_unless_repeated(
 
 def address_of(request: HttpRequest | None) -> str:
     return request.META.get("REMOTE_ADDR", "") if request else ""
+
+
+def asked_by(request: HttpRequest) -> Author:
+    return {"actor": request.user.get_username(), "address": address_of(request)}
 
 
 def settle(witness: heads.Witness, rounds: int = 10_000) -> None:

@@ -11,9 +11,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
-from webapp.audit.trail import record_request
+from webapp.audit.trail import asked_by, record_request
 from webapp.peers.models import CommitmentRequest, Peer
-from webapp.peers.views import asked_by
 from webapp.studies.delivery import Outcome, cancel_delivery, hasten_deliveries, retry_deliveries
 from webapp.studies.models import Delivery, Study
 

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from dicom_node.web.stow import ROOT
 from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
-from webapp.audit.trail import address_of
+from webapp.audit.trail import asked_by
 from webapp.environment import read_variables
 from webapp.peers import registry
 from webapp.peers.contact import probe_and_record
@@ -17,10 +17,6 @@ from webapp.peers.forms import PeerForm
 from webapp.peers.models import Peer, RefusedCaller
 from webapp.peers.variables import NodeVariables
 from webapp.studies.models import Delivery
-
-
-def asked_by(request: HttpRequest) -> dict[str, str]:
-    return {"actor": request.user.get_username(), "address": address_of(request)}
 
 
 @allow(Role.ADMINISTRATOR)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.capsule.cc_clear import CLIP_S
-from ml.capsule.curve import BAND_EDGES, bands
+from ml.capsule.curve import BAND_EDGES, grades
 from ml.track import Track
 
 UNUSABLE = -1
@@ -16,7 +16,7 @@ def steps(values: NDArray, unit: float = 1) -> list[int]:
 
 
 def curve_of(track: Track) -> dict[str, object]:
-    scores = track.scores if track.bbps.size else bands(track.visibility)
+    scores = grades(track.bbps, track.visibility)
     return {
         "timeStepsMs": steps(track.time_s, 1e-3),
         "spansMs": np.rint(track.span_s * 1000).astype(int).tolist(),

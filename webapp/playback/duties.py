@@ -28,11 +28,13 @@ VARIABLES = read_variables(Variables)
 
 def ask_ahead() -> None:
     """One at a time, and only while today's studies are all analysed."""
+    if not VARIABLES.playback_ahead:
+        return
     is_busy = (
         Playback.objects.filter(due_at__isnull=False).exists()
         or Study.objects.filter(state=State.ANALYSING, backlog=False).exists()
     )
-    if VARIABLES.playback_ahead and not is_busy and (instance := _fresh_recordings().first()):
+    if not is_busy and (instance := _fresh_recordings().first()):
         copies.ask_for(copies.playback_of(instance))
 
 

@@ -12,12 +12,11 @@ import numpy as np
 
 from ml.errors import RecordingError
 from ml.masks import Box
-from ml.video.container import open_stream, packets
+from ml.video.container import decoded, open_stream, packets
 from ml.video.conversion import to_rgb
 from ml.video.encoding import MP4_OPTIONS, cut_out, encode
 from ml.video.field import Field, Image, Mask, fit_within, resize
 from ml.video.recording import EncodedVideo, Recording, video_file
-from ml.video.seek_index import decoded
 from ml.video.seeking import Seeker
 from webapp.playback.decoder import report_progress
 from webapp.playback.survey import Survey, Way, take_survey

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
-from webapp.peers.views import asked_by
+from webapp.audit.trail import asked_by
 from webapp.pulls import control
 from webapp.pulls.forms import PullForm
 from webapp.pulls.models import Pull

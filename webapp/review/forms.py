@@ -9,7 +9,7 @@ from ml.findings import Corrections, Exclusion, Findings, Override, Procedure, S
 from ml.segments import Landmarks
 from webapp.review.fields import LineField, TimeField
 from webapp.review.reading import Reading
-from webapp.review.wording import precise_clock
+from webapp.review.wording import precise_clock, score_in_words
 
 WHOLE = "whole"
 NOT_ASSESSED = "none"
@@ -146,7 +146,7 @@ class ReviewForm(forms.Form):
 def _scores(findings: Findings) -> dict[str, str]:
     scores = {str(name): each.score for name, each in (findings.segments or {}).items()}
     scores[WHOLE] = getattr(findings, "score", None)
-    return {part: "none" if score is None else str(score) for part, score in scores.items()}
+    return {part: score_in_words(score) for part, score in scores.items()}
 
 
 def _starts_s(findings: Findings) -> dict[Segment, float]:

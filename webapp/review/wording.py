@@ -51,11 +51,11 @@ def figures(findings: Findings) -> list[tuple[str, str]]:
 def result_in_words(findings: Findings) -> str:
     """As in `inadequate, BBPS 1 + 2 + 3 = 6`."""
     if findings.segments:
-        scores = " + ".join(_score(segment.score) for segment in findings.segments.values())
+        scores = " + ".join(score_in_words(segment.score) for segment in findings.segments.values())
         scores += "" if findings.total is None else f" = {findings.total}"
     else:
         assert isinstance(findings, CapsuleFindings)
-        scores = _score(findings.score)
+        scores = score_in_words(findings.score)
     return f"{findings.verdict}, {SCALES[findings.procedure]} {scores}"
 
 
@@ -86,7 +86,7 @@ def precise_clock(seconds: float) -> str:
     return f"{clock(whole)}.{tenth}"
 
 
-def _score(score: int | None) -> str:
+def score_in_words(score: int | None) -> str:
     return "none" if score is None else str(score)
 
 

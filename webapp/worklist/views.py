@@ -15,7 +15,7 @@ from ml.errors import InputError
 from webapp.accounts.models import User
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
-from webapp.audit.trail import address_of, record_request
+from webapp.audit.trail import asked_by, record_request
 from webapp.studies import outcomes
 from webapp.studies.models import Study
 from webapp.studies.search import LONGEST_PART
@@ -92,7 +92,7 @@ def choose_reviewer(request: HttpRequest) -> HttpResponse:
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=pk)
     try:
-        outcomes.retry(study.pk, actor=request.user.get_username(), address=address_of(request))
+        outcomes.retry(study.pk, **asked_by(request))
     except InputError as error:
         messages.warning(request, f"{capfirst(str(error)).removesuffix('.')}.")
     else:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TypedDict
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -20,17 +19,12 @@ from webapp.accounts.models import User
 from webapp.accounts.passwords import add_user, set_password
 from webapp.accounts.roles import Role, allow
 from webapp.accounts.users import change_user, check_is_local
-from webapp.audit.trail import address_of
+from webapp.audit.trail import asked_by
 
 USERS_PER_PAGE = 50
 
 View = Callable[..., HttpResponse]
 takes_a_form = require_http_methods(["GET", "HEAD", "POST"])
-
-
-class Author(TypedDict):
-    actor: str
-    address: str
 
 
 def of_user(view: View) -> View:
@@ -68,7 +62,9 @@ def add(request: HttpRequest) -> HttpResponse:
         given = {name: form.cleaned_data[name] for name in ["username", *DetailsForm.base_fields]}
         password = form.cleaned_data["new_password1"]
         try:
-            user = add_user(password=password, must_change_password=True, **given, **_by(request))
+            user = add_user(
+                password=password, must_change_password=True, **given, **asked_by(request)
+            )
         except InputError as error:
             form.add_error(None, str(error))
         else:
@@ -84,7 +80,7 @@ def edit(request: HttpRequest, user: User) -> HttpResponse:
     )
     if form.is_valid():
         check_is_local(user)
-        change_user(user, **form.cleaned_data, **_by(request))
+        change_user(user, **form.cleaned_data, **asked_by(request))
         return _done(request, f"Saved {user}.")
     context = {"person": user, "state": lockout.state_of([user])[0], "form": form}
     return render(request, "accounts/user.html", context)
@@ -99,26 +95,22 @@ def reset_password(request: HttpRequest, user: User) -> HttpResponse:
     form = PasswordForm(user, request.POST or None)
     if not form.is_valid():
         return render(request, "accounts/reset.html", {"person": user, "form": form})
-    set_password(user, form.cleaned_data["new_password1"], temporary=True, **_by(request))
+    set_password(user, form.cleaned_data["new_password1"], temporary=True, **asked_by(request))
     return _done(request, f"{user} has a temporary password, and is signed out everywhere.")
 
 
 @of_user
 @require_POST
 def switch(request: HttpRequest, user: User, is_active: bool) -> HttpResponse:
-    change_user(user, is_active=is_active, **_by(request))
+    change_user(user, is_active=is_active, **asked_by(request))
     return _done(request, f"{'Enabled' if is_active else 'Disabled'} {user}.")
 
 
 @of_user
 @require_POST
 def unlock(request: HttpRequest, user: User) -> HttpResponse:
-    lockout.unlock(user, **_by(request))
+    lockout.unlock(user, **asked_by(request))
     return _done(request, f"Unlocked {user}.")
-
-
-def _by(request: HttpRequest) -> Author:
-    return {"actor": request.user.get_username(), "address": address_of(request)}
 
 
 def _done(request: HttpRequest, message: str) -> HttpResponse:

@@ -45,7 +45,8 @@ class Contents:
 def make_backup(folder: Path, contents: Contents, keep: int | None) -> tuple[Backup, Manifest]:
     with _draft_in(folder) as draft:
         earlier = list(filter(_is_ours, Backup.all_in(folder)))
-        to_share = [each for each in earlier if each.holds_objects() and not contents.full]
+        shares = contents.objects and not contents.full
+        to_share = [each for each in earlier if shares and each.holds_objects()]
         ledger = Ledger(draft, to_share[-1] if to_share else None)
         manifest = _copy_state(draft, ledger, contents.objects)
         files = [*map(draft.table, manifest.tables), *(_copy_keys(draft) if contents.keys else [])]

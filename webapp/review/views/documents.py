@@ -12,7 +12,7 @@ from dicom_node.results.signed import read_pdf
 from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
-from webapp.audit.trail import address_of, record_request
+from webapp.audit.trail import asked_by, record_request
 from webapp.peers.models import Peer
 from webapp.playback.viewings import record_picture
 from webapp.storage import local_copies
@@ -54,7 +54,7 @@ def send(request: HttpRequest, pk: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=pk)
     try:
         peer = ModelChoiceField(Peer.objects.filter(active=True)).clean(request.POST.get("peer"))
-        send_results(study, peer, actor=request.user.get_username(), address=address_of(request))
+        send_results(study, peer, **asked_by(request))
     except ValidationError:
         messages.error(request, "Choose one of the listed archives.")
     except InputError as error:
