@@ -1,5 +1,6 @@
 """A clinician's corrections, applied to findings. A doubt stays until a correction answers it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ml.capsule.cc_clear import NOT_LOCATED
@@ -16,7 +17,10 @@ from ml.findings import (
     SegmentScore,
     Verdict,
 )
+from ml.runtime.bundle import Bundle
+from ml.scoring import score_track
 from ml.segments import ALL_CLEAN, judge, total
+from ml.track import Track
 
 OVERRIDDEN = "Set by the clinician."
 NOT_ASSESSED = "Marked as not assessed."
@@ -26,8 +30,14 @@ DEFECTIVE = "The video is defective, so only scores set by the clinician can sho
 Changes = dict[str, Any]
 
 
-def correct(automatic: Findings, placed: Findings, corrections: Corrections) -> Findings:
-    """`placed` is scored at the corrections' landmarks; without any it is `automatic` itself."""
+def correct(
+    automatic: Findings, corrections: Corrections, load: Callable[[], tuple[Track, Bundle]]
+) -> Findings:
+    """`load` gives what the result was made from, and is called only when that is needed."""
+    placed = automatic
+    if corrections.landmarks_s:
+        track, bundle = load()
+        placed = score_track(track, automatic.procedure, bundle, corrections.landmarks_s)
     if placed.segments is None:
         changes = _whole_recording(placed, corrections)
     else:

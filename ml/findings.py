@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # every command loads this module, and many need no arrays
 
 ADEQUATE_SCORE = 2
 EXCELLENT_TOTAL = 8
+RULES = 2  # the version of the scoring rules; 1 counted frames, and not views
 DISCLAIMER = "Clearlumen is not a cleared medical device."
 NOTICE = f"Automatic result, not verified by a clinician. {DISCLAIMER}"
 
@@ -57,11 +58,48 @@ class Exclusion(StrEnum):
     @property
     def label(self) -> str:
         return {
-            Exclusion.RESECTION: "Resection",
+            Exclusion.RESECTION: "Previous colonic surgery",
             Exclusion.INFLAMMATION: "Inflammatory bowel disease or stenosis",
             Exclusion.INCOMPLETE: "Incomplete procedure",
             Exclusion.DEFECTIVE: "Defective video",
         }[self]
+
+
+class IncompleteCause(StrEnum):
+    POOR_PREPARATION = "poor-preparation"
+    OBSTRUCTION = "obstruction"
+    DISCOMFORT = "discomfort"
+    OTHER = "other"
+
+    @property
+    def label(self) -> str:
+        return {
+            IncompleteCause.POOR_PREPARATION: "Poor preparation",
+            IncompleteCause.OBSTRUCTION: "Stricture, looping or another obstacle",
+            IncompleteCause.DISCOMFORT: "The patient's discomfort or safety",
+            IncompleteCause.OTHER: "Another cause",
+        }[self]
+
+
+class ReasonCode(StrEnum):
+    """Why a verdict was given. Programs read these, and people read the sentences."""
+
+    CLEAN = "clean"
+    DIRTY = "dirty"
+    POOR_TO_THE_END = "poor-to-the-end"
+    ABANDONED = "abandoned-for-preparation"
+    NOT_SEEN = "not-seen"
+    NOTHING_TO_SCORE = "nothing-to-score"
+    NO_CECUM = "no-cecum"
+    MAY_BE_CUT_OFF = "may-be-cut-off"
+    READINGS_DISAGREE = "readings-disagree"
+    GAP = "gap"
+    SIGMOIDOSCOPY = "sigmoidoscopy"
+    COLON_NOT_LOCATED = "colon-not-located"
+    TRANSIT_INCOMPLETE = "transit-incomplete"
+    POOR_CLIPS = "poor-clips"
+    INCOMPLETE = "incomplete"
+    DEFECTIVE = "defective"
 
 
 class Value(BaseModel):
@@ -77,11 +115,12 @@ class BundleIdentity(Value):
 
 class SegmentScore(Value):
     score: Score | None
-    range: tuple[Score, Score] | None  # over the plausible landmark placements
+    range: tuple[Score, Score] | None  # over the plausible readings
     start_s: Seconds | None
     end_s: Seconds | None
     usable_frames: int = 0
-    shares: ScoreShares | None = None  # of usable frames, at each score
+    views: int = 0  # the places that were counted; 0 where frames were
+    shares: ScoreShares | None = None  # of what was counted, at each score
     rule: str = ""  # why it got this score, as a sentence
     borderline: bool = False
 
@@ -100,9 +139,33 @@ class Stretch(Value):
     end_s: Seconds
 
 
+class Gap(Value):
+    """A part of the examination that is known to be missing."""
+
+    cause: str  # a sentence that says which recording, and names no patient
+    start_s: Seconds | None = None  # on the track's time line; None where it could lie anywhere
+    length_s: Seconds | None = None  # None where it is not known
+
+
+class Question(Stretch):
+    """A moment that would help to settle the verdict. The stretch is the loop to show.
+
+    `view` and `washing` (was this content then washed off?) are answered with an `Answer`,
+    `flexures` with three landmarks, and `complete` with the corrections' `complete` or `end_s`.
+    """
+
+    kind: Literal["view", "washing", "flexures", "complete"]
+    time_s: Seconds  # the picture that shows it best
+    score: Score | None = None  # what the model makes of it
+
+
 class _Findings(Value):
     verdict: Verdict
     reasons: list[str]
+    reason_codes: list[ReasonCode] = []  # one for each reason; rules 1 recorded none
+    rules: int = 1
+    gaps: list[Gap] = []
+    questions: list[Question] = []  # the most telling first
     borderline: bool = False
     frames_analysed: int
     frames_usable: int
@@ -112,7 +175,10 @@ class _Findings(Value):
 
 
 def _check_segments(
-    segments: dict[Segment, SegmentScore], total: int | None, verdict: Verdict
+    segments: dict[Segment, SegmentScore],
+    total: int | None,
+    verdict: Verdict,
+    examined: tuple[Segment, ...] = tuple(Segment),
 ) -> None:
     scores = [segments[name].score for name in Segment if name in segments]
     known = [score for score in scores if score is not None]
@@ -120,7 +186,8 @@ def _check_segments(
         raise ValueError("a result has all three segments")
     if total != (sum(known) if len(known) == len(Segment) else None):
         raise ValueError("the total is the sum of three segment scores")
-    if verdict is Verdict.ADEQUATE and (total is None or min(known) < ADEQUATE_SCORE):
+    lowest = min(segments[name].score or 0 for name in examined)
+    if verdict is Verdict.ADEQUATE and lowest < ADEQUATE_SCORE:
         raise ValueError("adequate needs every segment at 2 or more")
 
 
@@ -131,11 +198,16 @@ class ColonoscopyFindings(_Findings):
     cecum: Literal["recognised", "given", "unknown"]
     landmarks: BySegment[Landmark] = {}
     withdrawal_s: Seconds | None = None  # None unless the cecum is recognised or given
+    inspection_s: Seconds | None = None  # the same, without freezes, therapy and marked stretches
+    score: Score | None = None  # of all that was seen, where no segment can be named
+    cecum_candidates_s: list[Seconds] = []  # the likeliest moments first, while it is unknown
+    sigmoidoscopy: bool = False  # then the left colon alone is scored
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
-        _check_segments(self.segments, self.total, self.verdict)
-        if self.verdict is Verdict.ADEQUATE and self.cecum == "unknown":
+        examined = (Segment.LEFT,) if self.sigmoidoscopy else tuple(Segment)
+        _check_segments(self.segments, self.total, self.verdict, examined)
+        if self.verdict is Verdict.ADEQUATE and self.cecum == "unknown" and not self.sigmoidoscopy:
             raise ValueError("adequate needs the cecum recognised or given")
         return self
 
@@ -149,6 +221,7 @@ class CapsuleFindings(_Findings):
     method: Literal["thresholds", "forest"]
     stuck: list[Stretch] = []
     colon_located: bool = False
+    colon: Stretch | None = None  # what the overall figures cover, once its start is given
     segments: BySegment[SegmentScore] | None = None
     total: int | None = None
 
@@ -179,14 +252,33 @@ class Override(Value):
     reason: str
 
 
+class Mark(Stretch):
+    """A stretch that is no inspection of the colon, and is left out of the scores."""
+
+    kind: Literal["therapy", "washing", "ileum", "not-colon"]
+
+
+class Answer(Stretch):
+    """What a reviewer says of the stretch that a question showed."""
+
+    score: Score | Literal["washed", "cannot-tell"]
+
+
 class Corrections(Value):
     """What a clinician changes. Their own words are kept here, and never enter the findings."""
 
     landmarks_s: tuple[Seconds, Seconds, Seconds] | None = None
+    cecum_s: Seconds | None = None  # the one landmark: the cecum, or where a capsule's colon starts
     cecum_confirmed: bool = False
+    end_s: Seconds | None = None  # the end of withdrawal, or a capsule's excretion
+    complete: bool = False  # the recording is not cut off
+    marks: list[Mark] = []
+    answers: list[Answer] = []
+    gaps_acknowledged: bool = False
     overrides: BySegment[Override] = {}
-    whole: Override | None = None  # of a capsule recording whose colon is not located
+    whole: Override | None = None  # of all that was seen, or of a capsule's colon
     exclusions: list[Exclusion] = []
+    incomplete_cause: IncompleteCause | None = None
     comment: str = ""
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ml.errors import InputError
 from ml.findings import ADEQUATE_SCORE, Segment, SegmentScore, Verdict
 
-Landmarks = tuple[float, float, float]  # where the right, transverse and left segments start
+Landmarks = tuple[float, ...]  # where the right, transverse and left segments start, or the first
 
 LEAST_USABLE_S = 5.0
 ALL_CLEAN = f"Every segment scores {ADEQUATE_SCORE} or more."

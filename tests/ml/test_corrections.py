@@ -1,4 +1,5 @@
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -34,7 +35,9 @@ def scored(name, landmarks_s=None):
 
 def corrected(name, corrections=None, **fields):
     corrections = corrections or Corrections(**fields)
-    return correct(scored(name), scored(name, corrections.landmarks_s), corrections)
+    manifest = SimpleNamespace(colonoscopy=RULES, capsule=CapsuleRules())
+    bundle = SimpleNamespace(manifest=manifest, identity=BUNDLE)
+    return correct(scored(name), corrections, lambda: (TRACKS[name], bundle))
 
 
 def overriding(**scores):

@@ -33,6 +33,8 @@ class Action(models.TextChoices):
     IMPORTED = "imported"
     EDITED = "edited"
     SIGNED = "signed"
+    PATIENT_CORRECTED = "patient-corrected", "Patient corrected"
+    WITHDRAWN = "withdrawn"
     SEND_ASKED = "send-asked", "Sending asked for"
     COMMITTED = "committed", "Storage committed"
     PULL_STARTED = "pull-started", "Pull started"

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from ml.corrections import correct
 from ml.findings import Corrections, Findings
-from ml.scoring import score_track
 from webapp.bundles.registry import bundle_of
 from webapp.playback.tracks import track_of
 from webapp.review.models import Draft
@@ -82,11 +81,11 @@ def continued(study: Study, earlier: Draft | Report, draft: Draft | None) -> Rea
 def _corrected(
     study: Study, result: Result, corrections: Corrections, draft: Draft | None
 ) -> Reading:
-    automatic = placed = result.findings
-    if corrections.landmarks_s:
-        bundle = bundle_of(automatic.bundle)
-        placed = score_track(track_of(result), automatic.procedure, bundle, corrections.landmarks_s)
-    return Reading(study, result, corrections, correct(automatic, placed, corrections), draft)
+    automatic = result.findings
+    findings = correct(
+        automatic, corrections, lambda: (track_of(result), bundle_of(automatic.bundle))
+    )
+    return Reading(study, result, corrections, findings, draft)
 
 
 def _digest(text: str) -> str:

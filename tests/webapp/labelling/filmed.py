@@ -13,7 +13,6 @@ from dicom_node.header import read_header
 from dicom_node.wrapping import StudyDetails, wrap_jpeg_frames
 from ml.corrections import correct
 from ml.findings import Corrections, Override, Segment
-from ml.scoring import score_track
 from ml.synthetic.bowel import draw_capsule_view, draw_colon
 from ml.synthetic.shapes import disc, octagon
 from tests.webapp import recordings
@@ -77,13 +76,12 @@ def filmed_study(procedure="colonoscopy", **fields):
 def sign_as(study, scores):
     """Three scores are for the segments, and one for a whole capsule recording."""
     overrides = [Override(score=score, reason="As seen.") for score in scores]
-    automatic = placed = study.result.findings
+    automatic = study.result.findings
     if len(scores) == 1:
         corrections = Corrections(whole=overrides[0])
     else:
         by_segment = dict(zip(Segment, overrides, strict=True))
         corrections = Corrections(landmarks_s=LANDMARKS_S, overrides=by_segment)
-        track = study.result.load_track()
-        placed = score_track(track, automatic.procedure, shipped_bundle(), LANDMARKS_S)
-    findings = correct(automatic, placed, corrections)
+    track = study.result.load_track()
+    findings = correct(automatic, corrections, lambda: (track, shipped_bundle()))
     return sign(study, findings, corrections_json=corrections.model_dump(mode="json"))

@@ -109,14 +109,14 @@ def test_a_failed_save_is_told_and_a_second_editor_is_stopped(browse, bob):
     study = correctable()
     page = opened(browse, study, expected=["409", "503"])
     page.route("**/correct/", lambda route: route.fulfill(status=503, json={}), times=1)
-    page.get_by_label("Resection").check()
+    page.get_by_label("Previous colonic surgery").check()
     expect(page.locator("#saving")).to_have_text("Not saved")
     Tab(bob, study).correct(exclusions=["resection"])
     page.get_by_label("Defective video").check()
     expect(page.locator("#problems")).to_contain_text("edited by bob")
     expect(page.get_by_role("button", name="Sign and open next")).to_be_disabled()
     page.get_by_role("link", name="Load the current state").click()
-    expect(page.get_by_label("Resection")).to_be_checked()
+    expect(page.get_by_label("Previous colonic surgery")).to_be_checked()
     assert Draft.objects.get().editor == "bob"
 
 

@@ -54,7 +54,12 @@ _ACTIONS = {
     Kind(TRANSFERRED, "R", roles=OUTWARDS): [Action.DELIVERED],
     Kind(ACCESSED, "C"): [Action.ANALYSED, Action.SIGNED],
     Kind(ACCESSED, "R"): [Action.VIEWED, Action.PLAYED],
-    Kind(ACCESSED, "U"): [Action.EDITED, Action.SUPERSEDED],
+    Kind(ACCESSED, "U"): [
+        Action.EDITED,
+        Action.SUPERSEDED,
+        Action.PATIENT_CORRECTED,
+        Action.WITHDRAWN,
+    ],
     Kind(ACCESSED, "D"): [Action.VIDEO_REMOVED],
     Kind(QUERY, "E", roles=INWARDS): [Action.SEARCHED, Action.LISTED, Action.PULL_STARTED],
     Kind(EXPORT, "R", roles=OUTWARDS): [Action.DOWNLOADED, Action.EXPORTED, Action.BACKED_UP],
