@@ -8,6 +8,10 @@ class InputError(Exception):
 class RecordingError(InputError):
     """A video or image is damaged, empty or past a limit."""
 
+    def __init__(self, message: str, stated_s: float | None = None) -> None:
+        super().__init__(message)
+        self.stated_s = stated_s  # how long the whole recording is, where its file says so
+
 
 class BundleError(InputError):
     """A model bundle is missing, altered or of an unknown kind."""
