@@ -30,6 +30,9 @@ class FrameScore:
     bbps: Probabilities  # this and the next two are empty for a capsule frame
     site: Probabilities
     region: Probabilities
+    bowel: float
+    enhanced: float
+    therapy: float
 
     def mask(self, field: Field, height: int, width: int) -> Mask:
         return field.place(self.content, height, width) > MASK_THRESHOLD
@@ -45,11 +48,28 @@ class FrameScores:
     bbps: Probabilities
     site: Probabilities
     region: Probabilities
+    # The inside of the gut, in its natural colours or in narrow-band light.
+    bowel: Probabilities
+    # Narrow-band or similar light, in which stool cannot be judged. 0 for a capsule.
+    enhanced: Probabilities
+    # Dye, a lifted polyp, a resection site or an instrument. 0 for a capsule.
+    therapy: Probabilities
 
     def __getitem__(self, row: int) -> FrameScore:
         maps = (self.content, self.bbps, self.site, self.region)
-        copies = (each[row].copy() for each in maps)  # a view would hold the whole batch
-        return FrameScore(bool(self.usable[row]), float(self.visibility[row]), *copies)
+        # Copies, since a view would hold the whole batch.
+        content, bbps, site, region = (each[row].copy() for each in maps)
+        return FrameScore(
+            usable=bool(self.usable[row]),
+            visibility=float(self.visibility[row]),
+            content=content,
+            bbps=bbps,
+            site=site,
+            region=region,
+            bowel=float(self.bowel[row]),
+            enhanced=float(self.enhanced[row]),
+            therapy=float(self.therapy[row]),
+        )
 
     def __iter__(self) -> Iterator[FrameScore]:
         return map(self.__getitem__, range(len(self.usable)))
@@ -63,16 +83,22 @@ def score_pictures(pictures: Sequence[Picture], model: Model, procedure: Procedu
     content *= inside
     area = _counts(inside)
     visibility = ((area - _counts(content > MASK_THRESHOLD)) / np.maximum(area, 1)).astype("f4")
-    usable = ~are_blank(pixels, inside)
+    never = np.zeros(len(pictures), np.float32)
+    bowel, enhanced, therapy = outputs.get("bowel", never + 1), never, never
+    if procedure is Procedure.COLONOSCOPY:
+        enhanced, therapy = outputs.get("enhanced", never), outputs.get("therapy", never)
+    usable = ~are_blank(pixels, inside) & (bowel >= 0.5) & (enhanced <= 0.5)
     if procedure is Procedure.CAPSULE:
         none = np.zeros((len(pictures), 0), np.float32)
-        return FrameScores(usable, visibility, content, none, none, none)
+        return FrameScores(usable, visibility, content, none, none, none, bowel, enhanced, therapy)
     bbps = outputs["bbps"]
     site = outputs.get("site", np.tile(INSIDE_COLON, (len(pictures), 1)))
     dirty = bbps[:, :ADEQUATE_SCORE].sum(axis=1)
     bar = model.bundle.manifest.colonoscopy.usable_probability * (1 - DIRTY_FRAME_LENIENCY * dirty)
     usable &= outputs["usable"] * (1 - site[:, OUTSIDE]) >= bar
-    return FrameScores(usable, visibility, content, bbps, site, outputs["region"])
+    return FrameScores(
+        usable, visibility, content, bbps, site, outputs["region"], bowel, enhanced, therapy
+    )
 
 
 def _counts(masks: Mask) -> NDArray[np.int64]:
