@@ -9,6 +9,7 @@ from webapp.accounts.roles import Role, allow
 from webapp.api import tokens
 from webapp.api.models import Token
 from webapp.audit.trail import asked_by
+from webapp.idempotency.middleware import acted
 
 TOKENS_PER_PAGE = 50
 
@@ -16,7 +17,6 @@ TOKENS_PER_PAGE = 50
 @allow(Role.ADMINISTRATOR)
 @require_http_methods(["GET", "HEAD", "POST"])
 def token_list(request: HttpRequest) -> HttpResponse:
-    """The secret is in this one response. A redirect would have to store it."""
     form, secret = tokens.TokenForm(request.POST or None, label_suffix=""), None
     if form.is_valid():
         secret = form.issue(**asked_by(request))
@@ -24,7 +24,8 @@ def token_list(request: HttpRequest) -> HttpResponse:
     order = F("revoked_at").desc(nulls_first=True), "-id"
     known = Token.objects.select_related("owner").order_by(*order)
     page = Paginator(known, TOKENS_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "api/tokens.html", {"form": form, "secret": secret, "page": page})
+    response = render(request, "api/tokens.html", {"form": form, "secret": secret, "page": page})
+    return acted(response) if secret else response
 
 
 @allow(Role.ADMINISTRATOR)

@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -11,6 +12,7 @@ from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.trail import asked_by
 from webapp.environment import read_variables
+from webapp.idempotency.middleware import acted
 from webapp.peers import registry
 from webapp.peers.contact import probe_and_record
 from webapp.peers.forms import PeerForm
@@ -33,7 +35,8 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     peer = None if pk is None else _peer(pk)
     form = PeerForm(request.POST if request.method == "POST" else None, peer=peer)
     if not form.is_valid():
-        return render(request, "peers/edit.html", {"form": form, "peer": peer, **_this_node()})
+        context = {"form": form, "peer": peer, "token_stamp": peer and _token_stamp(peer)}
+        return render(request, "peers/edit.html", context | _this_node())
     peer = form.save(**asked_by(request))
     messages.success(request, f"Saved {peer}.")
     if "test" in request.POST:
@@ -49,11 +52,18 @@ def probe(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @allow(Role.ADMINISTRATOR)
-@require_POST
+@require_http_methods(["GET", "HEAD", "POST"])
+@transaction.atomic
 def token(request: HttpRequest, pk: int) -> HttpResponse:
-    peer = _peer(pk)
+    peer = get_object_or_404(Peer.objects.select_for_update(), pk=pk, active=True)
+    if request.method != "POST":  # the address of the page that showed a token
+        return redirect(peer)
+    if request.POST.get("stamp", _token_stamp(peer)) != _token_stamp(peer):
+        messages.warning(request, "Its token was changed meanwhile, and has been left as it is.")
+        return redirect(peer)
     if issued := registry.set_token(peer, revoke="revoke" in request.POST, **asked_by(request)):
-        return render(request, "peers/token.html", {"peer": peer, "token": issued, **_this_node()})
+        context = {"peer": peer, "token": issued, **_this_node()}
+        return acted(render(request, "peers/token.html", context))
     messages.success(request, f"{peer} can no longer send by STOW-RS.")
     return redirect(peer)
 
@@ -61,7 +71,10 @@ def token(request: HttpRequest, pk: int) -> HttpResponse:
 @allow(Role.ADMINISTRATOR)
 @require_http_methods(["GET", "HEAD", "POST"])
 def remove(request: HttpRequest, pk: int) -> HttpResponse:
-    peer = _peer(pk)
+    peer = get_object_or_404(Peer, pk=pk)
+    if not peer.active:
+        messages.warning(request, f"{peer} has been removed already.")
+        return redirect("peers")
     if request.method != "POST":
         waiting = Delivery.objects.filter(peer=peer).unfinished().count()
         return render(request, "peers/remove.html", {"peer": peer, "waiting": waiting})
@@ -88,6 +101,11 @@ def settle_caller(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _peer(pk: int) -> Peer:
     return get_object_or_404(Peer, pk=pk, active=True)
+
+
+def _token_stamp(peer: Peer) -> str:
+    """Tells which token a page knew of, so that a second tab cannot replace a newer one."""
+    return peer.token_hash[:12]
 
 
 def _probe(request: HttpRequest, peer: Peer) -> None:

@@ -16,6 +16,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "webapp.middleware.protect_pages",
+    "webapp.idempotency.middleware.ActOnce",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -81,7 +82,8 @@ AUTH_PASSWORD_VALIDATORS = [
 PROVIDER = read_variables(Provider)
 PROVIDER_SECRET = read_secret("CLEARLUMEN_OIDC_CLIENT_SECRET")
 
-INSTALLED_APPS = ["axes", *site.INSTALLED_APPS]  # it counts a failure before we record it
+# Axes comes first, since it counts a failure before we record it.
+INSTALLED_APPS = ["axes", *site.INSTALLED_APPS, "webapp.idempotency"]
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "django.contrib.auth.backends.ModelBackend",
