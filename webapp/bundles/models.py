@@ -92,6 +92,7 @@ class Reading(Chore):
     report = models.ForeignKey(Report, models.CASCADE, related_name="+")
     verdict = models.CharField(max_length=16, blank=True)
     scores = models.JSONField(default=dict)
+    rules = models.PositiveSmallIntegerField(default=1)  # see ml.findings.RULES
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["bundle", "report"], name="one_reading")]
@@ -104,8 +105,9 @@ class Reanalysis(Chore):
     study = models.OneToOneField(Study, models.CASCADE, related_name="+")
     verdict_before = models.CharField(max_length=16, blank=True)
     verdict_after = models.CharField(max_length=16, blank=True)
+    in_batch = models.BooleanField(default=True)  # or else a clinician asked, and is waiting
 
-    claim_order = ("due_at", "-study_id")
+    claim_order = ("in_batch", "due_at", "-study_id")
 
     def __str__(self) -> str:
         return f"re-analysis of study {self.study_id}"

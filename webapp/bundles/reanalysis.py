@@ -6,23 +6,65 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from ml.findings import Verdict
+from ml.errors import InputError
+from ml.findings import RULES, Verdict
 from webapp.audit.actions import Action
 from webapp.bundles.active import active_bundle
 from webapp.bundles.chores import problem_counts, tally
 from webapp.bundles.models import Reanalysis
 from webapp.bundles.switching import Note
 from webapp.celery import Queue, wake
-from webapp.studies.models import Study
+from webapp.review.models import Draft
+from webapp.studies.models import Delivery, Result, Study
 
 QUEUED_AT_ONCE = 2000
+OVERTAKEN = "A late recording arrived, and the study's own analysis counts."
+
+
+def is_outdated(result: Result) -> bool:
+    """Made by another bundle or by older rules, or without masks."""
+    return not _current_results().filter(pk=result.pk).exists()
 
 
 def outdated_studies() -> QuerySet[Study]:
-    """Those whose result is another bundle's or has no masks, and whose video is still here."""
-    analysed = Study.objects.filter(result__isnull=False, video_removed_at=None)
-    is_current = Q(result__findings_json__bundle__digest=active_bundle().digest)
-    return analysed.filter(~is_current | Q(result__masks_file=""))
+    analysed = Study.objects.filter(result__isnull=False, video_removed_at=None, namesake=0)
+    return analysed.exclude(state="withdrawn").exclude(result__in=_current_results())
+
+
+def replaceable_result(study: Study) -> Result:
+    if study.namesake or study.state == "withdrawn":
+        raise InputError("The study is withdrawn or held apart.")
+    if study.result is None or study.in_progress:
+        raise InputError(OVERTAKEN)
+    if study.video_removed_at:
+        raise InputError("The video has been removed.")
+    if Draft.objects.filter(result=study.result).exists():
+        raise InputError("A clinician has unsigned corrections to the present result.")
+    unsent = (Delivery.Outcome.PENDING, Delivery.Outcome.FAILED)
+    if study.result.deliveries.filter(outcome__in=unsent).exists():
+        raise InputError("The present result has not reached the archive yet.")
+    return study.result
+
+
+@transaction.atomic
+def reanalyse_study(study_id: int, note: Note) -> None:
+    """For a clinician, ahead of any batch. Asking again while it waits changes nothing."""
+    study = Study.objects.select_for_update().get(pk=study_id)
+    if study.report:
+        raise InputError("The study is signed, and its report stays as it is.")
+    if not is_outdated(replaceable_result(study)):
+        raise InputError("The result is up to date.")
+    Reanalysis.objects.filter(study=study, due_at=None).delete()
+    row, is_new = Reanalysis.objects.get_or_create(study=study, defaults={"due_at": timezone.now()})
+    if is_new or row.in_batch:
+        Reanalysis.objects.filter(pk=row.pk).update(in_batch=False)
+        note(Action.REANALYSIS_ASKED, study, detail=f"By {active_bundle()}.")
+        wake(Queue.ANALYSIS)
+
+
+def reanalysis_of(study: Study) -> Reanalysis | None:
+    """It waits or runs while it has a `due_at`. After that, a `problem` says why it failed."""
+    return Reanalysis.objects.filter(study=study).first()
 
 
 def ask_reanalysis(since: date | None, until: date | None, signed: bool, note: Note) -> int:
@@ -45,7 +87,7 @@ def ask_reanalysis(since: date | None, until: date | None, signed: bool, note: N
 @transaction.atomic
 def stop_reanalysis(note: Note) -> int:
     """A study in hand keeps its old result too."""
-    count, _ = Reanalysis.objects.exclude(due_at=None).delete()
+    count, _ = _batch().exclude(due_at=None).delete()
     if count:
         note(Action.REANALYSIS_ASKED, detail=f"Stopped with {count} to go.")
     return count
@@ -54,9 +96,19 @@ def stop_reanalysis(note: Note) -> int:
 def reanalysis_progress() -> dict[str, object]:
     changed = ~Q(verdict_before=F("verdict_after"))
     counts = tally(
-        Reanalysis.objects.all(),
+        _batch(),
         replaced=~Q(verdict_after=""),
         changed=changed,
         no_longer_adequate=changed & Q(verdict_before=Verdict.ADEQUATE),
     )
-    return {**counts, "problems": problem_counts(Reanalysis.objects.all())}
+    return {**counts, "problems": problem_counts(_batch())}
+
+
+def _batch() -> QuerySet[Reanalysis]:
+    return Reanalysis.objects.filter(in_batch=True)
+
+
+def _current_results() -> QuerySet[Result]:
+    return Result.objects.exclude(masks_file="").filter(
+        findings_json__bundle__digest=active_bundle().digest, findings_json__rules__gte=RULES
+    )

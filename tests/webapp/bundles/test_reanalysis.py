@@ -5,6 +5,7 @@ from django.db import connection
 from django.forms.models import model_to_dict
 from django.test.utils import CaptureQueriesContext
 
+from ml.errors import InputError
 from tests.webapp.bundles.copies import added, unnoted
 from tests.webapp.made import colonoscopy_result, make_study, sign
 from webapp.bundles import reanalysis, replacing, switching
@@ -99,3 +100,25 @@ def test_what_happens_meanwhile_wins(old, run, work, push, second_video, monkeyp
     assert not study.results.filter(reanalysis=True)
     assert len(study.result.source_uids) == (2 if meanwhile == "late video" else 1)
     assert study.state == "delivered"
+
+
+def test_a_result_of_older_rules_is_outdated_and_a_clinician_goes_first(push, video, work):
+    push(video)
+    work()
+    study, asked = Study.objects.get(), []
+    with pytest.raises(InputError, match="up to date"):
+        reanalysis.reanalyse_study(study.pk, unnoted)
+    as_in_release = {k: v for k, v in study.result.findings_json.items() if k != "rules"}
+    Result.objects.update(findings_json=as_in_release)
+    later = make_study(colonoscopy_result((3, 3, 3)))
+    make_study(colonoscopy_result((3, 3, 3)), namesake=1)
+    assert set(reanalysis.outdated_studies()) == {study, later}
+    reanalysis.ask_reanalysis(None, None, False, unnoted)
+    for _ in range(2):
+        reanalysis.reanalyse_study(study.pk, lambda *entry, **_: asked.append(entry))
+    assert asked == [("reanalysis-asked", study)]
+    assert Reanalysis.objects.order_by(*Reanalysis.claim_order)[0].study == study
+    assert reanalysis.stop_reanalysis(unnoted) == 1
+    work()
+    assert not reanalysis.is_outdated(Study.objects.get(pk=study.pk).result)
+    assert not reanalysis.reanalysis_of(study).problem
