@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ml.findings import CapsuleFindings, Findings, Segment, Verdict
-from webapp.studies.models import Study, Urgency
+from ml.findings import CapsuleFindings, Exclusion, Findings, IncompleteCause, Segment, Verdict
+from webapp.studies.models import Report, Study, Urgency
 from webapp.studies.models.study import Summary
 
 
@@ -12,10 +12,10 @@ def summarise(study: Study) -> None:
     columns = {field.name: field.get_default() for field in Summary._meta.fields}
     if report := study.report:
         columns |= summary_of(report.findings, report.result.findings)
-        is_outdated = study.result and study.result.source_uids != report.result.source_uids
         columns |= {
-            "urgency": Urgency.DOUBTFUL if is_outdated else Urgency.NONE,
-            "excluded": bool(report.exclusions),
+            "urgency": Urgency.DOUBTFUL if study.report_is_outdated else Urgency.NONE,
+            "excluded": _is_excluded(report),
+            "gaps": len((study.result or report).findings.gaps),
             "signed_at": study.signed_at or report.signed_at,
         }
     elif study.result:
@@ -26,13 +26,20 @@ def summarise(study: Study) -> None:
 
 def summary_of(counted: Findings, automatic: Findings) -> dict[str, Any]:
     if isinstance(counted, CapsuleFindings):
-        particular: dict[str, Any] = {"whole": counted.score, "located": counted.colon_located}
+        particular: dict[str, Any] = {"located": counted.colon_located}
     else:
-        particular = {"withdrawal_s": counted.withdrawal_s, "located": counted.cecum != "unknown"}
+        particular = {
+            "withdrawal_s": counted.withdrawal_s,
+            "inspection_s": counted.inspection_s,
+            "sigmoidoscopy": counted.sigmoidoscopy,
+            "located": counted.cecum != "unknown",
+        }
     return {
         "procedure": counted.procedure.value,
         "urgency": _urgency(counted),
         "borderline": counted.borderline,
+        "gaps": len(counted.gaps),
+        "rules": automatic.rules,
         "bundle": f"{automatic.bundle.name} {automatic.bundle.version}",
         **particular,
         **_scores(counted),
@@ -40,13 +47,22 @@ def summary_of(counted: Findings, automatic: Findings) -> dict[str, Any]:
     }
 
 
+def _is_excluded(report: Report) -> bool:
+    """A procedure that poor preparation ended is just what the rate is there to count."""
+    if cause := report.corrections.incomplete_cause:
+        is_abandoned = cause is IncompleteCause.POOR_PREPARATION
+    else:  # version 0.2 did not ask
+        is_abandoned = report.findings.verdict is Verdict.INADEQUATE
+    return bool(set(report.exclusions) - ({Exclusion.INCOMPLETE} if is_abandoned else set()))
+
+
 def _scores(findings: Findings) -> dict[str, Any]:
     segments = findings.segments
     scores = {name.value: segments[name].score if segments else None for name in Segment}
-    return {"verdict": findings.verdict.value, **scores}
+    return {"verdict": findings.verdict.value, "whole": findings.score, **scores}
 
 
 def _urgency(findings: Findings) -> Urgency:
-    if findings.borderline or findings.verdict is Verdict.INDETERMINATE:
+    if findings.borderline or findings.gaps or findings.verdict is Verdict.INDETERMINATE:
         return Urgency.DOUBTFUL
     return Urgency.INADEQUATE if findings.verdict is Verdict.INADEQUATE else Urgency.ROUTINE

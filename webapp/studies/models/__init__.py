@@ -1,4 +1,5 @@
-from webapp.studies.models.delivery import Delivery
+from webapp.studies.models.delivery import Delivery, Withdrawal
+from webapp.studies.models.gap import KnownGap
 from webapp.studies.models.report import Report
 from webapp.studies.models.result import KeyPicture, Result
 from webapp.studies.models.spelling import Spelling
@@ -8,6 +9,7 @@ __all__ = [
     "Delivery",
     "Instance",
     "KeyPicture",
+    "KnownGap",
     "Origin",
     "Report",
     "Result",
@@ -15,4 +17,5 @@ __all__ = [
     "State",
     "Study",
     "Urgency",
+    "Withdrawal",
 ]

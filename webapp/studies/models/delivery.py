@@ -9,6 +9,17 @@ from webapp.studies.models.result import Result
 from webapp.studies.work import Work
 
 
+class Withdrawal(models.Model):
+    """An SR which tells archives that what they hold of a study no longer stands."""
+
+    reason = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+    dicom_files = models.JSONField(default=list)  # its storage name, once it has been written
+
+    def __str__(self) -> str:
+        return f"withdrawal {self.pk}"
+
+
 class DeliveryQuerySet(PeerWorkQuerySet["Delivery"]):
     def due(self) -> Self:
         """A peer gets the documents of one study in the order in which they were made."""
@@ -41,6 +52,8 @@ class Delivery(Work):
     result = models.ForeignKey(Result, models.PROTECT, related_name="deliveries")
     # Set when what is owed is a signed report on that result.
     report = models.ForeignKey(Report, models.PROTECT, null=True, related_name="deliveries")
+    # Set when what is owed is the withdrawal of that result or report.
+    withdrawal = models.ForeignKey(Withdrawal, models.PROTECT, null=True, related_name="deliveries")
     peer = models.ForeignKey(Peer, models.PROTECT, related_name="deliveries")
     outcome = models.CharField(
         max_length=16, choices=Outcome, default=Outcome.PENDING, db_index=True
@@ -58,9 +71,15 @@ class Delivery(Work):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["result", "peer"], condition=models.Q(report=None), name="one_delivery"
+                fields=["result", "peer"],
+                condition=models.Q(report=None, withdrawal=None),
+                name="one_delivery",
             ),
-            models.UniqueConstraint(fields=["report", "peer"], name="one_signed_delivery"),
+            models.UniqueConstraint(
+                fields=["report", "peer"],
+                condition=models.Q(withdrawal=None),
+                name="one_signed_delivery",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -22,6 +22,7 @@ _COUNTED = [
     *("performed_on", "state", "origin", "received_at", "delivered_at", "signed_at", "excluded"),
     *("verdict", "right", "transverse", "left", "whole", "located", "withdrawal_s"),
     *("automatic_verdict", "automatic_right", "automatic_transverse", "automatic_left"),
+    *("namesake", "sigmoidoscopy", "gaps", "inspection_s", "automatic_whole"),
 ]
 
 
@@ -38,6 +39,11 @@ class State(models.TextChoices):
     DELIVERED = "delivered"
     SKIPPED = "skipped"
     FAILED = "failed"
+    WITHDRAWN = "withdrawn"
+
+
+# A study that is held apart may be a copy of the one that counts.
+COUNTS_IN_RATES = models.Q(namesake=0) & ~models.Q(state=State.WITHDRAWN)
 
 
 class Origin(models.TextChoices):
@@ -52,7 +58,7 @@ class Urgency(models.IntegerChoices):
     NONE = 0  # signed, or without a result
     ROUTINE = 1
     INADEQUATE = 2
-    DOUBTFUL = 3  # borderline or indeterminate, or signed before its last recording came
+    DOUBTFUL = 3  # borderline or indeterminate, or its signed report is outdated
 
 
 class Summary(models.Model):
@@ -66,9 +72,12 @@ class Summary(models.Model):
     right = models.PositiveSmallIntegerField(null=True)
     transverse = models.PositiveSmallIntegerField(null=True)
     left = models.PositiveSmallIntegerField(null=True)
-    whole = models.PositiveSmallIntegerField(null=True)  # CC-Clear of a whole capsule recording
+    whole = models.PositiveSmallIntegerField(null=True)  # the one score of all that was seen
+    sigmoidoscopy = models.BooleanField(default=False)
+    gaps = models.PositiveIntegerField(default=0)  # how many parts are known to be missing
     located = models.BooleanField(default=False)  # the cecum is known, or a capsule's landmarks
     withdrawal_s = models.FloatField(null=True)
+    inspection_s = models.FloatField(null=True)
     excluded = models.BooleanField(default=False)
     signed_at = models.DateTimeField(null=True)  # of the first version
     # The automatic result that was signed, and else the current one.
@@ -76,6 +85,8 @@ class Summary(models.Model):
     automatic_right = models.PositiveSmallIntegerField(null=True)
     automatic_transverse = models.PositiveSmallIntegerField(null=True)
     automatic_left = models.PositiveSmallIntegerField(null=True)
+    automatic_whole = models.PositiveSmallIntegerField(null=True)
+    rules = models.PositiveSmallIntegerField(null=True)  # the version that scored it
     bundle = models.TextField(blank=True)
 
     class Meta:
@@ -93,6 +104,7 @@ class Study(Work, Summary):
     patient_name = models.TextField(blank=True)
     patient_birth_date = models.DateField(null=True)
     patient_sex = models.TextField(blank=True)
+    former_patients = models.JSONField(default=list)  # whom it was filed under, before corrections
     accession_number = models.TextField(blank=True)
     study_date = models.DateField(null=True)
     description = models.TextField(blank=True)
@@ -109,10 +121,12 @@ class Study(Work, Summary):
     backlog = models.BooleanField(default=False)  # it waits while today's studies are due
     progress = models.FloatField(default=0)  # of the analysis, from 0 to 1
     delivered_at = models.DateTimeField(null=True)  # the first time
+    settles_at = models.DateTimeField(null=True)  # until then, its sender may not have finished
+    voided_at = models.DateTimeField(null=True)  # what was signed before is never sent again
     video_removed_at = models.DateTimeField(null=True)
     received_at = models.DateTimeField(default=timezone.now)
     state = models.CharField(max_length=16, choices=State, default=State.RECEIVED, db_index=True)
-    reason = models.TextField(blank=True)  # why it is skipped, failed or waiting
+    reason = models.TextField(blank=True)  # why it is skipped, failed, withdrawn or waiting
     recipients = models.ManyToManyField(Peer, related_name="+")
     result = models.OneToOneField("Result", models.PROTECT, null=True, related_name="+")
     report = models.OneToOneField("Report", models.PROTECT, null=True, related_name="+")
@@ -151,6 +165,28 @@ class Study(Work, Summary):
     def in_progress(self) -> bool:
         return self.state in (State.RECEIVED, State.ANALYSING)
 
+    @property
+    def is_withdrawn(self) -> bool:
+        return self.state == State.WITHDRAWN
+
+    @property
+    def report_is_void(self) -> bool:
+        """It was signed before the patient was corrected, or the study withdrawn."""
+        return bool(self.report and self.voided_at and self.report.signed_at < self.voided_at)
+
+    @property
+    def report_is_outdated(self) -> bool:
+        """The signed report no longer covers the study, and has to be amended."""
+        if self.report is None:
+            return False
+        signed, current = self.report.result, self.result
+        return (
+            self.report_is_void
+            or current is None
+            or current.source_uids != signed.source_uids
+            or current.findings.gaps != signed.findings.gaps
+        )
+
 
 class Instance(models.Model):
     """A DICOM object as we received it."""
@@ -161,7 +197,8 @@ class Instance(models.Model):
     file = models.FileField()
     size = models.PositiveBigIntegerField()
     received_at = models.DateTimeField(default=timezone.now)
-    replaced = models.BooleanField(default=False)  # by another copy, after the study failed
+    damaged = models.BooleanField(default=False)  # the last analysis could not read all of it
+    replaced = models.BooleanField(default=False)  # by a mended copy
 
     class Meta:
         constraints = [
