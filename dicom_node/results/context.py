@@ -1,8 +1,9 @@
 """What all the objects of one result share: patient, study, equipment and the source of UIDs."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, tzinfo
 from pathlib import Path
 
 from pydicom import Dataset
@@ -26,15 +27,74 @@ class Series:
     description: str
 
 
+@dataclass(frozen=True, repr=False)  # a repr would carry patient data into logs
+class Patient:
+    """Whose a study is, where that is not what its recordings say."""
+
+    name: str
+    id: str
+    issuer: str = ""
+    birth_date: date | None = None
+    sex: str = ""
+
+    def write_to(self, dataset: Dataset) -> None:
+        dataset.PatientName, dataset.PatientID = self.name, self.id
+        dataset.PatientBirthDate, dataset.PatientSex = DA(self.birth_date), self.sex
+        dataset.pop("IssuerOfPatientID", None)
+        if self.issuer:
+            dataset.IssuerOfPatientID = self.issuer
+
+
 @dataclass(frozen=True)
-class ResultContext:
+class ObjectContext:
+    """New objects join the study of the first source."""
+
     sources: Sequence[Header]
-    findings: Findings
     seed: str
-    created: datetime
+    created: datetime  # without a zone, it is this machine's time
+    patient: Patient | None = None
 
     def uid(self, role: str) -> UID:
         return derived_uid(self.sources[0].study_uid, self.seed, role)
+
+    @property
+    def algorithm_parameters(self) -> dict[str, str]:
+        return {}
+
+    def new_object(
+        self, sop_class: UID, series: Series, number: int, syntax: UID = ExplicitVRLittleEndian
+    ) -> Dataset:
+        dataset = _study(self.sources[0])
+        (self.patient or _patient(self.sources[0])).write_to(dataset)
+        self.write_time_to(dataset)
+        dataset.file_meta = file_meta(syntax)
+        dataset.SOPClassUID = sop_class
+        dataset.SOPInstanceUID = self.uid(f"{sop_class} {number}")
+        dataset.InstanceNumber = number
+        dataset.SeriesInstanceUID = self.uid(f"{sop_class} series")
+        dataset.Modality = series.modality
+        dataset.SeriesNumber = series.number
+        dataset.SeriesDescription = series.description
+        dataset.Manufacturer = dataset.ManufacturerModelName = MANUFACTURER
+        dataset.SoftwareVersions = SOFTWARE_VERSION
+        dataset.CodingSchemeIdentificationSequence = [
+            item(CodingSchemeDesignator=PRIVATE_SCHEME, CodingSchemeName=f"{MANUFACTURER} codes")
+        ]
+        return dataset
+
+    def write_time_to(self, dataset: Dataset) -> None:
+        """One offset governs all times of an object, and the study's time is the source's."""
+        created = self.created
+        if zone := _time_zone(self.sources[0]):
+            created = created.astimezone(zone)
+            dataset.TimezoneOffsetFromUTC = created.strftime("%z")
+        dataset.SeriesDate = dataset.ContentDate = created.strftime("%Y%m%d")
+        dataset.SeriesTime = dataset.ContentTime = created.strftime("%H%M%S")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResultContext(ObjectContext):
+    findings: Findings
 
     @property
     def algorithm_parameters(self) -> dict[str, str]:
@@ -49,23 +109,8 @@ class ResultContext:
     def new_object(
         self, sop_class: UID, series: Series, number: int, syntax: UID = ExplicitVRLittleEndian
     ) -> Dataset:
-        dataset = _patient_and_study(self.sources[0])
-        dataset.file_meta = file_meta(syntax)
-        dataset.SOPClassUID = sop_class
-        dataset.SOPInstanceUID = self.uid(f"{sop_class} {number}")
-        dataset.InstanceNumber = number
-        dataset.SeriesInstanceUID = self.uid(f"{sop_class} series")
-        dataset.Modality = series.modality
-        dataset.SeriesNumber = series.number
-        dataset.SeriesDescription = series.description
-        dataset.SeriesDate = dataset.ContentDate = self.created.strftime("%Y%m%d")
-        dataset.SeriesTime = dataset.ContentTime = self.created.strftime("%H%M%S")
-        dataset.Manufacturer = dataset.ManufacturerModelName = MANUFACTURER
-        dataset.SoftwareVersions = SOFTWARE_VERSION
+        dataset = super().new_object(sop_class, series, number, syntax)
         dataset.DeviceSerialNumber = self.findings.bundle.digest[:16]
-        dataset.CodingSchemeIdentificationSequence = [
-            item(CodingSchemeDesignator=PRIVATE_SCHEME, CodingSchemeName=f"{MANUFACTURER} codes")
-        ]
         return dataset
 
     def frame_numbers(self, key_frame: KeyFrame) -> list[int] | None:
@@ -99,13 +144,19 @@ def reference(header: Header) -> Dataset:
     )
 
 
-def _patient_and_study(source: Header) -> Dataset:
+def _patient(source: Header) -> Patient:
     """Identifiers are copied as they are; a malformed date or sex is left empty."""
+    return Patient(
+        source.patient_name,
+        source.patient_id,
+        source.patient_id_issuer,
+        source.patient_birth_date,
+        source.patient_sex,
+    )
+
+
+def _study(source: Header) -> Dataset:
     dataset = item(
-        PatientName=source.patient_name,
-        PatientID=source.patient_id,
-        PatientBirthDate=DA(source.patient_birth_date),
-        PatientSex=source.patient_sex,
         StudyInstanceUID=source.study_uid,
         StudyDate=DA(source.study_date),
         StudyTime=TM(source.study_time),
@@ -113,7 +164,18 @@ def _patient_and_study(source: Header) -> Dataset:
         AccessionNumber=source.accession_number,
         ReferringPhysicianName=text(source.dataset, "ReferringPhysicianName"),
     )
-    for keyword in ("IssuerOfPatientID", "StudyDescription"):
-        if value := text(source.dataset, keyword):
-            setattr(dataset, keyword, value)
+    if description := text(source.dataset, "StudyDescription"):
+        dataset.StudyDescription = description
     return dataset
+
+
+def _time_zone(source: Header) -> tzinfo | None:
+    """A device may give its offset only at the end of the time of acquisition."""
+    offsets = (
+        text(source.dataset, "TimezoneOffsetFromUTC"),
+        text(source.dataset, "AcquisitionDateTime")[-len("+0100") :],
+    )
+    for offset in offsets:
+        with suppress(ValueError):
+            return datetime.strptime(offset, "%z").tzinfo
+    return None

@@ -13,11 +13,15 @@ from ml.findings import (
     CapsuleFindings,
     ColonoscopyFindings,
     Findings,
+    Gap,
     KeyFrame,
     ScoreShares,
     Segment,
     SegmentScore,
+    Stretch,
 )
+
+OVERALL_GROUP = "Bowel preparation"
 
 Number = tuple[Code, float | None, Code]  # name, value and unit; None is left out of the report
 
@@ -32,9 +36,16 @@ class Group:
     segment: Segment | None = None
 
 
+def procedure_code(findings: Findings) -> Code:
+    if isinstance(findings, ColonoscopyFindings) and findings.sigmoidoscopy:
+        return codes.SIGMOIDOSCOPY
+    return codes.PROCEDURES[findings.procedure]
+
+
 def finding_groups(findings: Findings, notice: str = NOTICE) -> Iterator[Group]:
     """The first is of the whole study."""
     yield _overall(findings, notice)
+    yield from (_gap(gap, number) for number, gap in enumerate(findings.gaps, 1))
     if findings.segments:
         for segment in Segment:
             yield _segment(findings, segment, findings.segments[segment])
@@ -54,20 +65,30 @@ def key_frame_group(findings: Findings, key_frame: KeyFrame, number: int) -> Gro
     )
 
 
+def stretch_group(name: str, stretch: Stretch) -> Group:
+    times = (codes.START, stretch.start_s, codes.SECONDS), (codes.END, stretch.end_s, codes.SECONDS)
+    return Group(name, None, list(times))
+
+
 def _overall(findings: Findings, notice: str) -> Group:
     total = codes.TOTAL_SCORE[findings.procedure], findings.total, codes.ZERO_TO_NINE
-    group = Group("Bowel preparation", COLON, [total])
+    score = codes.OVERALL_SCORE[findings.procedure], findings.score, codes.ZERO_TO_THREE
+    group = Group(OVERALL_GROUP, COLON, [total, score])
     group.answers += [
         (codes.VERDICT, codes.VERDICTS[findings.verdict]),
         (codes.BORDERLINE, codes.YES_NO[findings.borderline]),
     ]
+    if findings.gaps:
+        group.answers.append((codes.PART_MISSING, codes.YES_NO[True]))
     if isinstance(findings, ColonoscopyFindings):
-        group.numbers.append((codes.WITHDRAWAL_TIME, findings.withdrawal_s, codes.SECONDS))
+        group.numbers += [
+            (codes.WITHDRAWAL_TIME, findings.withdrawal_s, codes.SECONDS),
+            (codes.INSPECTION_TIME, findings.inspection_s, codes.SECONDS),
+        ]
         group.answers.append((codes.CECUM, codes.LANDMARK_SOURCES[findings.cecum]))
     else:
         group.site = COLON if findings.colon_located else None
         group.numbers += [
-            (codes.OVERALL_SCORE, findings.score, codes.ZERO_TO_THREE),
             _percent(codes.VISIBILITY, findings.visibility),
             *_shares(findings.band_shares),
         ]
@@ -75,6 +96,11 @@ def _overall(findings: Findings, notice: str) -> Group:
             (codes.COLON_LOCATED, codes.YES_NO[findings.colon_located]),
             (codes.METHOD, codes.METHODS[findings.method]),
         ]
+        if findings.colon:
+            group.numbers += [
+                (codes.COLON_START, findings.colon.start_s, codes.SECONDS),
+                (codes.COLON_END, findings.colon.end_s, codes.SECONDS),
+            ]
         if findings.grade:
             group.answers.append((codes.GRADE, codes.GRADES[findings.grade]))
     group.numbers += [
@@ -85,6 +111,18 @@ def _overall(findings: Findings, notice: str) -> Group:
     group.texts += [(codes.REASON, reason) for reason in findings.reasons]
     group.texts.append((standard.DCM.Comment, notice))
     return group
+
+
+def _gap(gap: Gap, number: int) -> Group:
+    return Group(
+        f"Missing part {number}",
+        None,
+        [
+            (codes.START, gap.start_s, codes.SECONDS),
+            (codes.MISSING_LENGTH, gap.length_s, codes.SECONDS),
+        ],
+        texts=[(codes.REASON, gap.cause)],
+    )
 
 
 def _segment(findings: Findings, segment: Segment, scored: SegmentScore) -> Group:
@@ -99,6 +137,7 @@ def _segment(findings: Findings, segment: Segment, scored: SegmentScore) -> Grou
             (codes.START, scored.start_s, codes.SECONDS),
             (codes.END, scored.end_s, codes.SECONDS),
             (codes.FRAMES_USABLE, scored.usable_frames, codes.FRAMES),
+            (codes.VIEWS_COUNTED, scored.views or None, codes.VIEWS),
             *_shares(scored.shares),
         ],
         answers=[(codes.BORDERLINE, codes.YES_NO[scored.borderline])],
@@ -123,14 +162,7 @@ def _clips_and_stretches(findings: CapsuleFindings) -> Iterator[Group]:
             texts=[(codes.REASON, "No frame is usable.")] if score is None else [],
         )
     for number, stretch in enumerate(findings.stuck, 1):
-        yield Group(
-            f"Stuck in a poor view {number}",
-            None,
-            [
-                (codes.START, stretch.start_s, codes.SECONDS),
-                (codes.END, stretch.end_s, codes.SECONDS),
-            ],
-        )
+        yield stretch_group(f"Stuck in a poor view {number}", stretch)
 
 
 def _shares(shares: ScoreShares | None) -> list[Number]:

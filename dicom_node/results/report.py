@@ -8,14 +8,15 @@ from highdicom import sr
 from highdicom.sr.utils import collect_evidence
 from pydicom import Dataset
 from pydicom.sr.codedict import codes as standard
+from pydicom.sr.coding import Code
 from pydicom.uid import ComprehensiveSRStorage
 
 from dicom_node.attributes import item
 from dicom_node.header import Header
 from dicom_node.identity import MANUFACTURER, SOFTWARE_VERSION, derived_uid
 from dicom_node.results import codes
-from dicom_node.results.context import ResultContext, Series, reference
-from dicom_node.results.measurements import Group, finding_groups, key_frame_group
+from dicom_node.results.context import ObjectContext, ResultContext, Series, reference
+from dicom_node.results.measurements import Group, finding_groups, key_frame_group, procedure_code
 from dicom_node.results.segmentation import SEGMENT_NUMBER
 from ml.findings import KeyFrame
 
@@ -43,17 +44,17 @@ def build_report(
     groups += [_evidence_group(context, each, number) for number, each in enumerate(evidence, 1)]
     cited = [source.dataset for source in context.sources]
     cited += [shown for each in evidence for shown in (each.key_image, each.segmentation)]
-    dataset = measurement_report(
-        context, _SERIES, groups, cited, [predecessor] if predecessor else []
-    )
+    procedure, predecessors = procedure_code(context.findings), [predecessor] if predecessor else []
+    dataset = measurement_report(context, _SERIES, procedure, groups, cited, predecessors)
     dataset.VerificationFlag = "UNVERIFIED"
     dataset.PreliminaryFlag = "PRELIMINARY"
     return dataset
 
 
 def measurement_report(
-    context: ResultContext,
+    context: ObjectContext,
     series: Series,
+    procedure: Code | sr.CodedConcept,
     groups: Sequence[Any],
     cited: Sequence[Dataset],
     predecessors: Sequence[Header],
@@ -65,7 +66,7 @@ def measurement_report(
             observer_person_context=person,
             observer_device_context=sr.ObserverContext(standard.DCM.Device, device),
         ),
-        procedure_reported=codes.PROCEDURES[context.findings.procedure],
+        procedure_reported=procedure,
         imaging_measurements=groups,
     )
     dataset = context.new_object(ComprehensiveSRStorage, series, 1)
@@ -73,9 +74,16 @@ def measurement_report(
     dataset.CompletionFlag = "COMPLETE"
     dataset.PerformedProcedureCodeSequence = []
     dataset.ReferencedPerformedProcedureStepSequence = []
-    dataset.CurrentRequestedProcedureEvidenceSequence, _ = collect_evidence(
-        cited, content, dataset.StudyInstanceUID
-    )
+    if cited:
+        dataset.CurrentRequestedProcedureEvidenceSequence, _ = collect_evidence(
+            cited, content, dataset.StudyInstanceUID
+        )
+    cite_predecessors(dataset, predecessors)
+    return dataset
+
+
+def cite_predecessors(dataset: Dataset, predecessors: Sequence[Header]) -> None:
+    dataset.pop("PredecessorDocumentsSequence", None)
     if predecessors:
         earlier = [
             item(SeriesInstanceUID=each.series_uid, ReferencedSOPSequence=[reference(each)])
@@ -84,11 +92,10 @@ def measurement_report(
         dataset.PredecessorDocumentsSequence = [
             item(StudyInstanceUID=dataset.StudyInstanceUID, ReferencedSeriesSequence=earlier)
         ]
-    return dataset
 
 
 def measurement_group(
-    context: ResultContext, group: Group, images: Sequence[sr.SourceImageForMeasurementGroup]
+    context: ObjectContext, group: Group, images: Sequence[sr.SourceImageForMeasurementGroup]
 ) -> sr.MeasurementsAndQualitativeEvaluations:
     template = sr.MeasurementsAndQualitativeEvaluations(
         source_images=images, **_group_arguments(context, group)
@@ -147,7 +154,7 @@ def _evidence_group(
     return template
 
 
-def _group_arguments(context: ResultContext, group: Group) -> dict[str, Any]:
+def _group_arguments(context: ObjectContext, group: Group) -> dict[str, Any]:
     parameters = [f"{name}={value}" for name, value in context.algorithm_parameters.items()]
     return {
         "tracking_identifier": sr.TrackingIdentifier(context.uid(group.name), group.name),

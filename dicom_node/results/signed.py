@@ -4,7 +4,7 @@ Patient, study and evidence come from the automatic SR, so signing needs no vide
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -17,10 +17,10 @@ from pydicom.uid import EncapsulatedPDFStorage
 from dicom_node.attributes import code_item, item
 from dicom_node.header import Header
 from dicom_node.results import codes
-from dicom_node.results.context import ResultContext, Series, save_object
-from dicom_node.results.measurements import Group, finding_groups
+from dicom_node.results.context import Patient, ResultContext, Series, save_object
+from dicom_node.results.measurements import Group, finding_groups, procedure_code, stretch_group
 from dicom_node.results.report import measurement_group, measurement_report
-from ml.findings import DISCLAIMER, CapsuleFindings, Corrections, Findings
+from ml.findings import DISCLAIMER, Corrections, Findings
 
 _REPORT = Series("SR", 9004, "Bowel preparation report, signed")
 _PDF = Series("DOC", 9005, "Bowel preparation report, signed (PDF)")
@@ -67,8 +67,10 @@ def write_signed(
     folder: Path,
     *,
     seed: str,
+    patient: Patient | None = None,
 ) -> SignedFiles:
-    context = ResultContext([automatic_report], review.findings, seed, review.signature.at)
+    at = review.signature.at
+    context = ResultContext([automatic_report], seed, at, patient, findings=review.findings)
     report = _verified_report(context, review, predecessors)
     document = _encapsulated(context, pdf, report)
     report.InstanceNumber = document.InstanceNumber = review.signature.version
@@ -97,7 +99,10 @@ def _verified_report(
     groups += [measurement_group(context, group, []) for group in others]
     person = sr.PersonObserverIdentifyingAttributes(signature.person_name, signature.user_name)
     observer = sr.ObserverContext(standard.DCM.Person, person)
-    dataset = measurement_report(context, _REPORT, groups, recordings, predecessors, observer)
+    procedure = procedure_code(review.findings)
+    dataset = measurement_report(
+        context, _REPORT, procedure, groups, recordings, predecessors, observer
+    )
     dataset.VerificationFlag = "VERIFIED"
     dataset.PreliminaryFlag = "FINAL"
     dataset.VerifyingObserverSequence = [
@@ -138,9 +143,18 @@ def _reviewed_groups(review: Review) -> list[Group]:
     overall = groups[0]
     overall.answers.append((codes.AUTOMATIC_VERDICT, codes.VERDICTS[automatic.verdict]))
     overall.answers += [(codes.EXCLUSION, codes.EXCLUSIONS[e]) for e in corrections.exclusions]
-    overall.numbers.append((codes.AUTOMATIC_TOTAL, automatic.total, codes.ZERO_TO_NINE))
-    if isinstance(automatic, CapsuleFindings):
-        overall.numbers.append((codes.AUTOMATIC_SCORE, automatic.score, codes.ZERO_TO_THREE))
+    if cause := corrections.incomplete_cause:
+        overall.answers.append((codes.INCOMPLETE_CAUSE, codes.INCOMPLETE_CAUSES[cause]))
+    if review.findings.gaps:
+        acknowledged = codes.YES_NO[corrections.gaps_acknowledged]
+        overall.answers.append((codes.GAPS_ACKNOWLEDGED, acknowledged))
+    if corrections.complete:
+        overall.answers.append((codes.CONFIRMED_COMPLETE, codes.YES_NO[True]))
+    overall.numbers += [
+        (codes.AUTOMATIC_TOTAL, automatic.total, codes.ZERO_TO_NINE),
+        (codes.AUTOMATIC_SCORE, automatic.score, codes.ZERO_TO_THREE),
+        (codes.MARKED_END, corrections.end_s, codes.SECONDS),
+    ]
     overall.texts += [
         (codes.OVERRIDE_REASON, corrections.whole.reason if corrections.whole else ""),
         (codes.CLINICIAN_COMMENT, corrections.comment),
@@ -152,7 +166,21 @@ def _reviewed_groups(review: Review) -> list[Group]:
             group.numbers.append((codes.AUTOMATIC_SCORE, score, codes.ZERO_TO_THREE))
         if group.segment and (override := corrections.overrides.get(group.segment)):
             group.texts.append((codes.OVERRIDE_REASON, override.reason))
-    return groups
+    return [*groups, *_marks_and_answers(corrections)]
+
+
+def _marks_and_answers(corrections: Corrections) -> Iterator[Group]:
+    for number, mark in enumerate(corrections.marks, 1):
+        group = stretch_group(f"Marked stretch {number}", mark)
+        group.answers.append((codes.MARK, codes.MARKS[mark.kind]))
+        yield group
+    for number, answer in enumerate(corrections.answers, 1):
+        group = stretch_group(f"Answer {number}", answer)
+        if isinstance(answer.score, int):
+            group.numbers.append((codes.ANSWERED_SCORE, answer.score, codes.ZERO_TO_THREE))
+        else:
+            group.answers.append((codes.ANSWER, codes.ANSWERS[answer.score]))
+        yield group
 
 
 def _encapsulated(context: ResultContext, pdf: bytes, report: Dataset) -> Dataset:

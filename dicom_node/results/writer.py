@@ -11,7 +11,7 @@ from pydicom import Dataset
 from dicom_node.errors import DicomError
 from dicom_node.header import Header, read_header
 from dicom_node.joining import as_sent
-from dicom_node.results.context import ResultContext, save_object
+from dicom_node.results.context import Patient, ResultContext, save_object
 from dicom_node.results.key_images import build_key_image
 from dicom_node.results.report import Evidence, build_report
 from dicom_node.results.segmentation import build_segmentation
@@ -40,6 +40,7 @@ def write_results(
     seed: str,
     created: datetime | None = None,
     predecessor: Path | None = None,
+    patient: Patient | None = None,
 ) -> ResultFiles:
     """The same seed gives the same UIDs, so a step that runs twice makes one result.
 
@@ -48,7 +49,7 @@ def write_results(
     if len({(source.study_uid, source.patient_id) for source in sources}) != 1:
         raise DicomError("A result needs sources from exactly one study and one patient.")
     sources, key_frames = as_sent(sources, key_frames)
-    context = ResultContext(sources, findings, seed, created or datetime.now())
+    context = ResultContext(sources, seed, created or datetime.now(), patient, findings=findings)
     segmentations: list[Dataset] = []
     evidence: list[Evidence] = []
     for number, frames in enumerate(_by_source(key_frames), 1):
@@ -57,12 +58,17 @@ def write_results(
             key_image = build_key_image(context, key_frame, len(evidence) + 1)
             evidence.append(Evidence(key_frame, key_image, segmentations[-1], position))
     report = build_report(context, evidence, read_header(predecessor) if predecessor else None)
+    return save_results(report, [each.key_image for each in evidence], segmentations, folder)
 
+
+def save_results(
+    report: Dataset, key_images: Sequence[Dataset], segmentations: Sequence[Dataset], folder: Path
+) -> ResultFiles:
     def save_numbered(name: str, datasets: Sequence[Dataset]) -> list[Path]:
         return [save_object(each, folder / f"{name}-{n}.dcm") for n, each in enumerate(datasets, 1)]
 
     return ResultFiles(
-        key_images=save_numbered("key-image", [each.key_image for each in evidence]),
+        key_images=save_numbered("key-image", key_images),
         segmentations=save_numbered("segmentation", segmentations),
         report=save_object(report, folder / "report.dcm"),
         report_uid=report.SOPInstanceUID,

@@ -2,7 +2,7 @@ import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, date, datetime
 
 import highdicom as hd
 import numpy as np
@@ -14,6 +14,9 @@ from pydicom.sr.codedict import codes as standard
 from dicom_node.errors import DicomError
 from dicom_node.header import read_header, summarise
 from dicom_node.results import codes
+from dicom_node.results.context import Patient
+from dicom_node.results.refiling import refile_results
+from dicom_node.results.retraction import write_retraction
 from dicom_node.results.writer import write_results
 from dicom_node.scu import Peer, store
 from dicom_node.stand_in import StandInPacs
@@ -232,9 +235,7 @@ def test_the_seed_decides_the_uids_and_a_new_report_names_its_predecessor(tmp_pa
     later = write("c", seed="2", predecessor=first.report)
     assert [path.read_bytes() for path in first.paths] == [p.read_bytes() for p in again.paths]
     assert len({pydicom.dcmread(path).SOPInstanceUID for path in first.paths + later.paths}) == 6
-    [study] = pydicom.dcmread(later.report).PredecessorDocumentsSequence
-    [cited] = study.ReferencedSeriesSequence[0].ReferencedSOPSequence
-    assert cited.ReferencedSOPInstanceUID == first.report_uid
+    assert predecessors_of(later.report) == [first.report_uid]
     assert_valid(later)
 
 
@@ -298,6 +299,69 @@ def test_a_single_frame_source_is_cited_without_a_frame_number(tmp_path):
     for path in files.key_images + files.segmentations:
         assert "ReferencedFrameNumber" not in {e.keyword for e in pydicom.dcmread(path).iterall()}
     assert_valid(files)
+
+
+def predecessors_of(path):
+    [study] = pydicom.dcmread(path).PredecessorDocumentsSequence
+    cited = (
+        each for series in study.ReferencedSeriesSequence for each in series.ReferencedSOPSequence
+    )
+    return [each.ReferencedSOPInstanceUID for each in cited]
+
+
+def test_a_retraction_names_its_predecessor_and_gives_no_verdict(tmp_path):
+    video = source(PatientName="Family^Given")
+    first = write_results([video], CAPSULE, [key_frame(2)], tmp_path, seed="1")
+    files = write_retraction([first.report], "A late video is damaged.", tmp_path, seed="2")
+    [overall] = groups_of(files.report).values()
+    assert values_of(overall) == {"RESULT-STATUS": "WITHDRAWN"}
+    assert texts_of(overall, codes.WITHDRAWAL_REASON) == ["A late video is damaged."]
+    assert predecessors_of(files.report) == [first.report_uid]
+    header = read_header(files.report)
+    assert (header.study_uid, header.patient_name) == (video.study_uid, "Family^Given")
+    assert_valid(files)
+    dump = run("dsrdump", files.report).stdout
+    assert "Colon capsule endoscopy" in dump
+    assert not [line for line in dump.splitlines() if line.startswith(("W:", "E:"))]
+
+
+@pytest.mark.parametrize("from_stored_files", [False, True])
+def test_results_under_a_corrected_patient(tmp_path, from_stored_files):
+    video = source(PatientName="Wrong^Name", IssuerOfPatientID="WRONG", PatientSex="M")
+    right, frames = Patient("Иванова^Анна", "P2", "", date(1960, 2, 3), "F"), [key_frame(2)]
+    first = write_results([video], COLONOSCOPY, frames, tmp_path / "a", seed="1")
+    options = {"seed": "2", "predecessor": first.report}
+    if from_stored_files:
+        files = refile_results(first.paths, right, tmp_path, **options)
+    else:
+        files = write_results([video], COLONOSCOPY, frames, tmp_path, patient=right, **options)
+    for header in map(read_header, files.paths):
+        who = header.patient_name, header.patient_id, header.patient_id_issuer
+        assert Patient(*who, header.patient_birth_date, header.patient_sex) == right
+        assert header.dataset.file_meta.MediaStorageSOPInstanceUID == header.instance_uid
+    assert not any(b"wrong" in path.read_bytes().lower() for path in files.paths)
+    old_uids = {read_header(path).instance_uid.encode() for path in first.paths[:-1]}
+    assert not any(each in path.read_bytes() for path in files.paths for each in old_uids)
+    assert predecessors_of(files.report) == [first.report_uid] != [files.report_uid]
+    assert np.array_equal(masks_of(files.segmentations[0], video, [2])[0], frames[0].mask)
+    assert_valid(files)
+
+
+@pytest.mark.parametrize(
+    ("zone", "expected"),
+    [
+        ({"TimezoneOffsetFromUTC": "+1300"}, ("20240507", "010809", "+1300")),
+        ({"AcquisitionDateTime": "20240506080000-0330"}, ("20240506", "083809", "-0330")),
+        ({"TimezoneOffsetFromUTC": "CET"}, ("20240506", "120809", None)),
+    ],
+)
+def test_results_are_timed_in_the_zone_of_their_source(tmp_path, zone, expected):
+    created = datetime(2024, 5, 6, 12, 8, 9, tzinfo=UTC)
+    files = write_results(
+        [source(**zone)], COLONOSCOPY, [key_frame(2)], tmp_path, seed="1", created=created
+    )
+    for each in map(pydicom.dcmread, files.paths):
+        assert (each.ContentDate, each.ContentTime, each.get("TimezoneOffsetFromUTC")) == expected
 
 
 def test_two_patients_are_never_merged(tmp_path):
