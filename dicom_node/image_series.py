@@ -15,6 +15,7 @@ from dicom_node.procedure import ProcedureHint
 from dicom_node.values import integer, text
 
 FEWEST_IMAGES = 50
+FEWEST_BESIDE_CAPSULE_FRAMES = 10
 FEWEST_BESIDE_A_RECORDING = 1000
 # A capsule at its slowest takes a frame every few seconds. Chosen views lie minutes apart.
 LONGEST_USUAL_STEP_S = 10
