@@ -1,6 +1,19 @@
 """Findings in words, for the terminal and the portal."""
 
-from ml.findings import NOTICE, CapsuleFindings, Findings, SegmentScore
+from collections.abc import Iterator
+
+from ml.findings import (
+    NOTICE,
+    CapsuleFindings,
+    ColonoscopyFindings,
+    Findings,
+    Gap,
+    Segment,
+    SegmentScore,
+    Stretch,
+)
+
+Fact = tuple[str, str]  # a label, and its value in words
 
 
 def person(dicom_name: str) -> str:
@@ -16,31 +29,88 @@ def clock(seconds: float) -> str:
     return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
 
 
+def precise_clock(seconds: float) -> str:
+    whole, tenth = divmod(round(seconds * 10), 10)
+    return f"{clock(whole)}.{tenth}"
+
+
+def span(part: Stretch | SegmentScore) -> str:
+    """Empty for a segment that has no place in the recording."""
+    if part.start_s is None or part.end_s is None:
+        return ""
+    return f"{clock(part.start_s)} to {clock(part.end_s)}"
+
+
+def out_of(score: int | None, highest: int = 3) -> str:
+    return "None" if score is None else f"{score} of {highest}"
+
+
+def is_sigmoidoscopy(findings: Findings) -> bool:
+    return isinstance(findings, ColonoscopyFindings) and findings.sigmoidoscopy
+
+
+def named_segments(findings: Findings) -> dict[Segment, SegmentScore]:
+    """Those worth a line. Without a cecum no segment can be named, and there is one score."""
+    segments = findings.segments or {}
+    if is_sigmoidoscopy(findings):
+        return {Segment.LEFT: segments[Segment.LEFT]}
+    is_named = any(each.score is not None or span(each) for each in segments.values())
+    return segments if is_named else {}
+
+
+def gap_in_words(gap: Gap) -> str:
+    start = "" if gap.start_s is None else f" from {clock(gap.start_s)}"
+    if gap.length_s is None:
+        return f"{gap.cause} An unknown length is missing{start}."
+    length = f"{gap.length_s:.1f} s" if gap.length_s < 60 else clock(gap.length_s)
+    return f"{gap.cause} A length of {length} is missing{start}."
+
+
 def as_text(findings: Findings) -> str:
     borderline = " (borderline)" if findings.borderline else ""
-    lines = [f"{findings.procedure.capitalize()}: {findings.verdict}{borderline}"]
+    procedure = "Sigmoidoscopy" if is_sigmoidoscopy(findings) else findings.procedure.capitalize()
+    lines = [f"{procedure}: {findings.verdict}{borderline}"]
     lines += [f"  {reason}" for reason in findings.reasons]
-    facts = {
-        f"{name.capitalize()} colon": _segment(segment)
-        for name, segment in (findings.segments or {}).items()
-    }
+    facts = [("Missing", gap_in_words(gap)) for gap in findings.gaps]
+    facts += [
+        (f"{name.capitalize()} colon", _segment(segment))
+        for name, segment in named_segments(findings).items()
+    ]
     if findings.total is not None:
-        facts["Total"] = f"{findings.total} of 9"
-    if not isinstance(findings, CapsuleFindings):
-        facts["Cecum"] = findings.cecum
-    elif findings.visibility is not None:
-        facts["CC-Clear"] = f"{findings.score} of 3"
-        facts["Visibility"] = f"{findings.visibility:.0%}"
-        facts["10-minute clips"] = " ".join("-" if c is None else str(c) for c in findings.clips)
-    facts["Frames"] = f"{findings.frames_analysed} analysed, {findings.frames_usable} usable"
-    facts["Bundle"] = f"{findings.bundle.name} {findings.bundle.version}"
-    return "\n".join([*lines, "", *(f"{k:<18}{v}" for k, v in facts.items()), "", NOTICE])
+        facts.append(("Total", out_of(findings.total, 9)))
+    facts += _capsule(findings) if isinstance(findings, CapsuleFindings) else _colonoscopy(findings)
+    facts += [
+        ("Frames", f"{findings.frames_analysed} analysed, {findings.frames_usable} usable"),
+        ("Bundle", f"{findings.bundle.name} {findings.bundle.version}"),
+    ]
+    return "\n".join([*lines, "", *(f"{name:<18}{text}" for name, text in facts), "", NOTICE])
+
+
+def _colonoscopy(findings: ColonoscopyFindings) -> Iterator[Fact]:
+    if findings.score is not None and not named_segments(findings):
+        yield "All that was seen", out_of(findings.score)
+    if not findings.sigmoidoscopy:
+        yield "Cecum", findings.cecum
+    if candidates := ", ".join(map(precise_clock, findings.cecum_candidates_s)):
+        yield "Cecum candidates", f"{candidates} (give the right one as --landmarks)"
+    if findings.withdrawal_s is not None:
+        yield "Withdrawal time", clock(findings.withdrawal_s)
+    if findings.inspection_s is not None:
+        yield "Inspection time", clock(findings.inspection_s)
+
+
+def _capsule(findings: CapsuleFindings) -> Iterator[Fact]:
+    if findings.colon:
+        yield "Colon", span(findings.colon)
+    if findings.visibility is not None:
+        yield "CC-Clear", out_of(findings.score)
+        yield "Visibility", f"{findings.visibility:.0%}"
+    if findings.clips:
+        yield "10-minute clips", " ".join("-" if c is None else str(c) for c in findings.clips)
 
 
 def _segment(segment: SegmentScore) -> str:
     parts = ["no score" if segment.score is None else str(segment.score)]
     if segment.range and segment.range[0] != segment.range[1]:
         parts.append("(range {} to {})".format(*segment.range))
-    if segment.start_s is not None and segment.end_s is not None:
-        parts.append(f" {clock(segment.start_s)} to {clock(segment.end_s)}")
-    return " ".join(parts)
+    return f"{' '.join(parts)}  {span(segment)}".rstrip()

@@ -8,8 +8,8 @@ from ninja import Field, Schema
 from ninja.errors import HttpError
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from ml.findings import Findings, Procedure, Verdict
-from webapp.studies.models import Origin, State, Study
+from ml.findings import Findings, IncompleteCause, Procedure, Verdict
+from webapp.studies.models import Origin, Report, State, Study
 from webapp.studies.search import LONGEST_PART
 from webapp.uploads.models import Stage
 
@@ -47,7 +47,7 @@ class Listing(BaseModel):
     procedure: Procedure | None = None
     endoscopist: Text | None = None
     verdict: Verdict | None = None
-    state: State | None = None
+    state: State | None = Field(None, description="Withdrawn studies are listed only on request.")
     needs_review: bool | None = None
     before: int | None = Field(None, ge=1, description="The `next` of the page before.")
     limit: int = Field(100, ge=1, le=500)
@@ -84,17 +84,30 @@ class StudyOut(Schema):
     received_at: datetime
     delivered_at: datetime | None
     signed_at: datetime | None
-    needs_review: bool
+    needs_review: bool = Field(
+        description="It is unsigned, or its signed report no longer covers the study."
+    )
+    held_apart: bool = Field(description="It contradicts an earlier study that has its UID.")
     procedure: Procedure | None
     verdict: Verdict | None
     borderline: bool
     excluded: bool
+    sigmoidoscopy: bool = Field(description="Then the verdict rests on `left` alone.")
+    gaps: int = Field(description="How many parts are known to be missing. The results name them.")
     right: int | None
     transverse: int | None
     left: int | None
     total: int | None
-    whole: int | None = Field(description="CC-Clear of a whole capsule recording.")
+    whole: int | None = Field(
+        description="CC-Clear of a capsule's colon or whole recording, or BBPS of all that was "
+        "seen where no segment can be named."
+    )
     withdrawal_s: float | None
+    inspection_s: float | None = Field(description="Withdrawal, less freezes and marked stretches.")
+
+    @staticmethod
+    def resolve_held_apart(study: Study) -> bool:
+        return bool(study.namesake)
 
     @staticmethod
     def resolve_needs_review(study: Study) -> bool:
@@ -134,7 +147,17 @@ class Signed(Schema):
     result_id: int = Field(description="The automatic result that was reviewed.")
     report_uid: str
     exclusions: list[str]
+    incomplete_cause: IncompleteCause | None
+    gaps_acknowledged: bool
     findings: Findings
+
+    @staticmethod
+    def resolve_incomplete_cause(report: Report) -> IncompleteCause | None:
+        return report.corrections.incomplete_cause
+
+    @staticmethod
+    def resolve_gaps_acknowledged(report: Report) -> bool:
+        return report.corrections.gaps_acknowledged
 
 
 class Results(Schema):
@@ -169,6 +192,9 @@ class Video(Schema):
     accession_number: str | None = None
     batch: str | None = Field(None, description="Videos alike in this and all above are one study.")
     number: int | None = Field(None, description="The video's place in its batch.")
+    count: int | None = Field(
+        None, description="How many videos the batch has. Any that does not come is a gap."
+    )
 
 
 class UploadOut(Schema):

@@ -32,6 +32,8 @@ LOOKUPS = forms.LOOKUPS | {"before": "id__lt"}
 def _page(request: Request, action: Action, listing: Listing) -> dict[str, Any]:
     asked = listing.model_dump(mode="json", exclude_none=True, exclude={"limit"})
     conditions = [_condition(name, value) for name, value in asked.items()]
+    if listing.state is None:
+        conditions.append(forms.LISTED)
     ids = list(Study.objects.filter(*conditions).values_list("id", flat=True)[: listing.limit + 1])
     shown = ids[: listing.limit]
     terms = "".join(f"; {name}: {value}" for name, value in asked.items())
@@ -78,9 +80,9 @@ def read_study(request: Request, id: int) -> Study:
 
 @router.get("/studies/{id}/results", response={200: Results, **PROBLEMS})
 def read_results(request: Request, id: int) -> dict[str, Any]:
-    """The current automatic result, and every signed version."""
+    """The current automatic result, and every signed version. A withdrawn study has neither."""
     study = _viewed(request, id, "Results")
-    return {"automatic": study.result, "signed": study.reports.all()}
+    return {"automatic": study.result, "signed": [] if study.is_withdrawn else study.reports.all()}
 
 
 @router.get("/studies/{id}/curve", response={200: Curve, **PROBLEMS})

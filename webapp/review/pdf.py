@@ -12,14 +12,15 @@ from django.template.loader import render_to_string
 from django.utils import dateformat, timezone
 from django.utils.text import capfirst
 
-from ml.findings import DISCLAIMER
+from ml.findings import DISCLAIMER, Gap
 from webapp.review import wording
 from webapp.storage import open_object
 from webapp.studies.models import Report, Study
-from webapp.wording import clock, person
+from webapp.wording import clock, gap_in_words, named_segments, person, span
 
 LAYOUT = Path(__file__).with_name("report.typ")
 DAY = "j M Y"
+MOST_GAPS = 6  # more would shrink the page past reading
 
 
 def render_pdf(report: Report, organisation: str) -> bytes:
@@ -74,11 +75,13 @@ def _findings(report: Report) -> dict[str, Any]:
     findings, automatic = report.findings, report.result.findings
     corrections = wording.corrections_in_words(report.corrections)
     return {
-        "procedure": wording.PROCEDURES[findings.procedure],
+        "procedure": wording.procedure_in_words(findings),
         "scale": wording.SCALES[findings.procedure],
         "verdict": findings.verdict.capitalize(),
         "borderline": findings.borderline,
         "reasons": findings.reasons,
+        "gaps": _gaps(findings.gaps),
+        "gaps_acknowledged": report.corrections.gaps_acknowledged,
         "advice": wording.advice(findings),
         "figures": wording.figures(findings),
         "diagram": render_to_string("review/colon.html", {"findings": findings}),
@@ -87,10 +90,10 @@ def _findings(report: Report) -> dict[str, Any]:
                 "name": f"{name.capitalize()} colon",
                 "score": each.score,
                 "automatic": automatic.segments[name].score if automatic.segments else None,
-                "span": f"{clock(each.start_s or 0)} to {clock(each.end_s)}" if each.end_s else "",
+                "span": span(each),
                 "rule": f"{each.rule} {wording.doubt(each)}".strip(),
             }
-            for name, each in (findings.segments or {}).items()
+            for name, each in named_segments(findings).items()
         ],
         "automatic": capfirst(wording.result_in_words(automatic)),
         "corrections": [(name, capfirst(words)) for name, words in corrections.items()],
@@ -99,6 +102,12 @@ def _findings(report: Report) -> dict[str, Any]:
             for each in report.result.key_pictures.all()
         ],
     }
+
+
+def _gaps(gaps: list[Gap]) -> list[str]:
+    others = len(gaps) - MOST_GAPS
+    rest = [f"The structured report lists {others} more."] if others > 0 else []
+    return [*map(gap_in_words, gaps[:MOST_GAPS]), *rest]
 
 
 def _numbers(name: str | None) -> list[int]:

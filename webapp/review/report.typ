@@ -60,6 +60,14 @@
     if report.segments.len() > 0 { diagram },
   ))
 
+  #if report.gaps.len() > 0 {
+    block(width: 100%, inset: 10pt, fill: rgb("#fff4dc"), stroke: 0.6pt + rgb("#7d5200"))[
+      *Part of the examination is missing.*
+      #if report.gaps_acknowledged [The signer has acknowledged this.]
+      #list(..report.gaps.map(typed))
+    ]
+  }
+
   #if report.segments.len() > 0 [
     = #report.scale by segment
     #table(

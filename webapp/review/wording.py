@@ -1,75 +1,129 @@
 """Results and corrections in words, the same on the page, in the PDF and in the audit trail."""
 
 from ml.findings import (
+    Answer,
     CapsuleFindings,
     Corrections,
     Findings,
+    Mark,
     Override,
     Procedure,
+    Segment,
     SegmentScore,
+    Stretch,
     Verdict,
 )
-from webapp.wording import clock
+from webapp.wording import (
+    Fact,
+    clock,
+    is_sigmoidoscopy,
+    named_segments,
+    out_of,
+    precise_clock,
+    span,
+)
 
 SCALES = {Procedure.COLONOSCOPY: "BBPS", Procedure.CAPSULE: "CC-Clear"}
 PROCEDURES = {Procedure.COLONOSCOPY: "Colonoscopy", Procedure.CAPSULE: "Colon capsule endoscopy"}
 CECUM = {"recognised": "Recognised", "given": "Confirmed", "unknown": "Not confirmed"}
+MARKS = {"therapy": "therapy", "washing": "washing", "ileum": "ileum", "not-colon": "not colon"}
+ANSWERS = {"washed": "washed off", "cannot-tell": "cannot tell"}
 REPEAT_ADVICE = (
     "After an inadequate preparation, the US Multi-Society Task Force advises a repeat "
     "colonoscopy within 1 year."
 )
 
 
+def procedure_in_words(findings: Findings) -> str:
+    return "Sigmoidoscopy" if is_sigmoidoscopy(findings) else PROCEDURES[findings.procedure]
+
+
 def advice(findings: Findings) -> str:
     """The guideline speaks of colonoscopy only."""
-    applies = findings.procedure is Procedure.COLONOSCOPY and findings.verdict is Verdict.INADEQUATE
-    return REPEAT_ADVICE if applies else ""
+    is_colonoscopy = findings.procedure is Procedure.COLONOSCOPY and not is_sigmoidoscopy(findings)
+    return REPEAT_ADVICE if is_colonoscopy and findings.verdict is Verdict.INADEQUATE else ""
 
 
 def doubt(segment: SegmentScore) -> str:
     low, high = segment.range or (0, 0)
-    return f"Range {low} to {high}, as the landmarks are uncertain." if low != high else ""
+    return (
+        f"Range {low} to {high}, as the landmarks are uncertain, or the scores of some views."
+        if low != high
+        else ""
+    )
 
 
-def figures(findings: Findings) -> list[tuple[str, str]]:
-    scale = SCALES[findings.procedure]
-    total = f"{scale} total", "None" if findings.total is None else f"{findings.total} of 9"
-    if not isinstance(findings, CapsuleFindings):
+def figures(findings: Findings) -> list[Fact]:
+    if isinstance(findings, CapsuleFindings):
+        return [_main_score(findings), *_capsule_figures(findings)]
+    found = [_main_score(findings)]
+    if not findings.sigmoidoscopy:
         withdrawal = "Unknown" if findings.withdrawal_s is None else clock(findings.withdrawal_s)
-        return [total, ("Withdrawal", withdrawal), ("Cecum", CECUM[findings.cecum])]
+        found.append(("Withdrawal", withdrawal))
+    if findings.inspection_s is not None:
+        found.append(("Inspection", clock(findings.inspection_s)))
+    return found if findings.sigmoidoscopy else [*found, ("Cecum", CECUM[findings.cecum])]
+
+
+def _main_score(findings: Findings) -> Fact:
+    scale, segments = SCALES[findings.procedure], named_segments(findings)
+    if is_sigmoidoscopy(findings):
+        return f"{scale}, left colon", out_of(segments[Segment.LEFT].score)
+    if segments:
+        return f"{scale} total", out_of(findings.total, 9)
+    is_capsule = findings.procedure is Procedure.CAPSULE
+    return scale if is_capsule else f"{scale}, all that was seen", out_of(findings.score)
+
+
+def _capsule_figures(findings: CapsuleFindings) -> list[Fact]:
     if findings.segments:
-        return [total, ("Grade", (findings.grade or "none").capitalize())]
-    return [
-        (scale, "None" if findings.score is None else f"{findings.score} of 3"),
-        (
-            "Mucosa visible",
-            "Unknown" if findings.visibility is None else f"{findings.visibility:.0%}",
-        ),
-    ]
+        return [("Grade", (findings.grade or "none").capitalize())]
+    visible = "Unknown" if findings.visibility is None else f"{findings.visibility:.0%}"
+    colon = span(findings.colon) if findings.colon else "Not located"
+    return [("Mucosa visible", visible), ("Colon", colon)]
 
 
 def result_in_words(findings: Findings) -> str:
     """As in `inadequate, BBPS 1 + 2 + 3 = 6`."""
-    if findings.segments:
-        scores = " + ".join(score_in_words(segment.score) for segment in findings.segments.values())
-        scores += "" if findings.total is None else f" = {findings.total}"
-    else:
-        assert isinstance(findings, CapsuleFindings)
-        scores = score_in_words(findings.score)
+    segments = named_segments(findings).values()
+    scores = " + ".join(score_in_words(each.score) for each in segments or [findings])
+    if is_sigmoidoscopy(findings):
+        scores += " in the left colon (sigmoidoscopy)"
+    elif findings.total is not None:
+        scores += f" = {findings.total}"
+    elif not segments and findings.procedure is Procedure.COLONOSCOPY:
+        scores += " for all that was seen"
     return f"{findings.verdict}, {SCALES[findings.procedure]} {scores}"
 
 
 def corrections_in_words(corrections: Corrections) -> dict[str, str]:
     overrides = {f"{name.capitalize()} colon": o for name, o in corrections.overrides.items()}
     overrides |= {"Whole recording": corrections.whole} if corrections.whole else {}
+    cause = corrections.incomplete_cause
     words = {
         **{part: _override(override) for part, override in overrides.items()},
         "Landmarks": ", ".join(map(precise_clock, corrections.landmarks_s or ())),
+        "Cecum at": _moment(corrections.cecum_s),
         "Cecum": "confirmed" if corrections.cecum_confirmed else "",
+        "End at": _moment(corrections.end_s),
+        "Recording": "not cut off" if corrections.complete else "",
+        "Stretches left out": "; ".join(map(mark_in_words, corrections.marks)),
+        "Answers": "; ".join(map(answer_in_words, corrections.answers)),
+        "Missing parts": "acknowledged" if corrections.gaps_acknowledged else "",
         "Exclusions": "; ".join(each.label for each in corrections.exclusions),
+        "Why incomplete": cause.label if cause else "",
         "Comment": corrections.comment,
     }
     return {name: text for name, text in words.items() if text}
+
+
+def mark_in_words(mark: Mark) -> str:
+    return f"{_precise_span(mark)}, {MARKS[mark.kind]}"
+
+
+def answer_in_words(answer: Answer) -> str:
+    said = f"score {answer.score}" if isinstance(answer.score, int) else ANSWERS[answer.score]
+    return f"{_precise_span(answer)}, {said}"
 
 
 def changes_in_words(before: Corrections, after: Corrections) -> str:
@@ -81,11 +135,6 @@ def changes_in_words(before: Corrections, after: Corrections) -> str:
     )
 
 
-def precise_clock(seconds: float) -> str:
-    whole, tenth = divmod(round(seconds * 10), 10)
-    return f"{clock(whole)}.{tenth}"
-
-
 def score_in_words(score: int | None) -> str:
     return "none" if score is None else str(score)
 
@@ -93,3 +142,11 @@ def score_in_words(score: int | None) -> str:
 def _override(override: Override) -> str:
     score = "not assessed" if override.score is None else f"score {override.score}"
     return f"{score} ({override.reason})" if override.reason else score
+
+
+def _moment(seconds: float | None) -> str:
+    return "" if seconds is None else precise_clock(seconds)
+
+
+def _precise_span(stretch: Stretch) -> str:
+    return f"{precise_clock(stretch.start_s)} to {precise_clock(stretch.end_s)}"

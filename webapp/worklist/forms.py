@@ -28,6 +28,7 @@ SORTS = {
     "review": ("urgency", "id"),
     "received": ("id",),
 }
+LISTED = ~Q(state=State.WITHDRAWN)  # unless that state is asked for
 ANY = ("", "Any")
 
 
@@ -78,6 +79,8 @@ class ListForm(forms.Form):
             return Study.objects.none()
         given = self.cleaned_data
         wanted = Q(**{lookup: given[name] for name, lookup in LOOKUPS.items() if given[name]})
+        if not given["state"]:
+            wanted &= LISTED
         if given["text"]:
             wanted &= matching(given["text"])
         if given["review"]:

@@ -11,6 +11,7 @@ from webapp import wording
 register = template.Library()
 register.filter("clock", wording.clock)
 register.filter("person", wording.person)
+register.filter("gap_in_words", wording.gap_in_words)
 
 
 @register.simple_tag
