@@ -1,10 +1,11 @@
 """Set two bundles to read the same signed studies, which neither has learnt from."""
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from ml.errors import BundleError, InputError
-from ml.findings import Procedure, Verdict
+from ml.findings import RULES, Procedure, Verdict
 from webapp.audit.actions import Action
 from webapp.bundles.active import active_bundle
 from webapp.bundles.models import Comparison, KnownBundle, Reading
@@ -36,14 +37,14 @@ def start_comparison(candidate: KnownBundle, most: int, note: Note) -> Compariso
         comparison.reports.set(reports)
         Reading.objects.bulk_create(
             [
-                Reading(bundle=bundle, report_id=report, due_at=timezone.now())
+                Reading(bundle=bundle, report_id=report, rules=RULES, due_at=timezone.now())
                 for report in reports
                 for bundle in (baseline, candidate)
             ],
             ignore_conflicts=True,
         )
-        failed = comparison.readings().exclude(problem="")
-        failed.update(problem="", attempts=0, due_at=timezone.now())
+        stale = comparison.readings().filter(~Q(problem="") | Q(rules__lt=RULES))
+        stale.update(problem="", verdict="", rules=RULES, attempts=0, due_at=timezone.now())
         detail = f"Comparing {candidate} with {baseline} on {len(reports)} signed studies."
         note(Action.REANALYSIS_ASKED, detail=detail)
         wake(Queue.ANALYSIS)

@@ -10,7 +10,7 @@ from ml.evaluation.tables import Array, quadratic_kappa
 from ml.findings import Procedure, Verdict
 from webapp.bundles.models import Comparison, Reading
 from webapp.labelling.pseudonyms import Pseudonyms
-from webapp.labelling.signed import scores_of
+from webapp.labelling.signed import scores_of, set_aside
 from webapp.studies.models import Report
 
 FEWEST_INADEQUATE = 20
@@ -66,7 +66,8 @@ def figures_of(comparison: Comparison) -> list[Figures]:
     by_key = {(reading.report_id, reading.bundle_id): reading for reading in done}
     pseudonyms = Pseudonyms()
     cases: dict[Procedure, list[_Case]] = {procedure: [] for procedure in Procedure}
-    for report in comparison.reports.select_related("study").order_by("pk"):
+    reports = comparison.reports.exclude(study__in=set_aside())
+    for report in reports.select_related("study").order_by("pk"):
         baseline = by_key.get((report.pk, comparison.baseline_id))
         candidate = by_key.get((report.pk, comparison.candidate_id))
         if baseline and candidate:

@@ -1,7 +1,7 @@
 """One bundle's reading of one signed study."""
 
 from ml.errors import RecordingError
-from ml.findings import Procedure, Verdict
+from ml.findings import RULES, Procedure, Verdict
 from ml.scoring import score_track
 from webapp.bundles.active import model_of
 from webapp.bundles.models import Reading
@@ -15,7 +15,7 @@ from webapp.studies.analysis import examine_study
 def read(reading: Reading) -> None:
     """Unaided, as an archive would get it. Only a capsule's colon is located for the bundle."""
     signed, result = reading.report.findings, reading.report.result
-    if result.findings.bundle == reading.bundle.identity:
+    if result.findings.bundle == reading.bundle.identity and result.findings.rules == RULES:
         findings, track = result.findings, result.load_track()
     else:
         source_instances(result)  # raises if the video is gone

@@ -16,6 +16,7 @@ from webapp.bundles.switching import Note
 from webapp.celery import Queue, wake
 from webapp.review.models import Draft
 from webapp.studies.models import Delivery, Result, Study
+from webapp.studies.models.study import COUNTS_IN_RATES
 
 QUEUED_AT_ONCE = 2000
 OVERTAKEN = "A late recording arrived, and the study's own analysis counts."
@@ -27,12 +28,12 @@ def is_outdated(result: Result) -> bool:
 
 
 def outdated_studies() -> QuerySet[Study]:
-    analysed = Study.objects.filter(result__isnull=False, video_removed_at=None, namesake=0)
-    return analysed.exclude(state="withdrawn").exclude(result__in=_current_results())
+    analysed = Study.objects.filter(COUNTS_IN_RATES, result__isnull=False, video_removed_at=None)
+    return analysed.exclude(result__in=_current_results())
 
 
 def replaceable_result(study: Study) -> Result:
-    if study.namesake or study.state == "withdrawn":
+    if study.namesake or study.is_withdrawn:
         raise InputError("The study is withdrawn or held apart.")
     if study.result is None or study.in_progress:
         raise InputError(OVERTAKEN)

@@ -11,6 +11,7 @@ from ml.evaluation.tables import icc, quadratic_kappa
 from ml.findings import ADEQUATE_SCORE
 from webapp.labelling.models import Round, Score
 from webapp.labelling.pseudonyms import Pseudonyms
+from webapp.labelling.signed import set_aside
 
 MISSING = -1
 
@@ -33,10 +34,11 @@ class Agreement:
 
 def agreement_of(round_: Round) -> Agreement | None:
     """None unless two readers gave scores."""
-    clips = list(round_.clips.select_related("result__study").order_by("pk"))
+    counted = round_.clips.exclude(result__study__in=set_aside())
+    clips = list(counted.select_related("result__study").order_by("pk"))
     row_of = {clip.pk: row for row, clip in enumerate(clips)}
     columns: dict[str, np.ndarray] = {}
-    scores = Score.objects.filter(clip__round=round_).exclude(value=None)
+    scores = Score.objects.filter(clip__in=counted).exclude(value=None)
     for reader, clip, value in scores.values_list("reader__username", "clip", "value"):
         columns.setdefault(reader, np.full(len(clips), MISSING))[row_of[clip]] = value
     if len(readers := sorted(columns)) < 2:

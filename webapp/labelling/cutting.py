@@ -7,12 +7,13 @@ from django.db import transaction
 
 from webapp.labelling.footage import footage_of
 from webapp.labelling.models import Clip
-from webapp.labelling.retention import lock_video
+from webapp.labelling.retention import drop_former_file, lock_video
 from webapp.processes.presence import scratch_folder
 from webapp.storage import Keeping
 
 
 def cut(clip: Clip) -> None:
+    drop_former_file(clip)
     with TemporaryDirectory(dir=scratch_folder()) as folder, Keeping("labelling") as keeping:
         path = Path(folder, "clip.mp4")
         with footage_of(clip.result) as footage:

@@ -1,11 +1,12 @@
 from datetime import timedelta
 
 from webapp.bundles.duties import chore_duty
-from webapp.labelling.models import Clip, ExportPart, Harvest
+from webapp.labelling.models import Clip, ExportPart, Harvest, Still
 from webapp.labelling.retention import tidy
 from webapp.processes.duties import Routine
 
 DUTIES = [
+    chore_duty(Still, "webapp.labelling.stored_stills.check_still", rank=15),
     chore_duty(Harvest, "webapp.labelling.harvest.harvest", rank=20),
     chore_duty(Clip, "webapp.labelling.cutting.cut", rank=25),
     chore_duty(ExportPart, "webapp.labelling.export.parts.make_part", rank=30),

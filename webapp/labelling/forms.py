@@ -4,8 +4,7 @@ from django import forms
 
 from ml.findings import Procedure
 from webapp.accounts.models import User
-from webapp.accounts.roles import Role
-from webapp.labelling.rounds import MOST_STUDIES
+from webapp.labelling.rounds import MOST_STUDIES, can_read
 from webapp.periods import PeriodForm
 
 MOST_READERS = 12
@@ -33,7 +32,10 @@ class RoundForm(PeriodForm):
         User.objects.none(), widget=forms.CheckboxSelectMultiple
     )
     studies = forms.IntegerField(
-        min_value=1, max_value=MOST_STUDIES, initial=20, help_text="They are drawn at random."
+        min_value=1,
+        max_value=MOST_STUDIES,
+        initial=20,
+        help_text="They are drawn at random, from those that no reader has signed.",
     )
     balanced = forms.BooleanField(
         label="Draw half from inadequate studies",
@@ -46,9 +48,9 @@ class RoundForm(PeriodForm):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        active = User.objects.filter(is_active=True).order_by("username")
-        clinicians = [user.pk for user in active if Role.CLINICIAN in user.roles]
-        self.fields["readers"].queryset = active.filter(pk__in=clinicians)  # type: ignore[attr-defined]
+        users = User.objects.order_by("username")
+        clinicians = [user.pk for user in users if can_read(user)]
+        self.fields["readers"].queryset = users.filter(pk__in=clinicians)  # type: ignore[attr-defined]
 
     def clean_readers(self) -> list[User]:
         if not 2 <= len(readers := list(self.cleaned_data["readers"])) <= MOST_READERS:

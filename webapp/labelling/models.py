@@ -27,7 +27,9 @@ class Harvest(Chore):
         return f"pictures of study {self.study_id}"
 
 
-class Still(models.Model):
+class Still(Chore):
+    """Its chore is a search for text, which those that version 0.2 stored are still owed."""
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="stills")
     procedure = models.CharField(max_length=16)
     file = models.FileField()

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from webapp.accounts.models import User
 from webapp.celery import Queue, wake
-from webapp.labelling.models import Answer, Harvest, Question
-from webapp.labelling.retention import discarded_stills
+from webapp.labelling.models import Answer, Harvest, Question, Still
+from webapp.labelling.retention import discarded_stills, shown_stills
 from webapp.labelling.scales import KINDS, SKIP
 from webapp.labelling.signed import with_video
 
@@ -23,20 +23,22 @@ STUDIES_AT_ONCE = 10  # of each procedure
 def open_questions(kind: str, user: User) -> QuerySet[Question]:
     settled = Answer.objects.filter(Q(user=user) | ~Q(value=SKIP)).values("question")
     questions = Question.objects.filter(kind=kind).exclude(pk__in=settled)
-    return questions.exclude(still__in=discarded_stills()).exclude(still__file="")
+    return questions.filter(still__in=shown_stills()).exclude(still__in=discarded_stills())
 
 
 @transaction.atomic
 def offer(kind: str, user: User, held: Collection[int]) -> list[Question]:
     """Two people labelling at once get different ones."""
-    now = timezone.now()
-    is_free = Q(offered_to=None) | Q(offered_to=user) | Q(offered_at__lt=now - HELD_FOR)
-    free = open_questions(kind, user).filter(is_free).exclude(pk__in=held)
+    free = open_questions(kind, user).filter(_is_free_for(user)).exclude(pk__in=held)
     chosen = list(free.order_by("-doubt", "pk")[:HANDFUL])
     Question.objects.filter(pk__in=[each.pk for each in chosen]).update(
-        offered_to=user, offered_at=now
+        offered_to=user, offered_at=timezone.now()
     )
     return chosen
+
+
+def colleagues_hold_some(kind: str, user: User) -> bool:
+    return open_questions(kind, user).exclude(_is_free_for(user)).exists()
 
 
 def replenish(kind: str, user: User) -> bool:
@@ -44,6 +46,8 @@ def replenish(kind: str, user: User) -> bool:
 
     Returns whether pictures are on their way.
     """
+    if Still.objects.exclude(due_at=None).exclude(file="").exists():
+        return True
     waiting = Harvest.objects.exclude(due_at=None)
     if not waiting.exists():
         is_low = open_questions(kind, user)[:RUNNING_LOW].count() < RUNNING_LOW
@@ -61,3 +65,7 @@ def replenish(kind: str, user: User) -> bool:
             return False
         wake(Queue.ANALYSIS)
     return True
+
+
+def _is_free_for(user: User) -> Q:
+    return Q(offered_to=None) | Q(offered_to=user) | Q(offered_at__lt=timezone.now() - HELD_FOR)

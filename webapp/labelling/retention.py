@@ -8,8 +8,10 @@ from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from ml.errors import RecordingError
+from webapp.celery import Queue, wake
 from webapp.labelling.models import Answer, Clip, Export, ExportPart, Still
 from webapp.labelling.scales import IDENTIFYING, SKIP
+from webapp.labelling.signed import set_aside
 from webapp.storage.backend import backend
 from webapp.studies.models import Study
 
@@ -35,6 +37,14 @@ def withdraw_from_export(study: Study, why: str) -> None:
     drop_files(parts)
 
 
+def remake_in_export(study: Study) -> None:
+    """After a change to what the study may give, or to its patient."""
+    parts = ExportPart.objects.filter(study=study)
+    drop_files(parts)
+    if parts.update(problem="", rows={}, size=0, attempts=0, due_at=timezone.now()):
+        wake(Queue.ANALYSIS)
+
+
 def lock_video(study_id: int) -> None:
     """Call it before saving anything cut from the video, so that retention cannot miss it."""
     if Study.objects.select_for_update().get(pk=study_id).video_removed_at:
@@ -48,6 +58,12 @@ def discarded_stills() -> QuerySet[Any]:
 def identifiable_studies() -> QuerySet[Any]:
     """What got past the blanking in one picture is in the study's video too."""
     return Still.objects.filter(pk__in=discarded_stills()).values("study")
+
+
+def shown_stills() -> QuerySet[Still]:
+    """Those that have been searched for text."""
+    searched = Still.objects.filter(due_at=None, problem="").exclude(file="")
+    return searched.exclude(study__in=set_aside())
 
 
 def labelled_stills() -> QuerySet[Still]:
@@ -90,6 +106,14 @@ def drop_files(chores: QuerySet[Any]) -> None:
     chores.update(file="")
 
 
+@transaction.atomic
+def drop_former_file(chore: Clip | ExportPart) -> None:
+    """One that is made again may have a file from before the text detector."""
+    if chore.file:
+        type(chore).objects.filter(pk=chore.pk, file=chore.file.name).update(file="")
+        erase_on_commit(chore.file.name)
+
+
 def _delete(stills: QuerySet[Still]) -> None:
     _delete_files(stills)
     stills.delete()
@@ -97,9 +121,9 @@ def _delete(stills: QuerySet[Still]) -> None:
 
 def _delete_files(rows: QuerySet[Any]) -> None:
     for name in rows.exclude(file="").values_list("file", flat=True):
-        _erase_on_commit(name)
+        erase_on_commit(name)
 
 
-def _erase_on_commit(name: str) -> None:
+def erase_on_commit(name: str) -> None:
     # Not a partial: Django logs a failed hook by its __qualname__, which a partial lacks.
     transaction.on_commit(lambda: backend.erase(name), robust=True)

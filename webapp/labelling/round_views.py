@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Count, Q
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -23,6 +23,7 @@ from webapp.labelling.forms import HeldForm, RoundForm
 from webapp.labelling.models import Clip, Round
 from webapp.labelling.questions import HANDFUL
 from webapp.labelling.scales import BLINDED, SKIP
+from webapp.labelling.signed import set_aside
 from webapp.labelling.views import refusal, user_of
 from webapp.playback.ranges import ranged_response
 from webapp.storage import open_object
@@ -34,7 +35,7 @@ CLOSED = {"error": "This round is closed."}
 @allow(Role.CLINICIAN)
 @require_safe
 def round_list(request: HttpRequest) -> HttpResponse:
-    user, sound = user_of(request), Q(clips__problem="")
+    user, sound = user_of(request), Q(clips__in=rounds.sound_clips())
     listed = Round.objects.annotate(
         size=Count("clips", filter=sound, distinct=True),
         mine=Count("clips__scores", filter=sound & Q(clips__scores__reader=user)),
@@ -69,17 +70,18 @@ def new_round(request: HttpRequest) -> HttpResponse:
 def round_page(request: HttpRequest, pk: int) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=pk)
     clips, progress = tally(round_.clips.all()), rounds.progress(round_)
-    size = clips["total"] - clips["failed"]
+    size = rounds.sound_clips().filter(round=round_).count()
     mine = dict(progress).get(user_of(request))
     context = {
         "tab": "rounds",
         "round": round_,
         "clips": clips,
         "size": size,
-        "problems": round_.clips.exclude(problem="").values_list("problem", flat=True).distinct(),
-        "progress": progress,
+        "left_out": clips["total"] - size,
+        "problems": _problems(round_),
+        "progress": [(reader, count, rounds.can_read(reader)) for reader, count in progress],
         "may_score": mine is not None and mine < size,
-        "may_close": mine is not None,
+        "may_close": rounds.may_close(round_, user_of(request)),
         "is_complete": all(count == size for _, count in progress),
         "agreement": agreement_of(round_) if round_.closed_at else None,
     }
@@ -107,7 +109,7 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
     user = user_of(request)
     round_ = get_object_or_404(user.rounds, pk=pk)
     left = rounds.unscored(round_, user).exclude(pk__in=HeldForm(request.POST).ids())
-    ready = list(left.exclude(file=""))
+    ready = list(left & rounds.ready_clips())
     items = [
         {
             "id": clip.pk,
@@ -146,7 +148,7 @@ def score(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def video(request: HttpRequest, pk: int) -> HttpResponseBase:
     user = user_of(request)
-    clip = get_object_or_404(Clip.objects.exclude(file=""), pk=pk, round__readers=user)
+    clip = get_object_or_404(rounds.ready_clips(), pk=pk, round__readers=user)
     detail = f"{str(clip).capitalize()} in {clip.round}."
     record_unless_repeated(Action.PLAYED, user.username, address=address_of(request), detail=detail)
     return ranged_response(request, open_object(clip.file.name))
@@ -156,8 +158,9 @@ def video(request: HttpRequest, pk: int) -> HttpResponseBase:
 @require_POST
 @transaction.atomic
 def close(request: HttpRequest, pk: int) -> HttpResponse:
-    get_object_or_404(user_of(request).rounds, pk=pk)
-    round_ = Round.objects.select_for_update().get(pk=pk)
+    round_ = get_object_or_404(Round.objects.select_for_update(), pk=pk)
+    if not rounds.may_close(round_, user_of(request)):
+        raise Http404
     if not round_.closed_at:
         rounds.close_round(round_)
         for study in Study.objects.filter(results__clips__round=round_).distinct():
@@ -167,6 +170,13 @@ def close(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(round_)
 
 
+def _problems(round_: Round) -> list[str]:
+    found = list(round_.clips.exclude(problem="").values_list("problem", flat=True).distinct())
+    if round_.clips.filter(result__study__in=set_aside()).exists():
+        found.append("The study has been withdrawn.")
+    return found
+
+
 def _progress(round_: Round, user: User) -> str:
-    size = round_.clips.filter(problem="").count()
+    size = rounds.sound_clips().filter(round=round_).count()
     return f"{size - rounds.unscored(round_, user).count()} of {size} scored"

@@ -15,12 +15,13 @@ from ml.capsule.cc_clear import CLIP_S
 from ml.errors import InputError
 from ml.findings import Procedure, Verdict
 from webapp.accounts.models import User
+from webapp.accounts.roles import Role
 from webapp.celery import Queue, wake
 from webapp.labelling.choosing import within_body
 from webapp.labelling.models import Clip, Round, Score
 from webapp.labelling.retention import drop_files, identifiable_studies
-from webapp.labelling.signed import landmarks_of, spans_of, with_video
-from webapp.studies.models import Study
+from webapp.labelling.signed import landmarks_of, set_aside, spans_of, with_video
+from webapp.studies.models import Report, Study
 
 MOST_STUDIES, MOST_OPEN = 100, 10
 CAPSULE_CLIPS = 3  # from each study
@@ -38,16 +39,17 @@ class Draw:
 def open_round(round_: Round, readers: Sequence[User], draw: Draw) -> None:
     """At random, so that whoever opens it is as blind as the others."""
     # The draw reads the storage, and on SQLite receipt would wait for a transaction around it.
-    found = (list(_clips(round_, study)) for study in _drawn(round_.procedure, draw))
+    found = (list(_clips(round_, study)) for study in _drawn(round_.procedure, readers, draw))
     clips = list(chain.from_iterable(islice(filter(None, found), draw.studies)))
     with transaction.atomic():
         if Round.objects.filter(closed_at=None).count() >= MOST_OPEN:
             raise InputError(f"{MOST_OPEN} rounds are open already. Close one first.")
-        taken = set(_in_other_rounds().values_list("result__study", flat=True))  # meanwhile
-        if not (clips := [clip for clip in clips if clip.result.study_id not in taken]):
+        drawn = _unseen_by(readers).filter(pk__in={clip.result.study_id for clip in clips})
+        left = set(drawn.values_list("pk", flat=True))  # one may have been taken meanwhile
+        if not (clips := [clip for clip in clips if clip.result.study_id in left]):
             raise InputError(
-                "No study fits. It needs its video, no exclusion and no earlier round; "
-                "a colonoscopy also needs its cecum recognised or confirmed."
+                "No study fits. It needs its video, no exclusion, no earlier round and no "
+                "signature of a reader; a colonoscopy also needs its cecum recognised or confirmed."
             )
         round_.save()
         round_.readers.set(readers)
@@ -58,14 +60,32 @@ def open_round(round_: Round, readers: Sequence[User], draw: Draw) -> None:
         wake(Queue.ANALYSIS)
 
 
+def sound_clips() -> QuerySet[Clip]:
+    return Clip.objects.filter(problem="").exclude(result__study__in=set_aside())
+
+
+def ready_clips() -> QuerySet[Clip]:
+    return sound_clips().filter(due_at=None).exclude(file="")
+
+
+def can_read(user: User) -> bool:
+    return user.is_active and Role.CLINICIAN in user.roles
+
+
+def may_close(round_: Round, user: User) -> bool:
+    """A reader, or any clinician once none of the readers can."""
+    readers = list(filter(can_read, round_.readers.all()))
+    return user in readers or not readers
+
+
 def unscored(round_: Round, reader: User) -> QuerySet[Clip]:
     scored = Score.objects.filter(reader=reader, clip__round=round_).values("clip")
-    return round_.clips.filter(problem="").exclude(pk__in=scored)
+    return sound_clips().filter(round=round_).exclude(pk__in=scored)
 
 
 def progress(round_: Round) -> list[tuple[User, int]]:
     """How many clips each reader has scored."""
-    scores = Score.objects.filter(clip__round=round_, clip__problem="")
+    scores = Score.objects.filter(clip__in=sound_clips().filter(round=round_))
     counts = dict(scores.values_list("reader").annotate(count=Count("pk")))
     return [(reader, counts.get(reader.pk, 0)) for reader in round_.readers.order_by("username")]
 
@@ -77,16 +97,19 @@ def close_round(round_: Round) -> None:
     drop_files(round_.clips.all())
 
 
-def _in_other_rounds() -> QuerySet[Clip]:
-    return Clip.objects.filter(Q(round__closed_at=None) | Q(scores__isnull=False))
+def _unseen_by(readers: Sequence[User]) -> QuerySet[Study]:
+    """Whoever signed any version of a report is not blind to its study."""
+    signed = Report.objects.filter(signer__in=[reader.username for reader in readers])
+    in_rounds = Clip.objects.filter(Q(round__closed_at=None) | Q(scores__isnull=False))
+    studies = with_video().exclude(pk__in=signed.values("study"))
+    return studies.exclude(pk__in=in_rounds.values("result__study"))
 
 
-def _drawn(procedure: str, draw: Draw) -> Iterator[Study]:
+def _drawn(procedure: str, readers: Sequence[User], draw: Draw) -> Iterator[Study]:
     dates = (draw.since or date.min, draw.until or date.max)
-    studies = with_video().filter(procedure=procedure, performed_on__range=dates)
+    studies = _unseen_by(readers).filter(procedure=procedure, performed_on__range=dates)
     if procedure == Procedure.COLONOSCOPY:
         studies = studies.filter(located=True)
-    studies = studies.exclude(pk__in=_in_other_rounds().values("result__study"))
     studies = studies.exclude(pk__in=identifiable_studies())
     dirty = Q(verdict=Verdict.INADEQUATE)
     groups = [studies.filter(dirty), studies.exclude(dirty)] if draw.balanced else [studies]

@@ -2,24 +2,30 @@
 
 from itertools import pairwise
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from ml.findings import CapsuleFindings, Findings, Segment
 from ml.segments import Landmarks
-from webapp.studies.models import Study
+from webapp.studies.models import Study, Urgency
+from webapp.studies.models.study import COUNTS_IN_RATES
 
 WHOLE = "score"  # of a capsule recording or clip
 
 
+def set_aside() -> QuerySet[Study]:
+    """Withdrawn, or held apart. Nothing of them is shown, exported or compared."""
+    return Study.objects.exclude(COUNTS_IN_RATES)
+
+
 def with_video() -> QuerySet[Study]:
     return Study.objects.filter(
-        result__isnull=False, video_removed_at=None, excluded=False, namesake=0
+        COUNTS_IN_RATES, result__isnull=False, video_removed_at=None, excluded=False
     )
 
 
 def signed_studies() -> QuerySet[Study]:
-    """The last signed first. One that gained a recording afterwards is not what was signed."""
-    studies = with_video().filter(report__result__source_uids=F("result__source_uids"))
+    """The last signed first. One that needs review again is no longer what was signed."""
+    studies = with_video().filter(report__isnull=False, urgency=Urgency.NONE)
     return studies.order_by("-signed_at", "-id")
 
 

@@ -13,9 +13,9 @@ from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
 from webapp.labelling.forms import HeldForm
-from webapp.labelling.models import Answer, Question, Still
-from webapp.labelling.questions import offer, replenish
-from webapp.labelling.retention import withdraw_from_export
+from webapp.labelling.models import Answer, Question
+from webapp.labelling.questions import colleagues_hold_some, offer, replenish
+from webapp.labelling.retention import remake_in_export, shown_stills, withdraw_from_export
 from webapp.labelling.scales import IDENTIFYING, KINDS, SKIP, Scale
 from webapp.storage import open_object
 
@@ -53,7 +53,12 @@ def queue(request: HttpRequest, kind: str) -> HttpResponse:
         for question in offer(kind, user, HeldForm(request.POST).ids())
     ]
     return JsonResponse(
-        {"items": items, "preparing": replenish(kind, user), "progress": _progress(kind, user)}
+        {
+            "items": items,
+            "preparing": replenish(kind, user),
+            "withColleagues": colleagues_hold_some(kind, user),
+            "progress": _progress(kind, user),
+        }
     )
 
 
@@ -73,6 +78,8 @@ def answer(request: HttpRequest, pk: int) -> HttpResponse:
             question.answers.create(user=user, value=value)
         if value == IDENTIFYING:
             withdraw_from_export(question.still.study, "A picture could identify someone.")
+        elif former == IDENTIFYING:
+            remake_in_export(question.still.study)
         old, new = ({question.kind: each} if each else None for each in (former, value))
         detail = f"{str(question).capitalize()}."
         record_request(
@@ -84,7 +91,7 @@ def answer(request: HttpRequest, pk: int) -> HttpResponse:
 @allow(Role.CLINICIAN)
 @require_safe
 def picture(request: HttpRequest, pk: int) -> FileResponse:
-    file = open_object(get_object_or_404(Still.objects.exclude(file=""), pk=pk).file.name)
+    file = open_object(get_object_or_404(shown_stills(), pk=pk).file.name)
     return FileResponse(file, content_type="image/jpeg", filename="picture.jpg")
 
 

@@ -1,8 +1,25 @@
+from hashlib import sha256
+
 import pytest
 
+from ml.video.text import find_text
 from tests.webapp.bundles.conftest import run  # noqa: F401
 from webapp.accounts.models import User
+from webapp.labelling import blanking
 from webapp.labelling.models import Round
+
+_texts = {}
+
+
+@pytest.fixture(autouse=True)
+def search_each_picture_once(monkeypatch):
+    """The detector is slow, and these tests share one recording."""
+
+    def remembered(frame):
+        key = sha256(frame.tobytes()).digest()
+        return _texts[key] if key in _texts else _texts.setdefault(key, find_text(frame))
+
+    monkeypatch.setattr(blanking, "find_text", remembered)
 
 
 @pytest.fixture

@@ -69,3 +69,25 @@ def test_a_reader_scores_clips_blind(browse, work, client_as):
     page.get_by_role("link", name="See how far").click()
     expect(page.get_by_role("row", name="ben")).to_contain_text("0 of 3")
     check_accessibility(page)
+
+
+def test_a_double_click_answers_once_and_colleagues_questions_are_awaited(
+    browse, work, client_as, ask
+):
+    filmed_study()
+    ask(ben := client_as("clinician", username="ben"), "/labelling/frames/")
+    work()
+    ask(ben, "/labelling/cecum/")
+    page = browse("clinician")
+    page.goto("/labelling/cecum/")
+    expect(page.get_by_text("Colleagues have the remaining")).to_be_visible()
+    expect(page.get_by_text("Nothing is left")).to_be_hidden()
+
+    page.goto("/labelling/frames/")
+    first, second, third, *_ = Question.objects.filter(kind="frames").order_by("-doubt", "pk")
+    for question, name in ((first, "Clean"), (second, "Unprepared"), (third, "Undo")):
+        expect_shown(page, question)
+        page.get_by_role("button", name=name).first.dblclick(delay=200)
+    expect_shown(page, second)
+    expect(page.locator("#progress")).to_contain_text("1 labelled by you")
+    assert dict(Answer.objects.values_list("question", "value")) == {first.pk: "3"}

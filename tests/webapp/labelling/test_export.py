@@ -141,14 +141,42 @@ def test_a_picture_that_could_identify_someone_keeps_its_video_at_home(
     work()
     download = f"/labelling/export/{Export.objects.get().pk}/"
     assert b"videos/" in anna.get(download).getvalue()
-    anna.post(ask(anna, "/labelling/patches/")["items"][0]["answer"], {"value": "identifying"})
+    address = ask(anna, "/labelling/patches/")["items"][0]["answer"]
+    anna.post(address, {"value": "identifying"})
     assert b"videos/" not in anna.get(download).getvalue()
+    anna.post(address, {"value": ""})
+    work()
+    assert b"videos/" in anna.get(download).getvalue()
+    assert "identify someone" not in anna.get("/labelling/export/").text
+    anna.post(address, {"value": "identifying"})
     Question.objects.update(offered_at=None)
     tidy()  # it erases the picture
     assert "could identify someone" in run("export-labels", tmp_path / "out").stderr
     assert not list((tmp_path / "out").iterdir())
     with pytest.raises(InputError, match="No study fits"):
         rounds.open_round(Round(procedure="capsule"), [], rounds.Draw(1))
+
+
+def test_a_withdrawn_study_leaves_the_pages_the_rounds_and_the_export(
+    db, run, open_round, ask, work, tmp_path
+):
+    sign_as(filmed_study("capsule"), (2,))
+    round_, (anna, _) = open_round("capsule")
+    ask(anna, "/labelling/patches/")
+    work()
+    patch = ask(anna, "/labelling/patches/")["items"][0]
+    anna.post(patch["answer"], {"value": "clean"})
+    (clip,) = ask(anna, round_.get_absolute_url())["items"]
+    anna.post("/labelling/export/", {"signed": 10, "videos": "on"})
+    work()
+    Study.objects.update(state="withdrawn")
+    assert not ask(anna, "/labelling/patches/")["items"]
+    assert ask(anna, round_.get_absolute_url())["progress"] == "0 of 0 scored"
+    assert "has been withdrawn" in anna.get(round_.get_absolute_url()).text
+    assert {anna.get(each).status_code for each in (patch["picture"], clip["video"])} == {404}
+    content = anna.get(f"/labelling/export/{Export.objects.get().pk}/").getvalue()
+    assert not ZipFile(BytesIO(content)).namelist()
+    assert "nothing to export" in run("export-labels", tmp_path / "out").stderr
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"rot")])

@@ -5,12 +5,14 @@ from sklearn.metrics import cohen_kappa_score
 
 from ml.errors import InputError
 from tests.webapp.labelling.filmed import filmed_study
-from tests.webapp.made import colonoscopy_result, make_study
+from tests.webapp.made import colonoscopy_result, make_study, sign
+from webapp.accounts.models import User
 from webapp.audit.models import Event
 from webapp.labelling import rounds
 from webapp.labelling.agreement import agreement_of
 from webapp.labelling.models import Round
 from webapp.labelling.retention import remove_with_video
+from webapp.studies.models import Study
 
 
 def test_a_round_is_blind_until_it_is_closed(
@@ -98,3 +100,24 @@ def test_clips_go_with_the_video(transactional_db, open_round, work, ask, stored
     assert not stored("labelling")
     assert ask(anna, round_.get_absolute_url())["progress"] == "0 of 0 scored"
     assert "The video has been removed" in anna.get(round_.get_absolute_url()).text
+
+
+def test_no_reader_has_signed_a_study_that_is_drawn(db, open_round):
+    studies = [make_study(colonoscopy_result((3, 3, 3))) for _ in range(5)]
+    sign(studies[0], signer="anna")
+    sign(sign(studies[1], signer="ben"), signer="carla")  # who amended it
+    sign(studies[2], signer="carla")
+    Study.objects.filter(pk=studies[3].pk).update(state="withdrawn")
+    round_, _ = open_round()
+    assert {clip.result.study for clip in round_.clips.all()} == {studies[2], studies[4]}
+
+
+def test_any_clinician_closes_a_round_whose_readers_have_no_access(db, open_round, client_as):
+    make_study(colonoscopy_result((3, 3, 3)))
+    address, carla = open_round()[0].get_absolute_url(), client_as("clinician")
+    User.objects.filter(username="anna").update(is_active=False)
+    assert f"{address}close/" not in carla.get(address).text
+    User.objects.filter(username="ben").update(roles=["auditor"])
+    assert f"{address}close/" in carla.get(address).text
+    carla.post(f"{address}close/")
+    assert Round.objects.get().closed_at

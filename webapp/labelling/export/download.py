@@ -5,8 +5,11 @@ from io import RawIOBase
 from typing import Any
 from zipfile import ZipFile
 
+from django.db.models import QuerySet
+
 from webapp.labelling.export.sheets import as_files
 from webapp.labelling.models import Export, ExportPart
+from webapp.labelling.signed import set_aside
 from webapp.storage import open_object
 
 CHUNK = 1 << 20
@@ -27,9 +30,14 @@ class _Pipe(RawIOBase):
         return b"".join(written)
 
 
+def parts_to_send(export: Export) -> QuerySet[ExportPart]:
+    """A study may have been withdrawn since its part was made."""
+    return export.parts.exclude(file="").exclude(study__in=set_aside())
+
+
 def zipped(export: Export) -> Iterator[bytes]:
     # By their random names, since the order of the studies would tell of their dates.
-    return _joined(list(export.parts.exclude(file="").order_by("file")))
+    return _joined(list(parts_to_send(export).order_by("file")))
 
 
 def _joined(parts: list[ExportPart]) -> Iterator[bytes]:

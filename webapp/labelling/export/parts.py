@@ -8,12 +8,13 @@ from django.db import transaction
 
 from webapp.labelling.export.study import write_study
 from webapp.labelling.models import ExportPart
-from webapp.labelling.retention import lock_video
+from webapp.labelling.retention import drop_former_file, lock_video
 from webapp.processes.presence import scratch_folder
 from webapp.storage import Keeping
 
 
 def make_part(part: ExportPart) -> None:
+    drop_former_file(part)
     with TemporaryDirectory(dir=scratch_folder()) as scratch, Keeping("labelling") as keeping:
         folder, packed = Path(scratch), Path(scratch, "part.zip")
         rows, problem = write_study(part.study, folder, part.export.videos)

@@ -6,9 +6,9 @@ from io import StringIO
 
 from django.db.models import Q, QuerySet
 
-from webapp.labelling.models import Score
+from webapp.labelling.models import Score, Still
 from webapp.labelling.retention import labelled_stills
-from webapp.labelling.signed import signed_studies
+from webapp.labelling.signed import set_aside, signed_studies
 from webapp.studies.models import Study
 
 Rows = dict[str, list[dict[str, object]]]  # by sheet
@@ -28,14 +28,19 @@ COLUMNS = {
 
 def closed_scores() -> QuerySet[Score]:
     """An open round's scores stay secret."""
-    return Score.objects.filter(clip__round__closed_at__isnull=False).exclude(value=None)
+    scores = Score.objects.filter(clip__round__closed_at__isnull=False).exclude(value=None)
+    return scores.exclude(clip__result__study__in=set_aside())
+
+
+def exported_stills() -> QuerySet[Still]:
+    return labelled_stills().exclude(study__in=set_aside())
 
 
 def studies_to_export(videos: bool, most_signed: int | None) -> list[int]:
     signed = signed_studies()
     if not videos:
         signed = signed.filter(procedure="colonoscopy")  # only those give frames
-    wanted = Q(pk__in=labelled_stills().values("study"))
+    wanted = Q(pk__in=exported_stills().values("study"))
     if videos:
         wanted |= Q(pk__in=closed_scores().values("clip__result__study"))
     labelled = Study.objects.filter(wanted).values_list("pk", flat=True)

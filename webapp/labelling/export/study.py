@@ -15,13 +15,14 @@ from ml.findings import ADEQUATE_SCORE, Procedure
 from ml.track import Track
 from webapp.bundles.chores import FAULTS, cause_of
 from webapp.labelling.choosing import within_body
-from webapp.labelling.export.sheets import Rows, closed_scores
+from webapp.labelling.export.sheets import Rows, closed_scores, exported_stills
 from webapp.labelling.footage import Footage, footage_of
 from webapp.labelling.models import Clip, Question, Still
 from webapp.labelling.pseudonyms import Pseudonyms
-from webapp.labelling.retention import identifiable_studies, labelled_stills
+from webapp.labelling.retention import identifiable_studies
 from webapp.labelling.scales import KINDS, SKIP, UNUSABLE
 from webapp.labelling.signed import WHOLE, scores_of, signed_studies, spans_of
+from webapp.labelling.stored_stills import check_still
 from webapp.storage import open_object
 from webapp.studies.models import Report, Result, Study
 from webapp.studies.pictures import as_jpeg
@@ -44,7 +45,7 @@ def write_study(study: Study, folder: Path, videos: bool) -> tuple[Rows, str]:
     with ExitStack() as stack:
         writer = _Writer(study, folder, stack)
         try:
-            for still in labelled_stills().filter(study=study).order_by("pk"):
+            for still in exported_stills().filter(study=study).order_by("pk"):
                 writer.add_still(still)
             if identifiable_studies().filter(study=study).exists():
                 return dict(writer.rows), IDENTIFIABLE
@@ -83,6 +84,8 @@ class _Writer:
         self._videos: dict[tuple[Footage, Span, int | None], str] = {}
 
     def add_still(self, still: Still) -> None:
+        if still.due_at or still.problem:
+            check_still(still)
         file = self._new_file("frames", ".jpg")
         with open_object(still.file.name) as source, (self._folder / file).open("wb") as target:
             shutil.copyfileobj(source, target)

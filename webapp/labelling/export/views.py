@@ -15,10 +15,10 @@ from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
 from webapp.bundles.chores import problem_counts, tally
 from webapp.celery import Queue, wake
-from webapp.labelling.export.download import zipped
-from webapp.labelling.export.sheets import closed_scores, studies_to_export
+from webapp.labelling.export.download import parts_to_send, zipped
+from webapp.labelling.export.sheets import closed_scores, exported_stills, studies_to_export
 from webapp.labelling.models import Export, ExportPart
-from webapp.labelling.retention import EXPORT_KEPT, delete_exports, labelled_stills
+from webapp.labelling.retention import EXPORT_KEPT, delete_exports
 from webapp.labelling.signed import signed_studies
 
 
@@ -48,7 +48,7 @@ def export_page(request: HttpRequest) -> HttpResponse:
     context: dict[str, object] = {
         "form": form,
         "tab": "export",
-        "pictures": labelled_stills().count(),
+        "pictures": exported_stills().count(),
         "scores": closed_scores().count(),
         "signed": signed_studies().count(),
     }
@@ -65,11 +65,13 @@ def export_page(request: HttpRequest) -> HttpResponse:
 @allow(Role.CLINICIAN)
 @require_safe
 def download(request: HttpRequest, pk: int) -> HttpResponseBase:
-    export = get_object_or_404(Export, pk=pk)
+    if not (export := Export.objects.filter(pk=pk).first()):
+        messages.error(request, "That export has been deleted or replaced.")
+        return redirect("labels-export")
     if export.parts.exclude(due_at=None).exists():
         messages.error(request, "The export is not ready yet.")
         return redirect("labels-export")
-    shown = export.parts.exclude(file="").values_list("study", flat=True)
+    shown = parts_to_send(export).values_list("study", flat=True)
     record_request(request, Action.EXPORTED, detail="Labels, under pseudonyms.", shown=shown)
     disposition = content_disposition_header(True, "clearlumen-labels.zip")
     return StreamingHttpResponse(
@@ -80,7 +82,7 @@ def download(request: HttpRequest, pk: int) -> HttpResponseBase:
 @allow(Role.CLINICIAN)
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    delete_exports(Export.objects.filter(pk=pk))
+    delete_exports(Export.objects.filter(pk=get_object_or_404(Export, pk=pk).pk))
     record_request(request, Action.EXPORTED, detail="The export of labels was deleted.")
     return redirect("labels-export")
 

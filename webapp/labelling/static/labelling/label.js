@@ -5,6 +5,7 @@ const RUNNING_LOW = 5;
 const CLIPS_AHEAD = 2;
 const MOST_BROKEN = 20; // then the fault is not in the items
 const POLL_MS = 1500;
+const DOUBLE_PRESS_MS = 300; // too short to have judged the next item
 
 const byId = (id) => document.getElementById(id);
 const bench = byId("bench");
@@ -13,15 +14,16 @@ const waiting = [];
 const answered = []; // what undo takes back, the last first
 const broken = [];
 let shown = null; // the item that can be answered: only one that is on the screen
-let [isFetching, isExhausted, unsaved] = [false, false, 0];
+let [isFetching, isExhausted, isWithColleagues, unsaved] = [false, false, false, 0];
+let lastPress = {};
 let requests = Promise.resolve();
 
-function post(address, fields) {
+function post(address, fields, headers = {}) {
   const sent = requests.then(async () => {
     const response = await fetch(address, {
       method: "POST",
       body: new URLSearchParams(fields),
-      headers: { "X-CSRFToken": bench.dataset.token },
+      headers: { "X-CSRFToken": bench.dataset.token, ...headers },
     }).catch(() => Promise.reject(new Error("The server cannot be reached.")));
     if (response.redirected) throw new Error("You are signed out. Reload the page.");
     const reply = await response.json().catch(() => ({}));
@@ -47,11 +49,14 @@ async function fetchMore() {
   const inHand = () => [...waiting, ...broken].map((item) => item.id);
   let pause = POLL_MS;
   try {
-    const { items, preparing } = await post(bench.dataset.queue, { held: inHand().join() });
+    const fields = { held: inHand().join() };
+    const { items, preparing, withColleagues } = await post(bench.dataset.queue, fields, { "X-Background": "1" });
     const known = new Set([...inHand(), ...answered.map((item) => item.id)]);
     waiting.push(...items.filter((item) => !known.has(item.id)));
-    isExhausted = !preparing && !items.length;
+    isWithColleagues = Boolean(withColleagues) && !preparing && !items.length;
+    isExhausted = !withColleagues && !preparing && !items.length;
     if (items.length) pause = 0;
+    if (isWithColleagues) pause = 4 * POLL_MS;
     show();
   } catch (error) {
     report(error.message);
@@ -85,7 +90,8 @@ function draw(item, media) {
   byId("shown").replaceChildren(...(item ? [item.video ? media : framed(media, item.box)] : []));
   byId("shown").hidden = !item;
   byId("shown").dataset.item = item?.id ?? "";
-  byId("preparing").hidden = Boolean(item) || isExhausted || broken.length >= MOST_BROKEN;
+  byId("preparing").hidden = Boolean(item) || isExhausted || isWithColleagues || broken.length >= MOST_BROKEN;
+  byId("with-colleagues").hidden = Boolean(item) || !isWithColleagues;
   byId("finished").hidden = Boolean(item) || !isExhausted || broken.length > 0;
   choices.forEach((button) => (button.disabled = !item));
   if (byId("patch")) enlarge(byId("patch"), media, item?.box);
@@ -143,8 +149,18 @@ function undo() {
   fetchMore();
 }
 
-choices.forEach((button) => button.addEventListener("click", () => answer(button)));
-byId("undo").addEventListener("click", undo);
+/** The second half of a double click, or of a key that bounces, would meet an item not yet seen. */
+function onPress(button, act) {
+  button.addEventListener("click", ({ detail, timeStamp }) => {
+    const isRepeat = button === lastPress.button && timeStamp - lastPress.timeStamp < DOUBLE_PRESS_MS;
+    if (detail > 1 || isRepeat) return;
+    lastPress = { button, timeStamp };
+    act(button);
+  });
+}
+
+choices.forEach((button) => onPress(button, answer));
+onPress(byId("undo"), undo);
 byId("speed")?.addEventListener("change", ({ target }) => {
   const video = bench.querySelector("video");
   if (video) video.playbackRate = Number(target.value);
