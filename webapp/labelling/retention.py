@@ -38,7 +38,7 @@ def withdraw_from_export(study: Study, why: str) -> None:
 
 
 def remake_in_export(study: Study) -> None:
-    """After a change to what the study may give, or to its patient."""
+    """Once what withdrew it has been taken back."""
     parts = ExportPart.objects.filter(study=study)
     drop_files(parts)
     if parts.update(problem="", rows={}, size=0, attempts=0, due_at=timezone.now()):

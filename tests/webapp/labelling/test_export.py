@@ -169,6 +169,8 @@ def test_a_withdrawn_study_leaves_the_pages_the_rounds_and_the_export(
     (clip,) = ask(anna, round_.get_absolute_url())["items"]
     anna.post("/labelling/export/", {"signed": 10, "videos": "on"})
     work()
+    Study.objects.update(voided_at=timezone.now())
+    assert "1 study is left out" in anna.get("/labelling/export/").text
     Study.objects.update(state="withdrawn")
     assert not ask(anna, "/labelling/patches/")["items"]
     assert ask(anna, round_.get_absolute_url())["progress"] == "0 of 0 scored"

@@ -5,7 +5,7 @@ from io import RawIOBase
 from typing import Any
 from zipfile import ZipFile
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from webapp.labelling.export.sheets import as_files
 from webapp.labelling.models import Export, ExportPart
@@ -30,9 +30,13 @@ class _Pipe(RawIOBase):
         return b"".join(written)
 
 
+def voided_parts(export: Export) -> QuerySet[ExportPart]:
+    """Their studies have since been withdrawn, or filed under another patient."""
+    return export.parts.filter(Q(study__in=set_aside()) | Q(study__voided_at__gt=export.asked_at))
+
+
 def parts_to_send(export: Export) -> QuerySet[ExportPart]:
-    """A study may have been withdrawn since its part was made."""
-    return export.parts.exclude(file="").exclude(study__in=set_aside())
+    return export.parts.exclude(file="").exclude(pk__in=voided_parts(export))
 
 
 def zipped(export: Export) -> Iterator[bytes]:

@@ -15,7 +15,7 @@ from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
 from webapp.bundles.chores import problem_counts, tally
 from webapp.celery import Queue, wake
-from webapp.labelling.export.download import parts_to_send, zipped
+from webapp.labelling.export.download import parts_to_send, voided_parts, zipped
 from webapp.labelling.export.sheets import closed_scores, exported_stills, studies_to_export
 from webapp.labelling.models import Export, ExportPart
 from webapp.labelling.retention import EXPORT_KEPT, delete_exports
@@ -57,6 +57,7 @@ def export_page(request: HttpRequest) -> HttpResponse:
             "export": export,
             "parts": tally(export.parts.all()) | export.parts.aggregate(bytes=Sum("size")),
             "problems": problem_counts(export.parts.all()),
+            "voided": voided_parts(export).count(),
             "kept_until": export.asked_at + EXPORT_KEPT,
         }
     return render(request, "labelling/export.html", context)
