@@ -20,6 +20,7 @@ from dicom_node import status
 from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
 from dicom_node.network import PDU_SIZE, SILENCE_S, application_entity, tune_connection
 from dicom_node.pacing import PacedDimse
+from dicom_node.reactor import pause_reliably
 from dicom_node.syntaxes import UNCOMPRESSED_SYNTAXES
 from dicom_node.tls import cause_of
 
@@ -120,6 +121,7 @@ class _Call:
             self._shake_hands(self.peer.tls, cast(AssociationSocket, event.assoc.dul.socket))
         if not self.errors:
             tune_connection(event.assoc, event.assoc.network_timeout)
+            pause_reliably(event.assoc)
             event.assoc.dimse = self.dimse(event.assoc)
 
     def heard(self, event: Event) -> None:
