@@ -6,7 +6,12 @@ from typing import Protocol
 
 from pydicom import Dataset
 
+from dicom_node.errors import TurnedAwayError
 from dicom_node.reception import OnFile
+
+
+class UnknownDestinationError(TurnedAwayError):
+    """Some archives also say this of a destination that they know, but cannot reach just now."""
 
 
 class Level(StrEnum):
@@ -23,6 +28,7 @@ class Level(StrEnum):
 class Matches:
     by_uid: dict[str, Dataset]
     is_capped: bool = False  # the archive said that there are more; not all do
+    is_whole: bool = False  # it said that there are no more
 
 
 @dataclass(frozen=True)

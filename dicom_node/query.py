@@ -12,7 +12,7 @@ from pynetdicom.association import Association
 from pynetdicom.events import Event
 
 from dicom_node import status
-from dicom_node.archive import Level, Matches, Series
+from dicom_node.archive import Level, Matches, Series, UnknownDestinationError
 from dicom_node.attributes import item
 from dicom_node.calling import Context, Peer, associate, plain_contexts, refusal, status_in
 from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, most_hopeful
@@ -62,8 +62,9 @@ class _Finder:
         for response, _ in responses:
             code = status_in(response, association, self.peer, what)
         if code == _DESTINATION_UNKNOWN:
-            raise TurnedAwayError(
-                f"{self.peer} does not know {self.calling_ae_title} as a destination."
+            raise UnknownDestinationError(
+                f"{self.peer} does not know {self.calling_ae_title} as a destination, "
+                "or cannot reach it."
             )
         if not status.is_stored(code) or response.get("NumberOfFailedSuboperations"):
             raise RetriableDicomError(f"{self.peer} ended {what} with status 0x{code:04X}.")

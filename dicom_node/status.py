@@ -17,6 +17,9 @@ OUT_OF_RESOURCES = 0xA700
 DATA_SET_MISMATCH = 0xA900
 CANNOT_UNDERSTAND = 0xC000
 SYNTAX_NOT_SUPPORTED = 0xC122
+# Azure's own reasons for not storing an object by STOW-RS.
+ALREADY_STORED = 0xB00E
+BEING_STORED = 0xB00F
 
 
 def failure(code: int, comment: str) -> Dataset:
@@ -31,4 +34,5 @@ def is_stored(code: int) -> bool:
 
 
 def is_transient(code: int) -> bool:
-    return code & 0xFF00 == OUT_OF_RESOURCES or code in (PROCESSING_FAILURE, RESOURCE_LIMITATION)
+    passing = (PROCESSING_FAILURE, RESOURCE_LIMITATION, BEING_STORED)
+    return code & 0xFF00 == OUT_OF_RESOURCES or code in passing

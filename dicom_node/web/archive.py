@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 
 from pydicom import Dataset
 
+from dicom_node import status
 from dicom_node.archive import Level, Matches, Series
 from dicom_node.calling import refusal
 from dicom_node.commitment import Verdicts
@@ -27,7 +28,7 @@ from dicom_node.web.multipart import (
     read_parts,
 )
 
-PAGE_SIZE = 1000
+PAGE_SIZE = 200  # Azure refuses to search with a higher limit
 # Without it an archive owes uncompressed pixels, and fails on a video or leaves it out.
 AS_STORED = f"{DICOM_PARTS}; transfer-syntax=*"
 _JSON = {"Accept": DICOM_JSON}
@@ -50,11 +51,12 @@ def store(service: WebService, paths: Sequence[Path]) -> None:
     with service.request("STOW-RS", "/studies", headers, body, also_read=conflict) as response:
         [answer, *_] = service.datasets_in(response, "STOW-RS") or [Dataset()]
     verdicts = Verdicts.read(answer)
-    if verdicts.failed:
-        raise most_hopeful([refusal(service, "an object", c) for c in verdicts.failed.values()])
-    if response.status in conflict:
+    if codes := [code for code in verdicts.failed.values() if code != status.ALREADY_STORED]:
+        raise most_hopeful([refusal(service, "an object", code) for code in codes])
+    stored_before = list(verdicts.failed)  # as when the answer to an earlier attempt was lost
+    if response.status in conflict and not stored_before:
         raise service.refusal("STOW-RS", response.status)
-    stored = {each.instance_uid for each in verdicts.held}
+    stored = {each.instance_uid for each in (*verdicts.held, *stored_before)}
     if missing := sum(read_header(path).instance_uid not in stored for path in paths):
         raise DicomError(f"{service} did not confirm {missing} of {len(paths)} objects.")
 
@@ -80,7 +82,7 @@ class WebArchive:
                 page = self.service.datasets_in(response, "QIDO-RS")
             new = {uid: each for each in page if (uid := text(each, level.key))}
             if new.keys() <= found.keys():
-                return Matches(found)
+                return Matches(found, is_whole=response.status == HTTPStatus.NO_CONTENT)
             found |= new
             offset += len(page)
 

@@ -4,9 +4,10 @@ from datetime import date
 
 import pytest
 
+from dicom_node.archive import UnknownDestinationError
 from dicom_node.calling import Peer
 from dicom_node.contents import contents_of
-from dicom_node.errors import RetriableDicomError, TurnedAwayError
+from dicom_node.errors import RetriableDicomError
 from dicom_node.query import GetArchive, MoveArchive
 from dicom_node.search import find_studies
 from dicom_node.spool import Spool
@@ -40,7 +41,7 @@ def test_a_video_is_found_and_got_and_each_fault_is_named(tmp_path):
         archive.retrieve(contents.series, lambda path, header: came.append(path.stat().st_size))
         with pytest.raises(RetriableDicomError, match="The disk is nearly full"):
             GetArchive(peer, "NODE", Spool(spool.folder, 1 << 60)).retrieve(contents.series, print)
-        with pytest.raises(TurnedAwayError, match="does not know NODE as a destination"):
+        with pytest.raises(UnknownDestinationError, match="does not know NODE as a destination"):
             MoveArchive(peer, "NODE").retrieve(contents.series, print)
     assert len(came) == contents.expected == 1
     assert came[0] > 3_000_000

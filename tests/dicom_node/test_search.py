@@ -1,12 +1,16 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dicom_node.archive import Matches
 from dicom_node.attributes import item
+from dicom_node.errors import DicomError
+from dicom_node.query import MoveArchive
 from dicom_node.search import find_studies
+from tests.dicom_node.dcm4chee import dcm4chee
 
 FIRST, LAST = date(2024, 2, 26), date(2024, 3, 3)
 
@@ -17,16 +21,19 @@ class CappingArchive:
     cap: int
     admits_it: bool = False
     knows_time: bool = True
+    refuses: bool = False
     queries: int = 0
 
     def find(self, level, **keys):
         self.queries += 1
         found = [
-            (str(number), item(StudyDate=day))
+            (str(number), item(StudyDate=day, StudyInstanceUID=str(number)))
             for number, (offset, time) in enumerate(self.moments)
             if within(day := f"{FIRST + timedelta(offset):%Y%m%d}", keys["StudyDate"])
             and (not self.knows_time or within(time, keys["StudyTime"]))
         ]
+        if self.refuses and len(found) > self.cap:
+            raise DicomError
         return Matches(dict(found[: self.cap]), self.admits_it and len(found) > self.cap)
 
 
@@ -49,10 +56,12 @@ times = st.times().map(lambda time: f"{time:%H%M%S.%f}")
     st.lists(st.tuples(days, times), max_size=40, unique_by=lambda each: (each[0], each[1][:6])),
     st.integers(3, 10),
     st.booleans(),
+    st.booleans(),
 )
-def test_every_study_is_found_whatever_the_cap(moments, cap, admits_it):
-    found = search(CappingArchive(moments, cap, admits_it))
+def test_every_study_is_found_whatever_the_cap(moments, cap, admits_it, refuses):
+    found = search(CappingArchive(moments, cap, admits_it, refuses=refuses))
     assert len(found.studies) == len(moments)
+    assert not (refuses and found.doubtful_days)
 
 
 @given(
@@ -91,3 +100,25 @@ def test_other_modalities_are_left_out_if_the_archive_ignores_that_key():
             )
 
     assert [each.uid for each in search(Careless()).studies] == ["1", "3"]
+
+
+@pytest.mark.parametrize(("time", "knows_time"), [("", True), ("103000", True), ("103000", False)])
+def test_a_refused_day_that_cannot_be_split_is_named(time, knows_time):
+    archive = CappingArchive([(0, time)] * 4 + [(5, "")], 3, knows_time=knows_time, refuses=True)
+    found = search(archive)
+    assert (len(found.studies), found.doubtful_days) == (1, {FIRST})
+    assert archive.queries < 100
+
+
+def test_dcm4chee_refuses_what_is_too_broad_and_is_asked_for_less():
+    index = CappingArchive([(0, "080000"), (0, "090000"), (0, "140000"), (4, "")], cap=100)
+
+    def matches_of(query):
+        keys = {"StudyDate": query.StudyDate, "StudyTime": query.StudyTime}
+        return list(index.find(None, **keys).by_uid.values())
+
+    with dcm4chee(matches_of, limit=2) as peer:
+        found = search(MoveArchive(peer, "NODE"))
+    assert (len(found.studies), found.doubtful_days) == (4, set())
+    with dcm4chee(matches_of, limit=-1) as peer, pytest.raises(DicomError, match="0xC000"):
+        search(MoveArchive(peer, "NODE"))
