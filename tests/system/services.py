@@ -152,6 +152,7 @@ class SeaweedFS(Server):
     """An S3 server with one bucket."""
 
     bucket = "clearlumen"
+    reader = "reader"  # an access key with the same secret, which may not write
 
     def prepare(self):
         endpoint, access, secret = f"http://{HOST}:{self.port}", "tests", secrets.token_hex(16)
@@ -160,9 +161,11 @@ class SeaweedFS(Server):
             "CLEARLUMEN_S3_ACCESS_KEY": access,
             "CLEARLUMEN_S3_SECRET_KEY": secret,
         }
-        keys = [{"accessKey": access, "secretKey": secret}]
-        identity = {"name": "tests", "credentials": keys, "actions": ["Admin"]}
-        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        identities = [
+            {"name": key, "credentials": [{"accessKey": key, "secretKey": secret}], "actions": may}
+            for key, may in {access: ["Admin"], self.reader: ["Read", "List"]}.items()
+        ]
+        (self.folder / "s3.json").write_text(json.dumps({"identities": identities}))
         parts = ("master", "volume", "filer", "s3")
         names = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
         self.ports = dict(zip(names, free_ports(len(names)), strict=True)) | {"s3.port": self.port}
@@ -183,7 +186,7 @@ class SeaweedFS(Server):
             "master.telemetry": "false",
             "master.peers": "none",  # alone, it holds no election
             "master.volumeSizeLimitMB": 256,
-            "volume.max": 32,
+            "volume.max": 64,
             "filer.localSocket": self.folder / "filer.sock",
             "s3": "true",
             "s3.config": "s3.json",

@@ -23,6 +23,12 @@ class Backend(Protocol):
     def erase(self, prefix: str) -> None:
         """Delete all of those."""
 
+    def purge(self, name: str) -> None:
+        """Delete an object, and raise StorageError if the storage keeps any version of it."""
+
+    def obstacle_to_purging(self, names: Iterable[str]) -> str:
+        """Why `purge` would fail for one of them, as far as that can be told beforehand."""
+
 
 backend = cast(Backend, default_storage)
 

@@ -1,6 +1,7 @@
 """Objects in a folder: the home's own, or one that several machines share."""
 
 import os
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
@@ -35,6 +36,12 @@ class FolderStorage(FileSystemStorage):
     def erase(self, prefix: str) -> None:
         for path in self._starting(prefix):
             path.unlink(missing_ok=True)
+
+    def purge(self, name: str) -> None:
+        self.delete(name)
+
+    def obstacle_to_purging(self, names: Iterable[str]) -> str:
+        return ""
 
     def _starting(self, prefix: str) -> list[Path]:
         start = Path(self.path(prefix))

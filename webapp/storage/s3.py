@@ -2,9 +2,10 @@
 
 import errno
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -13,6 +14,7 @@ from typing import Any, BinaryIO
 from boto3.s3.transfer import TransferConfig
 from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
+from django.utils import timezone
 from storages.backends.s3 import S3Storage
 from urllib3.exceptions import HTTPError
 
@@ -42,6 +44,10 @@ def _named_errors() -> Iterator[None]:
         raise StorageError(f"the S3 storage is away ({type(error).__name__})") from error
 
 
+def _status(error: ClientError) -> int:
+    return error.response["ResponseMetadata"]["HTTPStatusCode"]
+
+
 class BucketStorage(S3Storage):
     def __init__(self, **options: Any) -> None:
         super().__init__(transfer_config=UPLOADS, **options)
@@ -56,7 +62,6 @@ class BucketStorage(S3Storage):
         return self._resource
 
     _save = _named_errors()(S3Storage._save)
-    delete = _named_errors()(S3Storage.delete)
     exists = _named_errors()(S3Storage.exists)
     listdir = _named_errors()(S3Storage.listdir)
     size = _named_errors()(S3Storage.size)
@@ -107,7 +112,59 @@ class BucketStorage(S3Storage):
         for upload in self.bucket.multipart_uploads.filter(Prefix=start):
             upload.abort()
         for each in self.bucket.objects.filter(Prefix=start):
-            each.delete()
+            self._delete(each.key)
+
+    @_named_errors()
+    def delete(self, name: str) -> None:
+        self._delete(self._normalize_name(name))
+
+    @_named_errors()
+    def purge(self, name: str) -> None:
+        if self._hide(key := self._normalize_name(name)):
+            self._delete_versions(key)
+
+    @_named_errors()
+    def obstacle_to_purging(self, names: Iterable[str]) -> str:
+        is_versioned, now = False, timezone.now()
+        for key in map(self._normalize_name, names):
+            head = self._head(key)
+            until = head.get("ObjectLockRetainUntilDate", now)
+            if until > now or head.get("ObjectLockLegalHoldStatus") == "ON":
+                return "Object Lock holds it"
+            is_versioned |= "VersionId" in head
+        if is_versioned:
+            try:
+                self._delete_versions(absent := self._normalize_name("absent"))
+                self.bucket.Object(absent).delete(VersionId="null")
+            except ClientError as error:
+                if _status(error) == HTTPStatus.FORBIDDEN:
+                    return "the S3 keys may not list and delete versions"
+        return ""
+
+    def _head(self, key: str) -> dict[str, Any]:
+        try:
+            return self.connection.meta.client.head_object(Bucket=self.bucket_name, Key=key)
+        except ClientError as error:
+            if _status(error) == HTTPStatus.NOT_FOUND:
+                return {}
+            raise
+
+    def _delete(self, key: str) -> None:
+        """Versions that are locked, or that our keys may not delete, stay behind their marker."""
+        if self._hide(key):
+            with suppress(ClientError):
+                self._delete_versions(key)
+
+    def _hide(self, key: str) -> bool:
+        """Whether the bucket has versions, and so has only put a delete marker on top of them."""
+        return bool(self.bucket.Object(key).delete().get("DeleteMarker"))
+
+    def _delete_versions(self, key: str) -> None:
+        versions = self.bucket.object_versions.filter(Prefix=key)
+        # The markers, which have no size, go last: without them a kept version would show again.
+        for each in sorted(versions, key=lambda each: each.size is None):
+            if each.key == key:
+                each.delete()
 
     @contextmanager
     def _body(self, name: str, **options: str) -> Iterator[Any]:

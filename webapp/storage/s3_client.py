@@ -8,6 +8,7 @@ import botocore.session
 from botocore.config import Config
 from botocore.configprovider import ConstantProvider
 from botocore.credentials import CredentialResolver
+from botocore.utils import conditionally_calculate_md5
 from storages.backends.s3 import S3Storage
 
 # Left alone, botocore takes these from AWS_* variables and ~/.aws, which serve other programs.
@@ -29,7 +30,7 @@ CONFIG = Config(
     read_timeout=30,
     retries={"mode": "standard", "total_max_attempts": 3},
     max_pool_connections=64,
-    # Not every S3 server knows the newer checksums. Signing the payload guards each upload.
+    # Not every S3 server knows the newer checksums. Each upload carries its MD5 instead.
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )
@@ -41,6 +42,8 @@ def connect(storage: S3Storage) -> Any:
         session.get_component("config_store").set_config_provider(name, ConstantProvider(value))
     session.register_component("credential_provider", CredentialResolver([]))
     session.set_credentials(storage.access_key, storage.secret_key)
+    for upload in ("PutObject", "UploadPart"):  # Object Lock refuses one without a checksum
+        session.register(f"before-call.s3.{upload}", conditionally_calculate_md5)
     return boto3.Session(botocore_session=session).resource(
         "s3",
         region_name=storage.region_name,

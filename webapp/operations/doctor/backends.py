@@ -3,8 +3,10 @@
 import os
 import shutil
 from collections.abc import Iterator
+from uuid import uuid4
 
 from django.conf import settings
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.template.defaultfilters import filesizeformat
@@ -12,6 +14,7 @@ from kombu.exceptions import KombuError
 
 from dicom_node.spool import LowDiskError, Spool
 from webapp.celery import app
+from webapp.environment import read_variables
 from webapp.operations.backups.tables import models_at
 from webapp.operations.doctor.findings import Finding, fault, fine, warning
 from webapp.operations.metrics import local_folders
@@ -21,6 +24,7 @@ from webapp.processes.keys import check_keys
 from webapp.processes.workers import check_broker_url
 from webapp.storage import agreement
 from webapp.storage.backend import backend
+from webapp.storage_settings import StorageVariables
 from webapp.studies.models import Instance
 
 LOW_SHARE = 0.1
@@ -80,8 +84,29 @@ def check_broker() -> Iterator[Finding]:
 
 
 def check_storage() -> Iterator[Finding]:
-    backend.holds("doctor/none")
-    yield fine("It can be listed.")
+    backend.holds(probe := f"doctor-{uuid4().hex}")
+    given = read_variables(StorageVariables)
+    if not (given.s3_url or given.storage_folder):
+        yield fine("It is in the home.")
+        return
+    backend.save(probe, ContentFile(probe.encode()))
+    try:
+        with backend.reader(probe) as file:
+            is_intact = file.read() == probe.encode()
+        obstacle = backend.obstacle_to_purging([probe])
+        if not obstacle:
+            backend.purge(probe)
+    finally:
+        backend.erase(probe)
+    if not is_intact:
+        yield fault("An object came back changed.", "See what stands between us and the storage.")
+    elif obstacle:
+        yield warning(
+            f"A new object cannot be removed for good, since {obstacle}. Retention waits for that.",
+            "See Versioning and Object Lock in docs/reliability.md.",
+        )
+    else:
+        yield fine("An object was written, read and removed for good.")
 
 
 def check_objects() -> Iterator[Finding]:

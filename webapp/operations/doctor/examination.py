@@ -19,7 +19,7 @@ class Check:
     needs_tables: bool = False
 
 
-STORAGE = "Mount the folder or start the S3 server, or correct their variables."
+STORAGE = "Mount the folder or start the S3 server, or correct their variables or permissions."
 BUNDLE = "Correct CLEARLUMEN_BUNDLE, or install Clearlumen again."
 CHECKS = [
     Check("settings", variables.check_settings, variables.SEE_DOCS),
