@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
 import zipfile
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import IO, Any, TypeVar
 
+import charset_normalizer
 import openpyxl
 from openpyxl.worksheet.cell_range import CellRange
 
@@ -22,6 +24,8 @@ Line = tuple[int, list[str]]  # the row number that a spreadsheet shows, and the
 Tabs = Iterator[tuple[str, Iterable[Line]]]
 
 MAX_TITLE_ROWS = 50
+# All that Excel saves in the West. With more to choose from, a short file would be garbled.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BYTES_PER_CELL = 20
 _DAMAGED = (zipfile.BadZipFile, zlib.error, OSError, KeyError, ValueError, TypeError, SyntaxError)
 _RANGE = re.compile(rb"""[<:](?:mergeCell|hyperlink)\s[^<>]*?\bref=["']([\w$]+:[\w$]+)""")
@@ -87,10 +91,16 @@ def _check_size(name: str, size: int, layout: Layout) -> None:
 
 
 def _delimited(name: str, file: IO[bytes], layout: Layout) -> Tabs:
-    try:
-        text = io.StringIO(file.read().decode("utf-8-sig"), newline=None).read()
-    except UnicodeDecodeError:
-        raise LabelError(f"{name} is not UTF-8 text: save it as CSV UTF-8 or XLSX") from None
+    # The first that fits. The library's own ranking takes `Moviprep™` in UTF-8 for Windows-1252.
+    fitting = charset_normalizer.from_bytes(
+        file.read(), cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    if not fitting:
+        raise LabelError(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as CSV UTF-8 or XLSX"
+        )
+    decoded = min(fitting, key=lambda each: _ENCODINGS.index(each.encoding))
+    text = io.StringIO(str(decoded), newline=None).read()
     for line in islice(io.StringIO(text), MAX_TITLE_ROWS):
         for delimiter in "\t;,|":
             if layout.heading(line.split(delimiter)):
@@ -162,6 +172,7 @@ def _rows(name: str, lines: Iterable[Line], layout: Layout) -> Iterator[Row]:
     width = max(place for place, column in enumerate(columns, start=1) if column)
     for where, cells in tidied:
         if any(cells) and cells != heading:
-            if any(cells[width:]):
+            # A note beside the table has an empty heading. A stray delimiter has none at all.
+            if any(cells[width:]) and len(cells) > len(heading):
                 raise LabelError(f"{where}: more cells than headings; is a decimal comma unquoted?")
             yield Row(where, {key: cell for key, cell in zip(columns, cells, strict=False) if key})

@@ -46,7 +46,7 @@ def write_results(
 
     A PACS keeps the first object that it gets under a UID: a changed result needs a new seed.
     """
-    if len({(source.study_uid, source.patient_id) for source in sources}) != 1:
+    if len({(source.study_uid, patient or source.patient_id) for source in sources}) != 1:
         raise DicomError("A result needs sources from exactly one study and one patient.")
     sources, key_frames = as_sent(sources, key_frames)
     context = ResultContext(sources, seed, created or datetime.now(), patient, findings=findings)

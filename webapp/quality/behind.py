@@ -39,6 +39,8 @@ COLUMNS = {
     "received_at": "Received",
     "delivered_at": "Delivered",
     "signed_at": "Signed",
+    "inspection_s": "Inspection (s)",
+    "gaps": "Missing parts",
 }
 
 

@@ -12,6 +12,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
 from webapp.accounts.roles import Role, allow
@@ -27,6 +28,7 @@ from webapp.quality.targets import current_targets
 from webapp.spreadsheets import csv_response, xlsx_response
 
 PAGE_SIZE = 50
+_LONGEST_FILTER = 30  # in the name of a file
 TOPICS: dict[str, tuple[str, Facts]] = {
     "preparation": ("Adequate preparation", adequacy.FACTS),
     "scores": ("Scores", scores.FACTS),
@@ -72,7 +74,7 @@ def dashboard(request: HttpRequest, form: SelectionForm, topic: str) -> HttpResp
             found, topic = time_figures(census, by, Timing(topic)), "times"
     record_request(request, Action.QUALITY_VIEWED, detail=selection.description())
     # A census of every study has met every name, which spares a second scan.
-    form.offer(known_names() if selection.condition() else census.names)
+    form.offer(known_names() if selection.narrowing() else census.names)
     context = {
         "form": form,
         "title": title,
@@ -102,8 +104,10 @@ def workbook(request: HttpRequest, form: SelectionForm) -> HttpResponseBase:
 def table(request: HttpRequest, form: SelectionForm, name: str) -> HttpResponseBase:
     if name not in exports.TABLES:
         raise Http404
-    _record_export(request, f"{name} as CSV", form.selection.description())
-    return csv_response(_file_name(name, form), exports.table(name, figures(form.selection)))
+    description = form.selection.description()
+    _record_export(request, f"{name} as CSV", description)
+    found = exports.table(name, figures(form.selection))
+    return csv_response(_file_name(name, form), exports.with_selection(found, description))
 
 
 @selecting(BehindForm)
@@ -118,7 +122,9 @@ def studies(request: HttpRequest, form: BehindForm) -> HttpResponseBase:
 def studies_file(request: HttpRequest, form: BehindForm, kind: str) -> HttpResponseBase:
     _record_export(request, f"list as {kind.upper()}", form.description())
     respond = xlsx_response if kind == "xlsx" else csv_response
-    return respond(_file_name("studies", form), form.table())
+    return respond(
+        _file_name("studies", form), exports.with_selection(form.table(), form.description())
+    )
 
 
 def _record_export(request: HttpRequest, what: str, description: str) -> None:
@@ -127,7 +133,9 @@ def _record_export(request: HttpRequest, what: str, description: str) -> None:
 
 def _file_name(what: str, form: SelectionForm) -> str:
     start, end = form.selection.start, form.selection.end
-    return f"quality-{what}-{start or 'start'}-to-{end or timezone.localdate()}"
+    filters = (slugify(value)[:_LONGEST_FILTER] for value in form.selection.filters().values())
+    period = f"{start or 'start'}-to-{end or timezone.localdate()}"
+    return "-".join(filter(None, ["quality", what, *filters, period]))
 
 
 def _links(selection: Selection) -> dict[str, Any]:

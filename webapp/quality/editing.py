@@ -50,14 +50,19 @@ def targets(request: HttpRequest) -> HttpResponse:
 def endoscopists(request: HttpRequest) -> HttpResponse:
     counts = merging.study_counts()
     form = MergeForm(request, counts)
-    if form.is_valid():
-        try:
+    try:
+        if form.is_valid():
             with transaction.atomic():
                 done = merging.merge(**form.cleaned_data)
                 _record_renaming(request, "Merged", done.spelling, done.name, len(done.study_ids))
             return redirect("quality-endoscopists")
-        except InputError as error:
-            form.add_error("name", str(error))
+        if form.has_error("spelling", "invalid_choice"):  # as in a tab that was open before
+            merging.refuse_if_merged(form.data["spelling"].replace("\0", ""))
+    except merging.AlreadyMerged as news:
+        messages.info(request, str(news))
+        return redirect("quality-endoscopists")
+    except InputError as error:
+        form.add_error("name", str(error))
     context = {
         "form": form,
         "suggestions": [

@@ -120,6 +120,7 @@ TABLES: dict[str, Callable[[Figures], Iterator[Record]]] = {
     "preparation": _preparation,
     "scores": _scores,
     "withdrawal": lambda figures: _times(figures.withdrawal),
+    "inspection": lambda figures: _times(figures.inspection),
     "agreement": _agreement,
     "confusion": _confusion,
     "delivery": lambda figures: _times(figures.delivery),
@@ -131,6 +132,12 @@ def table(name: str, figures: Figures) -> Table:
     records = list(TABLES[name](figures))
     columns = list(records[0]) if records else ["No studies"]
     return Table(name.capitalize(), columns, [list(record.values()) for record in records])
+
+
+def with_selection(table: Table, description: str) -> Table:
+    """In a last column: a line above the headings would trip the programs that read CSV."""
+    rows = ([*row, description] for row in table.rows)
+    return Table(table.title, [*table.columns, "Selection"], rows)
 
 
 def workbook(figures: Figures) -> list[Table]:

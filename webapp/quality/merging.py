@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Count, Max, QuerySet
 
 from ml.errors import InputError
-from webapp.quality.models import Merge
+from webapp.quality.models import ImportedSpelling, Merge
 from webapp.studies.models import Spelling, Study
 from webapp.wording import person
 
@@ -24,6 +24,15 @@ def in_batches(ids: Sequence[int]) -> Iterator[QuerySet[Study]]:
         yield Study.objects.filter(pk__in=ids[start : start + _IDS_PER_QUERY])
 
 
+class AlreadyMerged(InputError):
+    pass
+
+
+def refuse_if_merged(spelling: str) -> None:
+    if merged := Spelling.objects.filter(text=spelling).first():
+        raise AlreadyMerged(f"{spelling} is already merged into {merged.name}.")
+
+
 @transaction.atomic
 def merge(spelling: str, name: str) -> Merge:
     """Studies that arrive later with this spelling get the name too."""
@@ -32,12 +41,14 @@ def merge(spelling: str, name: str) -> Merge:
     if merged := Spelling.objects.filter(text=name).first():
         raise InputError(f"{name} is itself merged into {merged.name}: choose that name.")
     studies = Study.objects.filter(endoscopist=spelling)
+    ids = list(studies.select_for_update().values_list("id", flat=True))
+    refuse_if_merged(spelling)  # by a request that held the lock
     earlier = Spelling.objects.filter(name=spelling)
     done = Merge.objects.create(
         spelling=spelling,
         name=name,
         earlier_spellings=list(earlier.values_list("text", flat=True)),
-        study_ids=list(studies.select_for_update().values_list("id", flat=True)),
+        study_ids=ids,
         newest_study_id=Study.objects.aggregate(newest=Max("id", default=0))["newest"],
     )
     studies.update(endoscopist=name)
@@ -53,11 +64,15 @@ def undo(done: Merge) -> int:
         raise InputError(f"First undo the merge of {done.name} into {later.name}.")
     spellings = {done.spelling, *done.earlier_spellings}
     since = Study.objects.filter(pk__gt=done.newest_study_id, endoscopist=done.name)
-    ids = [pk for pk, header in since.values_list("id", "physician") if person(header) in spellings]
+    ids = {pk for pk, header in since.values_list("id", "physician") if person(header) in spellings}
+    ids.update(done.study_ids)
+    imports = ImportedSpelling.objects.filter(study__endoscopist=done.name)
+    imported = dict(imports.values_list("study_id", "text"))
+    ids = ids - set(imported) | {pk for pk, text in imported.items() if text in spellings}
     Spelling.objects.filter(text=done.spelling).delete()
     Spelling.objects.filter(text__in=spellings, name=done.name).update(name=done.spelling)
     done.delete()
     return sum(
         batch.filter(endoscopist=done.name).update(endoscopist=done.spelling)
-        for batch in in_batches([*done.study_ids, *ids])
+        for batch in in_batches(sorted(ids))
     )

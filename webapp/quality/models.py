@@ -56,6 +56,16 @@ class Merge(models.Model):
         return f"merge {self.pk}"
 
 
+class ImportedSpelling(models.Model):
+    """The endoscopist as the last import named them, before any merge. It outranks the header."""
+
+    study = models.OneToOneField("studies.Study", models.CASCADE, related_name="+")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return f"imported spelling {self.pk}"
+
+
 class Preview(models.Model):
     """An import that waits for its author's word."""
 

@@ -10,7 +10,9 @@ from django.db.models import Q
 
 from ml.findings import Procedure, Value
 from webapp.periods import check_period, day_field
+from webapp.studies.indexes import unindexed
 from webapp.studies.models import Study
+from webapp.studies.models.study import COUNTS_IN_RATES
 
 NOT_RECORDED = "(not recorded)"
 NAMED = ("unit", "endoscopist", "device", "regimen")
@@ -37,6 +39,9 @@ class Selection(Value):
     by: Dimension = Dimension.ENDOSCOPIST
 
     def condition(self) -> Q:
+        return COUNTS_IN_RATES & self.narrowing()
+
+    def narrowing(self) -> Q:
         wanted: dict[str, Any] = {
             name: "" if value == NOT_RECORDED else value
             for name in NAMED
@@ -54,11 +59,13 @@ class Selection(Value):
     def parameters(self) -> dict[str, str]:
         return self.model_dump(mode="json", exclude_defaults=True)
 
+    def filters(self) -> dict[str, str]:
+        """Those other than the period."""
+        return {key: value for key in ("procedure", *NAMED) if (value := getattr(self, key))}
+
     def description(self) -> str:
         period = [f"{word} {day}" for word, day in (("from", self.start), ("to", self.end)) if day]
-        named = [
-            f"{key} {getattr(self, key)}" for key in ("procedure", *NAMED) if getattr(self, key)
-        ]
+        named = [f"{key} {value}" for key, value in self.filters().items()]
         return "; ".join([" ".join(["Studies", *(period or ["of all time"])]), *named])
 
 
@@ -112,5 +119,6 @@ class SelectionForm(forms.Form):
 
 
 def known_names() -> dict[str, set[str]]:
-    rows = list(Study.objects.order_by().values_list(*NAMED).distinct())  # one scan, not four
+    counted = Study.objects.filter(unindexed(COUNTS_IN_RATES)).order_by()
+    rows = list(counted.values_list(*NAMED).distinct())  # one scan, not four
     return {name: {row[index] for row in rows} for index, name in enumerate(NAMED)}

@@ -17,6 +17,7 @@ class Outcome(StrEnum):
     UNCONFIRMED = "unconfirmed"
     INDETERMINATE = "indeterminate"
     UNLOCATED = "unlocated"
+    SIGMOIDOSCOPY = "sigmoidoscopy"
     EXCLUDED = "excluded"
     SKIPPED = "skipped"
     FAILED = "failed"
@@ -41,15 +42,19 @@ OUTCOMES = list(Outcome)
 HAS_RESULT = ~Q(verdict="")
 SIGNED = Q(signed_at__isnull=False)
 UNSIGNED = HAS_RESULT & ~SIGNED
-SCORED = HAS_RESULT & Q(excluded=False)
+SCORED = HAS_RESULT & Q(excluded=False, sigmoidoscopy=False)
 COMPARED = SCORED & SIGNED
 COLONOSCOPY = Q(procedure=Procedure.COLONOSCOPY.value)
 CAPSULE = Q(procedure=Procedure.CAPSULE.value)
-_CLEAN = Q(**{f"{segment}__gte": ADEQUATE_SCORE for segment in Segment})
+# Version 0.2 named segments without a cecum. Now there is one score of all that was seen.
+_CLEAN = Q(**{f"{segment}__gte": ADEQUATE_SCORE for segment in Segment}) | Q(
+    whole__gte=ADEQUATE_SCORE
+)
 
 # The first that fits. A failed delivery does not undo a verdict.
 _RULES = {
     Outcome.EXCLUDED: Q(excluded=True),
+    Outcome.SIGMOIDOSCOPY: Q(sigmoidoscopy=True),
     Outcome.UNLOCATED: CAPSULE & Q(located=False),
     Outcome.ADEQUATE: Q(verdict=Verdict.ADEQUATE.value),
     Outcome.INADEQUATE: Q(verdict=Verdict.INADEQUATE.value),
@@ -76,8 +81,8 @@ SUBSETS: dict[str, tuple[str, Q]] = {
     "rated": ("in the rate", _any_of(*RATED)),
     "open": ("undecided until reviewed", _OPEN),
     "left-out": ("left out of the rate", ~_any_of(*RATED) & ~_OPEN),
-    "scored": ("with a result, not excluded", SCORED),
-    "compared": ("signed, not excluded", COMPARED),
+    "scored": ("with a result, neither excluded nor a sigmoidoscopy", SCORED),
+    "compared": ("signed, neither excluded nor a sigmoidoscopy", COMPARED),
     "unsigned": ("unsigned", UNSIGNED),
     "colonoscopy": ("colonoscopy", COLONOSCOPY),
     "capsule": ("capsule", CAPSULE),

@@ -20,7 +20,7 @@ from webapp.studies import outcomes
 from webapp.studies.models import Study
 from webapp.studies.search import LONGEST_PART
 from webapp.worklist import searches
-from webapp.worklist.forms import ListForm, ReviewerForm
+from webapp.worklist.forms import LISTED, ListForm, ReviewerForm
 from webapp.worklist.models import Reviewer
 from webapp.worklist.queue import endoscopist_of
 
@@ -48,7 +48,9 @@ def study_list(request: HttpRequest) -> HttpResponse:
     }
     if "HX-Request" in request.headers or "X-Background" in request.headers:
         return render(request, "worklist/results.html", context)
-    names = list(Study.objects.order_by().values_list("endoscopist", flat=True).distinct())
+    names = list(
+        Study.objects.filter(LISTED).order_by().values_list("endoscopist", flat=True).distinct()
+    )
     form.offer([*names, own_name])
     return render(request, "worklist/list.html", context | {"own_name": own_name})
 

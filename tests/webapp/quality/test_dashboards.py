@@ -16,8 +16,8 @@ from webapp.quality.exports import TABLES
 from webapp.quality.targets import current_targets
 from webapp.studies.models import Study
 
-TOPICS = ["", "scores/", "withdrawal/", "agreement/", "delivery/", "signature/", "report/"]
-PAGES = [f"/quality/{topic}" for topic in (*TOPICS, "studies/")]
+TOPICS = ["", "scores/", "withdrawal/", "inspection/", "agreement/", "delivery/", "signature/"]
+PAGES = [f"/quality/{topic}" for topic in (*TOPICS, "report/", "studies/")]
 FILES = ["/quality/figures.xlsx", "/quality/studies.xlsx", "/quality/studies.csv"]
 FILES += [f"/quality/tables/{name}.csv" for name in TABLES]
 HOSTILE = '=HYPERLINK("x")<script>&'
@@ -61,6 +61,15 @@ def test_nothing_names_a_patient_and_all_is_audited(fifteen, client_as):
     assert not re.findall(r"(?i)secret|\b1953\b|2\.25\.\d{9}", " ".join(shown))
     assert Event.objects.filter(action="exported").count() == len(FILES) + 1
     assert Event.objects.filter(action="quality-viewed").count() == len(PAGES) - 1
+
+
+@pytest.mark.parametrize("file", ["tables/preparation.csv", "studies.csv", "studies.xlsx"])
+def test_a_filtered_file_names_its_filter(fifteen, client_as, file):
+    response = client_as(Role.AUDITOR).get(f"/quality/{file}?endoscopist=Adler&end=2026-01-31")
+    assert "-adler-start-to-2026-01-31." in response["Content-Disposition"]
+    heading, *rows = cells(response)
+    assert heading[-1] == "Selection"
+    assert {row[-1] for row in rows} == {"Studies to 2026-01-31; endoscopist Adler"}
 
 
 def test_a_hostile_name_stays_text(fifteen, client_as):

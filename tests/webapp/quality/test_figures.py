@@ -9,6 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
+from tests.findings import NO_CECUM, SIGMOIDOSCOPY
+from tests.webapp.made import sign
+from tests.webapp.quality.conftest import JANUARY, colonoscopy, findings
 from webapp.quality.figures import Figures, figures
 from webapp.quality.figures.adequacy import Standing, standing
 from webapp.quality.selection import NOT_RECORDED, Selection
@@ -36,6 +39,7 @@ def test_the_rate_and_every_study_outside_it(found):
         "unconfirmed": (1, 1),
         "indeterminate": (1, 1),
         "unlocated": (1, 1),
+        "sigmoidoscopy": (0, 0),
         "excluded": (1, 0),
         "skipped": (1, 0),
         "failed": (1, 0),
@@ -54,6 +58,45 @@ def test_the_rate_and_every_study_outside_it(found):
         ("Baker", 2, 3, 6),
         (NOT_RECORDED, 0, 0, 4),
     ]
+
+
+@pytest.mark.parametrize(
+    ("cause", "scores", "outcome"),
+    [
+        ("poor-preparation", (0, 1, 1), "inadequate"),
+        ("obstruction", (0, 1, 1), "excluded"),
+        (None, (0, 1, 1), "inadequate"),  # version 0.2 did not ask why
+        (None, (3, 3, 3), "excluded"),
+    ],
+)
+def test_a_procedure_abandoned_for_stool_stays_in_the_rate(db, cause, scores, outcome):
+    corrections = {"exclusions": ["incomplete"], "incomplete_cause": cause}
+    study = colonoscopy("Adler", JANUARY, scores)
+    sign(study, exclusions=["incomplete"], corrections_json=corrections)
+    assert figures(Selection()).adequacy.overall.outcomes[outcome].n == 1
+
+
+@pytest.mark.parametrize("fields", [{"namesake": 1}, {"state": "withdrawn"}])
+def test_a_copy_or_a_withdrawn_study_changes_no_figure(found, fields):
+    colonoscopy("Other", JANUARY, (0, 0, 0), (3, 3, 3), minutes=3, **fields)
+    assert figures(Selection()) == found
+
+
+def test_a_sigmoidoscopy_is_in_no_colonoscopy_figure(found):
+    colonoscopy("Adler", JANUARY, SIGMOIDOSCOPY)
+    now = figures(Selection())
+    assert now.adequacy.overall.outcomes["sigmoidoscopy"].n == 1
+    assert now.adequacy.overall.rate == found.adequacy.overall.rate
+    assert (now.scores, now.withdrawal) == (found.scores, found.withdrawal)
+
+
+def test_the_one_score_without_a_cecum_and_inspection_time_are_counted(db):
+    colonoscopy("Adler", JANUARY, NO_CECUM)
+    colonoscopy("Adler", JANUARY, findings((3, 3, 3), inspection_s=300), minutes=8)
+    found = figures(Selection())
+    assert found.adequacy.overall.outcomes["unconfirmed"].n == 1
+    assert found.scores[0].overall.parts[-1].counts[NO_CECUM.score] == 1
+    assert (found.inspection.overall.mean_s, found.withdrawal.overall.mean_s) == (300, 480)
 
 
 def test_signed_scores_count_and_the_scales_stay_apart(found):

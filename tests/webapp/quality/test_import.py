@@ -7,6 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ml.errors import LabelError
 from ml.sheets import Layout, read_rows
@@ -16,6 +18,7 @@ from webapp.audit.models import Event
 from webapp.quality.duties import forget_old_previews
 from webapp.quality.imports import plan
 from webapp.quality.imports.accessions import Accessions
+from webapp.quality.merging import merge, undo
 from webapp.quality.models import Preview
 from webapp.studies.models import Spelling, Study
 
@@ -115,6 +118,95 @@ def test_one_bad_row_stops_all(client, row, message):
     assert values() == UNTOUCHED
 
 
+@pytest.mark.parametrize(("encoding", "delimiter"), [("cp1252", ";"), ("utf-16", "\t")])
+def test_what_excel_saves_is_decoded_and_shown(client, encoding, delimiter):
+    text = CLEAN.replace("Ito", "Müller").replace(",", delimiter).replace("\n", "\r\n")
+    assert "<strong>Müller, Mei" in upload(client, text.encode(encoding)).text
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from(["Zoë", "Œuvre", "Moviprep™", "1½ L", "2°C", "€", "ÉÈ"]), min_size=1),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_a_short_file_is_not_garbled(names, encoding):
+    file = BytesIO("\r\n".join(["name", *names]).encode(encoding))
+    rows = read_rows("a.csv", file, Layout(list, 10_000))
+    assert [row.cells["name"] for row in rows] == names
+
+
+NOTED = [["Accession", "Regimen", None, None], ["AB-7731", "PEG", None, "ask Dr Ito"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.xlsx", xlsx(*NOTED)), ("a.csv", "Accession,Regimen,,\nAB-7731,PEG,,ask Dr Ito\n")],
+    ids=["xlsx", "csv"],
+)
+def test_a_note_in_a_column_without_a_heading_is_ignored(client, name, content):
+    confirm(client, upload(client, content, name))
+    assert values()[0] == ("PEG", "South", "")
+
+
+def import_name(client, name):
+    return confirm(client, upload(client, f'Accession,Endoscopist\nAB-7731,"{name}"\n'))
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        *((typed, "Müller, Zoë") for typed in ("müller, zoë", "MULLER,ZOE", "Zoë Müller")),
+        ("müller^zoë", "Müller, Zoë"),
+        ("Zoë, Müller", "Zoë, Müller"),
+        ("Müller, Anna", "Müller, Anna"),
+    ],
+)
+def test_an_endoscopist_keeps_the_spelling_of_the_headers(client, typed, stored):
+    make_study(physician="Müller^Zoë", endoscopist="Müller, Zoë")
+    for _ in range(2):
+        make_study(endoscopist="müller, zoë")  # as an earlier version imported it
+    import_name(client, typed)
+    assert values()[0][2] == stored
+
+
+def test_undoing_merges_covers_studies_imported_meanwhile(client):
+    for name in "ABC":
+        make_study(physician=name, endoscopist=name)
+    first, second = merge("A", "B"), merge("B", "C")
+    import_name(client, "a")
+    assert values()[0][2] == "C"
+    undo(second)
+    assert values()[0][2] == "B"
+    undo(first)
+    assert values()[0][2] == "A"
+
+
+def test_undoing_a_merge_keeps_a_name_that_was_imported_as_it_is(client):
+    make_study(endoscopist="B")
+    Study.objects.filter(accession_number="AB-7731").update(physician="A", endoscopist="A")
+    done = merge("A", "B")
+    confirm(client, upload(client, "Accession,Regimen,Endoscopist\nAB-7731,PEG,B\n"))
+    undo(done)
+    assert values()[0][2] == "B"
+
+
+def test_a_merge_since_the_preview_stops_all(client):
+    make_study(endoscopist="Ito, Mei")
+    preview = upload(client, CLEAN)
+    merge("Ito, Mei", "Ito, M")
+    assert "a merge has changed" in confirm(client, preview).text
+    assert values()[:2] == UNTOUCHED
+
+
+def test_a_wrong_value_is_cleared(client):
+    confirm(client, upload(client, CLEAN))
+    sheet = "Accession,Regimen,Unit,Endoscopist\nAB-7731,Not recorded,none,(not recorded)\n"
+    preview = upload(client, sheet)
+    assert "PEG</span> becomes <strong>(not recorded)" in preview.text
+    confirm(client, preview)
+    assert values()[0] == ("", "North", "")
+
+
 def test_unknown_numbers_can_be_skipped_and_only_clinicians_see_any(client, client_as):
     for each, sees in ((client, False), (client_as(Role.CLINICIAN), True)):
         preview = upload(each, f"{CLEAN}ZZ-9911,PEG,,\n", skip_unknown="on")
@@ -136,15 +228,14 @@ def test_a_study_that_changed_since_the_preview_stops_all(client):
     ("name", "content", "message"),
     [
         ("a.csv", "Name,Regimen\nx,y\n", "needs a heading row"),
-        ("a.csv", CLEAN.replace("Ito", "Müller").encode("cp1252"), "save it as CSV UTF-8"),
-        ("a.txt", CLEAN.replace(",", "\t").encode("utf-16"), "save it as CSV UTF-8"),
+        ("a.csv", CLEAN.replace("Ito", "ー山田").encode("shift_jis"), "save it as CSV UTF-8"),
         ("a.xlsx", xlsx(["Accession", "Unit"], merged="C1:XFD1048576"), "too many merged"),
         ("a.csv", CLEAN + "4242,x,,\n", "up to 2 at a time"),
         ("a.csv", CLEAN + "4242,a,b,Ito, Mei\n", "more cells than headings"),
         ("a.xlsx", CLEAN, "not a readable XLSX"),
         ("a.xlsx", xlsx(["Accession", "Unit"], stray="XFD1000000"), "as far as A1:XFD1000000"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_an_unreadable_file_names_the_cause(client, monkeypatch, name, content, message):
     monkeypatch.setattr(plan, "MAX_ROWS", 2)

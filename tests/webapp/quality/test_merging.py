@@ -51,6 +51,22 @@ def test_undoing_keeps_a_later_edit(post):
     assert names() == ["C", "B"]
 
 
+def test_merge_and_undo_from_a_stale_tab_end_in_a_message(client_as):
+    arrive("A"), arrive("B")
+    client, page = client_as(Role.ADMINISTRATOR), "/quality/endoscopists/"
+
+    def twice(address, **fields):
+        for tab in "12":
+            sent = fields | {"csrfmiddlewaretoken": tab * 64}
+            answer = client.post(address, sent, follow=True, headers={"Referer": page})
+        assert answer.status_code == 200
+        return answer.text
+
+    assert "A is already merged into B" in twice(page, spelling="A", name="B")
+    assert "no longer there" in twice(f"{page}undo/{Merge.objects.get().pk}/")
+    assert names() == ["A", "B"]
+
+
 def test_a_merge_that_makes_no_sense_is_refused(post):
     arrive("A")
     assert "two different names" in post(spelling="A", name="A").text

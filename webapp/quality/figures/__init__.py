@@ -17,6 +17,7 @@ class Figures(Value):
     adequacy: AdequacyFigures
     scores: list[ScoreFigures]  # one for each procedure that occurs
     withdrawal: TimeFigures
+    inspection: TimeFigures
     agreement: list[AgreementFigures]  # likewise
     delivery: TimeFigures
     signature: TimeFigures
@@ -32,6 +33,7 @@ def figures(selection: Selection) -> Figures:
         adequacy=adequacy_figures(census, by, targets),
         scores=score_figures(census, by),
         withdrawal=time_figures(census, by, Timing.WITHDRAWAL),
+        inspection=time_figures(census, by, Timing.INSPECTION),
         agreement=agreement_figures(census),
         delivery=time_figures(census, by, Timing.DELIVERY),
         signature=time_figures(census, by, Timing.SIGNATURE),

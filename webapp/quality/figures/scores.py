@@ -18,7 +18,7 @@ class Part(StrEnum):
     TRANSVERSE = "transverse"
     LEFT = "left"
     TOTAL = "total"
-    WHOLE = "whole"  # of a capsule recording
+    WHOLE = "whole"  # of a capsule's colon or recording, or of a colonoscopy without segments
 
     @property
     def size(self) -> int:
@@ -84,7 +84,8 @@ def places_of(part: Part, census: Census, prefix: str = "") -> Array:
 
 
 def _rows(census: Census, procedure: Procedure, by: Dimension | None) -> list[Scores]:
-    parts = list(Part if procedure is Procedure.CAPSULE else SUMMED_PARTS)
+    has_whole = procedure is Procedure.CAPSULE or (census[Part.WHOLE] != MISSING).any()
+    parts = list(Part if has_whole else SUMMED_PARTS)
     counted = [
         census.counts(by, (part.size + 1, 2), places_of(part, census), census["unsigned"]).tolist()
         for part in parts

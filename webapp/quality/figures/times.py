@@ -1,4 +1,4 @@
-"""Withdrawal time, and the time from receipt to delivery and to signature."""
+"""Withdrawal and inspection time, and the time from receipt to delivery and to signature."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -32,6 +32,7 @@ class _Epoch(Func):
 
 class Timing(StrEnum):
     WITHDRAWAL = "withdrawal"
+    INSPECTION = "inspection"
     DELIVERY = "delivery"
     SIGNATURE = "signature"
 
@@ -57,6 +58,7 @@ class Clock:
         )
 
 
+_WITHDRAWAL_BANDS_S = [MINUTE * minutes for minutes in (0, 4, 6, 8, 10, 12, 15, 20)]
 CLOCKS = {
     Timing.WITHDRAWAL: Clock(
         "Withdrawal time",
@@ -64,7 +66,15 @@ CLOCKS = {
         SCORED & COLONOSCOPY,
         "withdrawal_s",
         F("withdrawal_s"),
-        [MINUTE * minutes for minutes in (0, 4, 6, 8, 10, 12, 15, 20)],
+        _WITHDRAWAL_BANDS_S,
+    ),
+    Timing.INSPECTION: Clock(
+        "Inspection time",
+        "Not measured",
+        SCORED & COLONOSCOPY,
+        "inspection_s",
+        F("inspection_s"),
+        _WITHDRAWAL_BANDS_S,
     ),
     # Other studies are sent only when somebody asks, and nobody is due to sign a pulled archive.
     Timing.DELIVERY: Clock(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ml.sheets import tidy
 from webapp.studies.models import Study
+from webapp.studies.models.study import COUNTS_IN_RATES
 
 EXCEL_DIGITS = 15
 AS_TEXT = "Format the column as text, and enter the numbers again."
@@ -35,7 +36,7 @@ def _as_excel_keeps(number: str) -> str:
 class Accessions:
     def __init__(self) -> None:
         self._studies: dict[str, list[Candidate]] = defaultdict(list)
-        studies = Study.objects.exclude(accession_number="").filter(namesake=0).order_by()
+        studies = Study.objects.exclude(accession_number="").filter(COUNTS_IN_RATES).order_by()
         for study in map(Candidate._make, studies.values_list(*Candidate._fields).iterator()):
             number = tidy(study.accession_number)
             for key in {number, _as_excel_keeps(number)}:

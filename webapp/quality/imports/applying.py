@@ -13,6 +13,8 @@ from webapp.audit.actions import Action
 from webapp.audit.trail import record_edits, record_request
 from webapp.quality.imports.plan import FIELDS, Edit, Line, Status, current_values, studies_of
 from webapp.quality.merging import in_batches
+from webapp.quality.models import ImportedSpelling
+from webapp.studies.endoscopists import merged_names
 from webapp.studies.models import Study
 
 _AUDITED = ("uid", "patient_id", "patient_id_issuer", "patient_name")
@@ -28,6 +30,7 @@ def apply(request: HttpRequest, lines: list[Line]) -> int:
     with transaction.atomic():
         _check_unchanged(lines, current_values(ids, lock=True))
         _write(edits)
+        _keep_spellings(lines)
         record_edits(request, "Import", ((studies[e.study_id], e.old, e.new) for e in edits))
         detail = f"{len(lines)} rows, {len(ids)} studies changed"
         record_request(request, Action.IMPORTED, detail=detail)
@@ -35,12 +38,30 @@ def apply(request: HttpRequest, lines: list[Line]) -> int:
 
 
 def _check_unchanged(lines: list[Line], current: dict[int, dict[str, str]]) -> None:
+    merged = merged_names()
     for line in lines:
+        names = {edit.new["endoscopist"] for edit in line.edits if "endoscopist" in edit.new}
+        if line.spelling and names - {merged.get(line.spelling, line.spelling)}:
+            raise InputError(
+                f"Nothing was imported: a merge has changed the endoscopist of {line.where} since "
+                "this preview. Choose the file again."
+            )
         if not all(edit.old.items() <= current[edit.study_id].items() for edit in line.edits):
             raise InputError(
                 f"Nothing was imported: the study of {line.where} has changed since this "
                 "preview. Choose the file again."
             )
+
+
+def _keep_spellings(lines: list[Line]) -> None:
+    """So that undoing a merge finds these studies."""
+    texts = {pk: each.spelling for each in lines if each.spelling for pk in each.study_ids}
+    ImportedSpelling.objects.bulk_create(
+        (ImportedSpelling(study_id=pk, text=text) for pk, text in texts.items()),
+        update_conflicts=True,
+        unique_fields=["study"],
+        update_fields=["text"],
+    )
 
 
 def _write(edits: list[Edit]) -> None:

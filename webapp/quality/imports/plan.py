@@ -10,10 +10,10 @@ from pydantic import BaseModel, TypeAdapter
 from ml.errors import InputError
 from ml.sheets import Layout, Row, is_blank, read_rows, slug, tidy
 from webapp.quality.imports.accessions import Accessions, NoStudy
+from webapp.quality.imports.spellings import Spellings
 from webapp.quality.merging import in_batches
-from webapp.quality.selection import known_names
+from webapp.quality.selection import NOT_RECORDED, known_names
 from webapp.studies.endoscopists import merged_names
-from webapp.wording import person
 
 MAX_BYTES, MAX_ROWS, MAX_LENGTH = 30_000_000, 20_000, 200
 FIELDS = ("regimen", "unit", "endoscopist")
@@ -41,7 +41,9 @@ class Edit(BaseModel):
     new: dict[str, str]
 
     def steps(self) -> list[tuple[str, str, str]]:
-        return [(field, self.old[field], value) for field, value in self.new.items()]
+        return [
+            (field, self.old[field], value or NOT_RECORDED) for field, value in self.new.items()
+        ]
 
 
 class Line(BaseModel):
@@ -50,6 +52,8 @@ class Line(BaseModel):
     status: Status
     message: str = ""
     edits: list[Edit] = []
+    study_ids: list[int] = []  # also those that it does not change
+    spelling: str | None = None  # of the endoscopist, before any merge
 
 
 LINES = TypeAdapter(list[Line])
@@ -89,7 +93,7 @@ class _Planner:
     def __init__(self, skip_unknown: bool) -> None:
         self._unknown = Status.SKIPPED if skip_unknown else Status.ERROR
         self._accessions, self._merged = Accessions(), merged_names()
-        known = known_names()
+        self._spellings, known = Spellings(), known_names()
         self._spelt = {
             field: {tidy(name): name for name in sorted(known[field])}
             for field in ("regimen", "unit")
@@ -107,8 +111,12 @@ class _Planner:
                     raise ValueError("The accession number is missing.")
                 line.status, line.message = Status.SKIPPED, "This row has nothing to import."
                 return line
+            if (spelling := values.get("endoscopist")) is not None:
+                line.spelling = spelling
+                values["endoscopist"] = self._merged.get(spelling, spelling)
             ids, line.message = self._accessions.find(accession)
             line.edits = [Edit(study_id=pk, old={}, new=self._new(pk, values, where)) for pk in ids]
+            line.study_ids = ids
         except ValueError as problem:
             line.status = self._unknown if isinstance(problem, NoStudy) else Status.ERROR
             line.message = str(problem)
@@ -126,9 +134,10 @@ class _Planner:
                 )
             if is_blank(text):
                 continue
-            if field == "endoscopist":
-                name = person(text) if "^" in text else text
-                values[field] = self._merged.get(name, name)
+            if slug(text) == slug(NOT_RECORDED):
+                values[field] = ""
+            elif field == "endoscopist":
+                values[field] = self._spellings.of(text)
             else:  # "north" must not become a unit beside "North"
                 values[field] = self._spelt[field].setdefault(tidy(text), text)
         return values

@@ -27,7 +27,7 @@ IMPORTERS = (Role.ADMINISTRATOR, Role.CLINICIAN)
 class UploadForm(forms.Form):
     file = forms.FileField(
         label="Spreadsheet",
-        help_text=f"Save it as XLSX or CSV UTF-8. Up to {MAX_ROWS:,} rows.",
+        help_text=f"XLSX, CSV or Unicode Text, with up to {MAX_ROWS:,} rows.",
         widget=forms.FileInput(attrs={"accept": ".csv,.tsv,.txt,.xlsx"}),
     )
     skip_unknown = forms.BooleanField(

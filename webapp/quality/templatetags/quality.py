@@ -19,6 +19,7 @@ TABS = {
     "quality": "Preparation",
     "quality-scores": "Scores",
     "quality-withdrawal": "Withdrawal",
+    "quality-inspection": "Inspection",
     "quality-agreement": "Model",
     "quality-delivery": "Delivery",
     "quality-signature": "Signature",
