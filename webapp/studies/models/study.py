@@ -195,6 +195,7 @@ class Instance(models.Model):
     uid = models.CharField(max_length=64, db_index=True)
     kind = models.CharField(max_length=16)
     file = models.FileField()
+    outputs_file = models.FileField(blank=True)  # of a recording that was analysed; see ml.outputs
     size = models.PositiveBigIntegerField()
     received_at = models.DateTimeField(default=timezone.now)
     damaged = models.BooleanField(default=False)  # the last analysis could not read all of it
