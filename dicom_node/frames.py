@@ -12,6 +12,7 @@ from dicom_node.errors import CorruptFrameError, DicomError
 from dicom_node.pixel_data import PixelData, locate_pixel_data
 from dicom_node.procedure import ProcedureHint
 from dicom_node.timing import acquisition_times_s
+from dicom_node.values import pixel_aspect
 
 _FRAME_STARTS = (b"\xff\xd8\xff", b"\xff\x4f\xff\x51")  # JPEG and JPEG-LS; JPEG 2000
 
@@ -22,6 +23,7 @@ class FrameStack:
     def __init__(self, path: Path) -> None:
         pixel_data = locate_pixel_data(path)
         declared = pixel_data.header.frame_count
+        self.pixel_aspect = pixel_aspect(pixel_data.header.dataset)
         self._path = path
         self._header = pixel_data.header
         self._format = FrameFormat.of(pixel_data.header)
@@ -35,10 +37,8 @@ class FrameStack:
                 len(self._positions),
             ]
         else:
-            self._split_uncompressed()
-        # Compressed frames count themselves. Too many uncompressed bytes mean a wrong layout.
-        has_too_many = not pixel_data.is_encapsulated and declared and len(self) > declared
-        if len(self) < max(declared or 1, 1) or has_too_many:
+            self._split_uncompressed(declared)
+        if len(self) < max(declared or 1, 1):  # where there are more, they count themselves
             raise DicomError(
                 f"The pixel data holds {len(self)} frames, but the header declares {declared or 1}."
             )
@@ -72,12 +72,28 @@ class FrameStack:
                 parts.append(file.read(self._lengths[fragment]))
         return b"".join(parts)
 
-    def _split_uncompressed(self) -> None:
-        start, length = self._positions[0], self._format.uncompressed_length
-        count = self._lengths[0] // length
-        self._positions = range(start, start + count * length, length)
+    def _split_uncompressed(self, declared: int | None) -> None:
+        start, total = self._positions[0], self._lengths[0]
+        length = step = self._format.uncompressed_length
+        count = min(total // length, max(declared or 0, 0) or total)
+        excess = total - count * length
+        if length % 2 and excess == count:
+            step += 1  # against the standard, each frame was padded to an even length
+        elif count >= max(declared or 1, 1) and not self._is_padding_at_the_end(excess, count):
+            raise DicomError(
+                f"The pixel data has the wrong length: {total:,} bytes, where {count} frames of "
+                f"the header's size and colour take {count * length:,}."
+            )
+        self._positions = range(start, start + count * step, step)
         self._lengths = [length] * count
         self._bounds = range(count + 1)
+
+    def _is_padding_at_the_end(self, excess: int, count: int) -> bool:
+        """Bytes that could be spread evenly over frames or rows may be, and would shear them."""
+        length = self._format.uncompressed_length
+        parts, pad_byte = count if count > 1 else self._format.rows, count * length % 2
+        may_be_spread = excess >= parts and excess % parts <= pad_byte
+        return excess < length // 4 and not may_be_spread
 
 
 def _first_fragments(path: Path, pixel_data: PixelData) -> Sequence[int]:

@@ -9,9 +9,7 @@ from typing import BinaryIO
 
 import pydicom
 from pydicom import Dataset
-from pydicom.errors import InvalidDicomError
 from pydicom.filereader import read_dataset, read_preamble
-from pydicom.misc import is_dicom
 from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, SegmentationStorage
 
 from dicom_node.errors import DicomError
@@ -25,6 +23,9 @@ __all__ = ["Header", "Kind", "is_dicom", "parse_header", "read_header", "summari
 
 # Looser than PS3.5 9.1 in one way: devices do write components with leading zeros.
 _UID = re.compile(r"(?=.{1,64}\Z)[0-9]+(\.[0-9]+)*")
+_PREAMBLE, _MARK = 128, b"DICM"
+_FILE_META = re.compile(rb"\x02\0[\0-\x02]\0(UL|OB|UI|\x04\0\0\0)")  # its first element
+_DATA_SET = re.compile(rb"\x08\0[\0-\x18]\0([A-Z]{2}.\0|.\0\0\0)", re.DOTALL)
 _LARGEST_ELEMENT_IN_MEMORY = "16 MB"
 LONGEST_TEXT = 512  # the standard allows 64, and a database index holds about 670
 
@@ -66,6 +67,18 @@ class Header:
     dataset: Dataset = field(compare=False)
 
 
+def is_dicom(path: Path) -> bool:
+    """Also without its preamble or mark: FFmpeg would find the frames, but not the patient."""
+    with path.open("rb") as file:
+        return _begins_as_dicom(file.read(2 * _PREAMBLE))
+
+
+def _begins_as_dicom(head: bytes) -> bool:
+    places = (0, len(_MARK), _PREAMBLE, _PREAMBLE + len(_MARK))
+    has_file_meta = any(_FILE_META.match(head, place) for place in places)
+    return head.startswith(_MARK, _PREAMBLE) or has_file_meta or bool(_DATA_SET.match(head))
+
+
 def read_header(path: Path) -> Header:
     with RationedReader(path) as file:
         try:
@@ -78,25 +91,30 @@ def read_header(path: Path) -> Header:
 def parse_header(file: BinaryIO) -> Header:
     """Leaves the file at the start of the Pixel Data element."""
     try:
-        _refuse_deflated(file)
+        _check_opening(file)
         return summarise(
-            pydicom.dcmread(file, defer_size=_LARGEST_ELEMENT_IN_MEMORY, stop_before_pixels=True)
+            pydicom.dcmread(
+                file, defer_size=_LARGEST_ELEMENT_IN_MEMORY, stop_before_pixels=True, force=True
+            )
         )
     except DicomError:
         raise
-    except InvalidDicomError as error:
-        raise DicomError("The file is not a DICOM object.") from error
     except Exception as error:  # pydicom reports damage with a dozen built-in types
         if isinstance(error, OSError) and error.errno:
             raise
         raise DicomError("The DICOM header is damaged or cut short.") from error
 
 
-def _refuse_deflated(file: BinaryIO) -> None:
-    """pydicom would inflate the whole object in memory, however large it turns out."""
-    start = file.tell()
-    read_preamble(file, force=False)
+def _check_opening(file: BinaryIO) -> None:
+    start, head = file.tell(), file.read(2 * _PREAMBLE)
+    if not _begins_as_dicom(head):
+        raise DicomError("The file is not a DICOM object.")
+    if not (head.startswith(_MARK, _PREAMBLE) or _FILE_META.match(head)):
+        raise DicomError("The DICOM object's preamble and file meta header are missing or damaged.")
+    file.seek(start)
+    read_preamble(file, force=True)
     meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
+    # pydicom would inflate the whole object in memory, however large it turns out.
     if meta.get("TransferSyntaxUID") == DeflatedExplicitVRLittleEndian:
         raise DicomError("Objects in the deflated transfer syntax cannot be read.")
     file.seek(start)

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from pydicom.uid import ExplicitVRBigEndian
+
 from dicom_node.errors import DicomError
 from dicom_node.header import Header, parse_header
 from dicom_node.syntaxes import UNCOMPRESSED_SYNTAXES
@@ -40,6 +42,8 @@ def locate_pixel_data(path: Path) -> PixelData:
         size = file.seek(0, os.SEEK_END)
         file.seek(0)
         header = parse_header(file)
+        if (syntax := header.transfer_syntax_uid) == ExplicitVRBigEndian:
+            raise DicomError(f"Pixel data in the transfer syntax '{syntax.name}' cannot be read.")
         if file.read(4) != _PIXEL_DATA:
             raise DicomError("The object has no pixel data.")
         is_implicit_vr, _ = header.dataset.original_encoding
@@ -49,7 +53,7 @@ def locate_pixel_data(path: Path) -> PixelData:
             pixel_data = _walk_items(file, header, size)
         elif start + length > size:
             raise DicomError(_TRUNCATED)
-        elif header.transfer_syntax_uid not in UNCOMPRESSED_SYNTAXES and file.read(4) == _ITEM:
+        elif syntax not in UNCOMPRESSED_SYNTAXES and file.read(4) == _ITEM:
             # Against the standard, some senders give the items a length instead of a delimiter.
             file.seek(start)
             pixel_data = _walk_items(file, header, size, end=start + length)

@@ -6,7 +6,7 @@ from pydicom import Dataset
 from pydicom.tag import Tag
 
 from dicom_node.errors import DicomError
-from dicom_node.values import number, text
+from dicom_node.values import number, text, with_decimal_point
 
 
 def stated_duration_s(dataset: Dataset, frame_count: int) -> float | None:
@@ -40,13 +40,14 @@ def _steps_ms(dataset: Dataset, count: int, plays_in_real_time: bool) -> NDArray
     points_at_constant = dataset.get("FrameIncrementPointer") == Tag("FrameTime")
     try:
         if constant and (points_at_constant or not vector):
-            return np.full(count, float(constant))
+            return np.full(count, float(with_decimal_point(constant)))
         if not vector and plays_in_real_time and (step_ms := _playback_step_ms(dataset)):
             return np.full(count, step_ms)
         if not vector:
             raise DicomError("The object has neither Frame Time nor Frame Time Vector.")
-        values = vector.rstrip(b"\0 ").split(b"\\") if isinstance(vector, bytes) else vector
-        steps = np.array(values, dtype=np.float64, ndmin=1)
+        is_raw = isinstance(vector, bytes)
+        written = vector.decode() if is_raw else text(dataset, "FrameTimeVector")
+        steps = np.array(with_decimal_point(written).rstrip("\0 \\").split("\\"), np.float64)
     except ValueError as error:
         raise DicomError("The frame times are not numbers.") from error
     if len(steps) not in (count, count + 1):  # the first frame's own 0 is sometimes left out

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from dicom_node.pixel_data import locate_pixel_data
 from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
 from dicom_node.timing import stated_duration_s
+from dicom_node.values import pixel_aspect
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -27,6 +28,7 @@ class EncapsulatedVideo:
         frames = None if is_plain_file else pixel_data.header.frame_count  # ours counts packets
         self.declared_frames = frames if frames and frames > 0 else None
         self.declared_s = stated_duration_s(pixel_data.header.dataset, self.declared_frames or 0)
+        self.pixel_aspect = pixel_aspect(pixel_data.header.dataset)
         self._path = path
         self._positions = pixel_data.positions
         self._starts = array("q", accumulate(pixel_data.lengths, initial=0))

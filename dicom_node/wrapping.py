@@ -3,6 +3,7 @@
 import hashlib
 import struct
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from datetime import date, datetime
 from io import BytesIO
@@ -143,7 +144,10 @@ def _probe(video: Path) -> tuple[Dataset, uid.UID]:
                 raise DicomError("The video has no frame rate.")
             codec = stream.codec_context
             packets = dropwhile(lambda packet: not packet.is_keyframe, container.demux(stream))
-            count = sum(packet.size > 0 and not packet.is_discard for packet in packets)
+            count = 0
+            with suppress(IndexError):  # PyAV raises it at the end, if a stream began late
+                for packet in packets:
+                    count += packet.size > 0 and not packet.is_discard
             fits = (
                 "mp4" in container.format.name
                 and codec.name == "h264"

@@ -284,7 +284,7 @@ class Corrections(Value):
 
 @dataclass(frozen=True)
 class KeyFrame:
-    """Evidence for a score. Both arrays have the size of the source frame."""
+    """Evidence for a score. The image and the mask are the whole frame, as a player shows it."""
 
     recording: int  # position among the study's recordings
     frame_number: int  # 1-based within that recording, as DICOM counts
@@ -294,3 +294,5 @@ class KeyFrame:
     score: int  # the frame's BBPS, or its CC-Clear band
     visibility: float
     segment: Segment | None
+    # The mask on the source's own pixels, where those are shown turned or stretched.
+    stored_mask: "NDArray[np.bool_] | None" = None

@@ -15,8 +15,13 @@ from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
 from dicom_node.wrapping import StudyDetails, wrap_jpeg_frames, wrap_video
 from ml.errors import RecordingError
 from ml.synthetic.studies import capsule_frames, colonoscopy_frames
-from ml.video.container import open_stream, packets
-from ml.video.recording import video_file
+from ml.video.encoding import encode
+from ml.video.field import fit_within
+from ml.video.recording import EncodedVideo, video_file
+from ml.video.seeking import Seeker
+from ml.video.video_reader import check_decodes
+from webapp.playback.jobs import COPY_SIDE
+from webapp.playback.survey import take_survey
 
 COLONOSCOPIES = {"Adequate": (3, 3, 2), "Inadequate": (1, 2, 3)}
 COLONOSCOPY_FPS = 5
@@ -55,13 +60,21 @@ def as_dicom(file: Path, target: Path) -> Path:
         return file
     details = StudyDetails(patient_name="Demo^Video", patient_id=target.stem.upper())
     try:
-        with open_stream(video_file(file)) as stream:
-            if wrap_video(file, target, details).transfer_syntax_uid == VIDEO_FILE_SYNTAX:
-                frames = chain.from_iterable(map(stream.decode, chain(packets(stream), [None])))
-                _encode_and_wrap(frames, stream.guessed_rate or 25, target, details)
-    except (RecordingError, DicomError, StopIteration) as error:
-        raise RecordingError(f"{file} is neither DICOM nor a video that decodes") from error
+        check_decodes(video := video_file(file))
+        if wrap_video(file, target, details).transfer_syntax_uid == VIDEO_FILE_SYNTAX:
+            _transcode(video, copy := target.with_suffix(".mp4"))
+            wrap_video(copy, target, details)
+            copy.unlink()
+    except (RecordingError, DicomError) as error:
+        raise RecordingError(f"{file}: {error}") from error
     return target
+
+
+def _transcode(video: EncodedVideo, target: Path) -> None:
+    survey = take_survey(seeker := Seeker(video))
+    frames = (frame for _, frame in seeker.frames(range(1, seeker.count + 1)))
+    size = fit_within(survey.height, round(survey.height * survey.aspect), COPY_SIDE)
+    encode(frames, survey.times_s, size, target)
 
 
 def _encode_and_wrap(

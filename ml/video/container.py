@@ -1,8 +1,7 @@
-"""Open a video, and list its packets without decoding them."""
+"""Open a video, and take packets and frames from it."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from itertools import dropwhile
 
 import av
@@ -11,10 +10,11 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from ml.errors import RecordingError
-from ml.video.entry_points import is_entry_point
+from ml.video.colour import settle_colours
+from ml.video.geometry import Geometry
 from ml.video.limits import LARGEST_SIDE, check_length, check_picture_size
 from ml.video.recording import EncodedVideo
-from ml.video.wholeness import Coverage, check_frame_count, check_whole
+from ml.video.sei import hide_needless_sei
 
 # Streams without a container, whose stamps FFmpeg makes up.
 BARE_STREAMS = ("mpegvideo", "h264", "hevc", "m4v", "obu", "av1", "vc1", "dirac", "dnxhd", "mjpeg")
@@ -28,22 +28,11 @@ PROBE_OPTIONS = {"max_pixels": str(LARGEST_SIDE**2)}  # opening decodes a few fr
 # By default FFmpeg paints over damage and says nothing.
 DECODE_OPTIONS = {"err_detect": "explode", **PROBE_OPTIONS}
 PROGRESSIVE_FIELD_ORDERS = (0, 1)  # AV_FIELD_UNKNOWN, AV_FIELD_PROGRESSIVE
+JPEG_START = b"\xff\xd8"
+LONGEST_JPEG_PREFIX = 256  # a capture from a web server begins with a few lines of text
+CANNOT_OPEN = "The video cannot be opened: it is cut short, damaged or not a video."
 
 TimedPicture = tuple[float, av.VideoFrame]
-
-
-@dataclass(frozen=True)
-class PacketIndex:
-    count: int
-    key_positions: list[int]
-    # Presentation stamps of the frames in display order. None where packets do not map
-    # one to one to stamped frames, so that frames must be counted as they are decoded.
-    stamps: NDArray[np.int64] | None
-    promised_frames: int
-    packet_stamps: NDArray[np.int64]  # in decoding order
-    breaks: list[int]  # positions of packets that need nothing before them
-    # H.264 caught at a weak key frame. Its first pictures name others that were never recorded.
-    starts_midway: bool
 
 
 @contextmanager
@@ -57,7 +46,7 @@ def damage_named() -> Iterator[None]:
 @contextmanager
 def open_stream(video: EncodedVideo) -> Iterator[VideoStream]:
     with video.open() as file:
-        if not file.read(1):
+        if not (head := file.read(LONGEST_JPEG_PREFIX)):
             raise RecordingError("The video is empty.")
         file.seek(0)
         try:
@@ -69,38 +58,65 @@ def open_stream(video: EncodedVideo) -> Iterator[VideoStream]:
                 metadata_errors="ignore",
             )
         except (av.FFmpegError, OSError) as error:
-            raise RecordingError(
-                "The video cannot be opened: it is cut short, damaged or not a video."
-            ) from error
+            raise RecordingError(CANNOT_OPEN) from error
         with container:
+            if container.format.name == "mjpeg" and JPEG_START not in head:
+                raise RecordingError(CANNOT_OPEN)  # FFmpeg takes any file with JPEGs in it for one
             stream = container.streams.best("video")
             if not isinstance(stream, VideoStream) or not stream.codec_context:
                 raise RecordingError("The file holds no video stream that can be decoded.")
             if not stream.width:
                 raise RecordingError("The video is damaged: its stream holds no picture.")
             check_picture_size(stream.height, stream.width)
-            if "mov" in container.format.name:  # its index is exact, so nothing need be read
+            if format_of(stream) == "mov":  # its index is exact, so nothing need be read
                 check_length(stream.frames, float((stream.duration or 0) * (stream.time_base or 0)))
             stream.codec_context.options = dict(DECODE_OPTIONS)
             with damage_named():
                 yield stream
 
 
-def packets(stream: VideoStream, coverage: Coverage | None = None) -> Iterator[av.Packet]:
+def format_of(stream: VideoStream) -> str:
+    return stream.container.format.name.partition(",")[0]
+
+
+def demuxed(container: av.container.Container, *streams: VideoStream) -> Iterator[av.Packet]:
+    assert isinstance(container, av.container.InputContainer)
+    with suppress(IndexError):  # PyAV raises it after the last packet, if a stream began late
+        yield from container.demux(*streams)
+
+
+def packets(stream: VideoStream, source: Iterable[av.Packet] | None = None) -> Iterator[av.Packet]:
     """From the first key frame on: a capture may start in the middle of a group of pictures."""
-    assert isinstance(stream.container, av.container.InputContainer)
-    if coverage and "matroska" in stream.container.format.name:
-        read: Iterator[av.Packet] = map(coverage.add, stream.container.demux())
-    else:
-        read = stream.container.demux(stream)
+    read = source or demuxed(stream.container, stream)
     filled = (packet for packet in read if packet.size and packet.stream_index == stream.index)
     return dropwhile(lambda packet: not packet.is_keyframe, filled)
 
 
+def decode(codec: av.VideoCodecContext, packet: av.Packet | None) -> list[av.VideoFrame]:
+    """The one way into a decoder. None drains it."""
+    if packet is not None:
+        hide_needless_sei(packet, codec)
+    frames = codec.decode(packet)
+    for frame in frames:
+        settle_colours(frame)
+    return frames
+
+
 def decoded(stream: VideoStream, source: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
     for packet in source:
-        yield from stream.decode(packet)
-    yield from stream.decode(None)
+        yield from decode(stream.codec_context, packet)
+    yield from decode(stream.codec_context, None)
+
+
+def read_geometry(video: EncodedVideo) -> Geometry:
+    """The first frame tells it, whether the container or the stream holds the display matrix."""
+    with open_stream(video) as stream:
+        stream.codec_context.options = dict(PROBE_OPTIONS)
+        matrix = None
+        with suppress(av.InvalidDataError, StopIteration):
+            matrix = next(decoded(stream, packets(stream))).side_data.get("DISPLAYMATRIX")
+        aspect = float(stream.sample_aspect_ratio or video.pixel_aspect)
+        return Geometry.of(aspect, None if matrix is None else bytes(matrix))
 
 
 def frame_rate(stream: VideoStream) -> float:
@@ -123,7 +139,7 @@ def stamp_times_s(stream: VideoStream, stamps: NDArray[np.int64]) -> NDArray[np.
 def timed(stream: VideoStream, frames: Iterable[av.VideoFrame]) -> Iterator[TimedPicture]:
     """Seconds from the first frame, by the stamps that there are and else by the frame rate."""
     step_s, tick_s = 1 / frame_rate(stream), float(stream.time_base or 0)
-    kind = stream.container.format.name
+    kind = format_of(stream)
     time_s, origin = -step_s, None  # the stamp that stands for 0 s
     for frame in frames:
         stamp = frame.dts if kind == "avi" else frame.pts
@@ -134,63 +150,3 @@ def timed(stream: VideoStream, frames: Iterable[av.VideoFrame]) -> Iterator[Time
             time_s += step_s
             origin = origin if stamp_s is None else stamp_s - time_s
         yield time_s, frame
-
-
-def index_packets(video: EncodedVideo) -> PacketIndex:
-    with open_stream(video) as stream:
-        kind = stream.container.format.name
-        stamps: list[int] = []
-        packet_stamps: list[int] = []
-        clock: list[int] = []
-        keys: list[int] = []
-        breaks: list[int] = []
-        stamped = kind not in ("avi", *BARE_STREAMS)  # AVI's stamps are in decoding order
-        count = hidden = 0
-        coverage = Coverage()
-        for count, packet in enumerate(packets(stream, coverage), 1):
-            check_length(count)
-            if packet.is_corrupt:
-                raise RecordingError(f"The video is cut short or damaged near frame {count}.")
-            if packet.is_keyframe:
-                keys.append(count - 1)
-                if is_entry_point(packet):
-                    breaks.append(count - 1)
-            packet_stamps.append(packet.pts or 0)
-            if packet.dts is not None:
-                stamped &= not clock or packet.dts >= clock[-1]
-                clock.append(packet.dts)
-            if packet.pts is None:
-                stamped = False
-            elif packet.is_discard or (stamps and packet.pts < stamps[0] and len(keys) == 1):
-                hidden += 1  # cut by an edit list, or leaning on a picture before the start
-            else:
-                stamps.append(packet.pts)
-        if count == hidden:
-            raise RecordingError("The video has no frames.")
-        ordered = np.unique(stamps)
-        stamped &= len(ordered) == len(stamps) and not _has_field_packets(stream, ordered)
-        starts_midway = stream.codec_context.name == "h264" and breaks[:1] != [0]
-        stamped &= not starts_midway
-        if stamped:
-            check_length(0, float((ordered[-1] - ordered[0]) * (stream.time_base or 0)))
-        # AVI counts the empty frames with which it fills time.
-        filled = clock[-1] + 1 - count if kind == "avi" and clock else 0
-        check_frame_count(count, stream.frames - hidden - filled)
-        promised = check_whole(video, stream, clock, count, coverage)
-        return PacketIndex(
-            count,
-            keys,
-            ordered if stamped else None,
-            promised,
-            np.array(packet_stamps),
-            breaks,
-            starts_midway,
-        )
-
-
-def _has_field_packets(stream: VideoStream, stamps: NDArray[np.int64]) -> bool:
-    """Interlaced H.264 may give each field a packet of its own, half a frame after the last."""
-    codec = stream.codec_context
-    if codec.name != "h264" or not is_interlaced(stream) or len(stamps) < 2:
-        return False
-    return bool(np.diff(stamps).min() * (stream.time_base or 0) * (codec.framerate or 0) < 0.75)

@@ -6,10 +6,16 @@ import av
 import numpy as np
 
 from ml.video.field import Field, Image, fit_within
+from ml.video.geometry import AS_STORED, Geometry
 
 
-def to_rgb(frame: av.VideoFrame, within: int | None = None) -> Image:
-    height, width = fit_within(frame.height, frame.width, within or max(frame.height, frame.width))
+def to_rgb(
+    frame: av.VideoFrame, within: int | None = None, geometry: Geometry = AS_STORED
+) -> Image:
+    """As it is shown."""
+    frame = geometry.upright(frame)
+    size = geometry.stretched(frame.height, frame.width)
+    height, width = fit_within(*size, within or max(size))
     rgb = frame.reformat(width, height, "rgb24", interpolation="AREA")
     return np.array(rgb.to_ndarray(), np.uint8)
 
@@ -17,16 +23,16 @@ def to_rgb(frame: av.VideoFrame, within: int | None = None) -> Image:
 class Cropper(local):
     """Crops and scales in one step. Each thread gets a filter of its own."""
 
-    def __init__(self, field: Field, side: int) -> None:
-        self._field, self._side = field, side
-        self._layout: tuple[int, int, str] | None = None
+    def __init__(self, field: Field, side: int, geometry: Geometry) -> None:
+        self._field, self._side, self._geometry = geometry.stored_field(field), side, geometry
+        self._layout: tuple[object, ...] | None = None
 
     def crop(self, frame: av.VideoFrame) -> Image:
-        layout = (frame.height, frame.width, frame.format.name)
+        layout = (frame.height, frame.width, frame.format.name, frame.colorspace, frame.color_range)
         if layout != self._layout:
             self._layout, self._graph = layout, self._build(frame)
         self._graph.vpush(frame)
-        return np.array(self._graph.vpull().to_ndarray(), np.uint8)
+        return self._geometry.turned(np.array(self._graph.vpull().to_ndarray(), np.uint8))
 
     def _build(self, frame: av.VideoFrame) -> av.filter.Graph:
         left, top, right, bottom = self._field.pixel_box(frame.height, frame.width)

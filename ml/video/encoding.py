@@ -7,6 +7,7 @@ from pathlib import Path
 import av
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from ml.video.colour import BT_709
 from ml.video.field import Field, Image, fit_within, resize
 from ml.video.picture import Picture, masked
 
@@ -14,7 +15,6 @@ MP4_OPTIONS = {"movflags": "faststart"}  # the index comes first, so that playin
 # Close key frames and no reordering make every seek and step quick.
 X264_OPTIONS = {"preset": "superfast", "crf": "21", "g": "15", "bf": "0"}
 TICK_S = Fraction(1, 90_000)
-BT_709 = 1
 CLIP_SIDE = 720
 
 

@@ -1,31 +1,8 @@
 """Find the key frames at which a fresh decoder can start. FFmpeg also flags weaker ones."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-
 import av
 
-START_CODE = re.compile(b"\x00\x00\x01(.)", re.DOTALL)
-
-
-@dataclass(frozen=True)
-class _Syntax:
-    """What the first byte of a unit says."""
-
-    type_mask: int
-    type_shift: int
-    pictures: range
-    entry_pictures: range
-    parameters: int  # the sequence parameter set, or the sequence header
-    length_size_at: int = 0  # in an MP4 configuration record
-
-
-SYNTAXES = {
-    "h264": _Syntax(0x1F, 0, range(1, 6), range(5, 6), 7, length_size_at=4),  # IDR
-    "hevc": _Syntax(0x7E, 1, range(32), range(16, 22), 33, length_size_at=21),  # IRAP
-    "mpeg2video": _Syntax(0xFF, 0, range(1), range(1), 0xB3),  # any I picture
-}
+from ml.video.units import SYNTAXES, Syntax, units
 
 
 def is_entry_point(key_packet: av.Packet) -> bool:
@@ -42,21 +19,10 @@ def sets_parameters(entry_packet: av.Packet) -> bool:
     return in_stream or entry_packet.has_sidedata("new_extradata")
 
 
-def _types_up_to_picture(packet: av.Packet, syntax: _Syntax) -> list[int]:
+def _types_up_to_picture(packet: av.Packet, syntax: Syntax) -> list[int]:
     types = []
-    for header in _unit_headers(packet, syntax):
-        types.append((header & syntax.type_mask) >> syntax.type_shift)
-        if types[-1] in syntax.pictures:
+    for kind, _ in units(packet, packet.stream.codec_context):
+        types.append(kind)
+        if kind in syntax.pictures:
             break
     return types
-
-
-def _unit_headers(packet: av.Packet, syntax: _Syntax) -> Iterator[int]:
-    data, configuration = memoryview(packet), packet.stream.codec_context.extradata or b""
-    if len(configuration) <= syntax.length_size_at or configuration[0] != 1:
-        yield from (match[1][0] for match in START_CODE.finditer(data))  # as in MPEG-TS
-        return
-    width, at = (configuration[syntax.length_size_at] & 3) + 1, 0  # each unit's length comes first
-    while at + width < len(data):
-        yield data[at + width]
-        at += width + int.from_bytes(data[at : at + width])

@@ -18,6 +18,7 @@ class EncodedVideo:
     # One per frame. A capsule video plays much faster than it was taken.
     acquisition_times_s: Sequence[float] | None = None
     declared_s: float | None = None  # how long it plays, by the header that declares the frames
+    pixel_aspect: float = 1  # width over height, by that header; the stream's own governs
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class FrameSequence:
     read: Callable[[int], Image]
     times_s: Sequence[float]
     start_s: float = 0
+    pixel_aspect: float = 1  # width over height
 
 
 Recording = EncodedVideo | FrameSequence

@@ -9,8 +9,9 @@ import numpy as np
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from ml.video.container import DECODE_OPTIONS, PacketIndex, packets
+from ml.video.container import DECODE_OPTIONS, decode, packets
 from ml.video.entry_points import sets_parameters
+from ml.video.packet_index import PacketIndex
 
 LONGEST_RUN = 600  # packets; a run waits in memory
 
@@ -57,7 +58,9 @@ class RunDecoder:
     """For several threads at once. Decoders are used again, since their buffers are dear."""
 
     def __init__(self, stream: VideoStream) -> None:
-        self._codec, self._extradata = stream.codec_context.name, stream.codec_context.extradata
+        codec = stream.codec_context
+        self._codec, self._extradata = codec.name, codec.extradata
+        self._colours = codec.colorspace, codec.color_range  # the container alone may hold them
         # A decoder that has met parameters in the stream no longer knows the container's.
         self._idle: dict[bool, SimpleQueue] = {False: SimpleQueue(), True: SimpleQueue()}
 
@@ -69,7 +72,7 @@ class RunDecoder:
             decoder = self._new_decoder()
         if run.parameters and run.parameters is not run.packets[0]:
             decoder.skip_frame = "ALL"
-            decoder.decode(run.parameters)
+            decode(decoder, run.parameters)
             decoder.flush_buffers()
         yield from wanted_frames(decoder, run.packets, run.wanted)
         decoder.flush_buffers()
@@ -79,6 +82,7 @@ class RunDecoder:
         decoder = av.CodecContext.create(self._codec, "r")
         assert isinstance(decoder, av.VideoCodecContext)
         decoder.extradata, decoder.options = self._extradata, dict(DECODE_OPTIONS)
+        decoder.colorspace, decoder.color_range = self._colours
         decoder.thread_count = 1
         return decoder
 
@@ -89,5 +93,5 @@ def wanted_frames(
     """Skip each frame that is neither wanted nor needed to decode another."""
     for packet in given:
         decoder.skip_frame = "DEFAULT" if packet.pts in stamps else "NONREF"
-        yield from (frame for frame in decoder.decode(packet) if frame.pts in stamps)
-    yield from (frame for frame in decoder.decode(None) if frame.pts in stamps)
+        yield from (frame for frame in decode(decoder, packet) if frame.pts in stamps)
+    yield from (frame for frame in decode(decoder, None) if frame.pts in stamps)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ml.video.field import Field, Image
+from ml.video.geometry import AS_STORED, Geometry
 
 PREVIEW_FRAMES = 16
 
@@ -18,6 +19,7 @@ class Sample:
     time_s: float
     picture: Image | None  # the field's box as a square; None for a corrupt frame
     whole_frame: Callable[[], Image]
+    geometry: Geometry = AS_STORED  # what was done to the stored pixels to give both
 
 
 Piece = Iterator[Sample]  # reading it does the decoding, and any thread may read it

@@ -10,7 +10,8 @@ import numpy as np
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from ml.video.container import PROBE_OPTIONS, decoded, index_packets, open_stream, packets
+from ml.video.container import PROBE_OPTIONS, decoded, open_stream, packets
+from ml.video.packet_index import index_packets
 from ml.video.recording import EncodedVideo
 
 

@@ -6,6 +6,7 @@ Numbers count from 1, in display order, as `Track.frame_number` does.
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain
 
 import av
@@ -13,9 +14,17 @@ import numpy as np
 from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
-from ml.video.container import PROBE_OPTIONS, decoded, open_stream, packets
+from ml.video.container import (
+    PROBE_OPTIONS,
+    decoded,
+    format_of,
+    open_stream,
+    packets,
+    read_geometry,
+)
 from ml.video.conversion import to_rgb
 from ml.video.field import SEARCH_SIDE, Field, Image, find_field
+from ml.video.geometry import Geometry
 from ml.video.limits import LARGEST_SIDE
 from ml.video.recording import EncodedVideo, Recording
 from ml.video.runs import wanted_frames
@@ -41,13 +50,23 @@ class Seeker:
         else:
             self.index, self.count = None, len(recording.times_s)
 
+    @cached_property
+    def geometry(self) -> Geometry:
+        if isinstance(self.recording, EncodedVideo):
+            return read_geometry(self.recording)
+        return Geometry.of(self.recording.pixel_aspect)
+
     def images(
         self, numbers: Iterable[int], within: int = LARGEST_SIDE
     ) -> Iterator[tuple[int, Image]]:
-        """Whole RGB frames, each once and in increasing order."""
-        return ((number, to_rgb(frame, within)) for number, frame in self.frames(numbers))
+        """Whole RGB frames as they are shown, each once and in increasing order."""
+        return ((n, to_rgb(frame, within, self.geometry)) for n, frame in self._stored(numbers))
 
     def frames(self, numbers: Iterable[int]) -> Iterator[Numbered]:
+        """Upright, but not stretched."""
+        return ((n, self.geometry.upright(frame)) for n, frame in self._stored(numbers))
+
+    def _stored(self, numbers: Iterable[int]) -> Iterator[Numbered]:
         """Raises RecordingError for a frame that is not there, and on reaching a damaged one."""
         wanted = sorted(set(map(int, numbers)))
         for number in wanted[:1] + wanted[-1:]:
@@ -76,7 +95,9 @@ class Seeker:
             raise RecordingError("The recording is damaged: none of the frames tried decodes.")
 
     def find_field(self) -> Field:
-        return find_field([to_rgb(frame, SEARCH_SIDE) for _, frame in self.spread_frames()])
+        stretch = Geometry(pixel_aspect=self.geometry.pixel_aspect)
+        frames = self.spread_frames()
+        return find_field([to_rgb(frame, SEARCH_SIDE, stretch) for _, frame in frames])
 
 
 def _video_frames(video: EncodedVideo, index: SeekIndex, numbers: list[int]) -> Iterator[Numbered]:
@@ -136,7 +157,7 @@ def _packets_from(stream: VideoStream, index: SeekIndex, key: int) -> Iterator[a
         return packets(stream)
     if key > 1:  # aim a key frame early, and read on
         with suppress(av.FFmpegError):
-            if not index.is_stamped and container.format.name in FORMATS_WITHOUT_INDEX:
+            if not index.is_stamped and format_of(stream) in FORMATS_WITHOUT_INDEX:
                 container.seek(int(index.key_places[key - 1]), unsupported_byte_offset=True)
             else:
                 container.seek(int(index.key_stamps[key - 1]), stream=stream)

@@ -8,6 +8,7 @@ import numpy as np
 from ml.errors import RecordingError
 from ml.parallel import batched
 from ml.video.field import SEARCH_SIDE, Field, Image, fit_within, resize
+from ml.video.geometry import AS_STORED, Geometry
 from ml.video.limits import check_length, check_picture_size
 from ml.video.recording import FrameSequence
 from ml.video.sampling import Piece, Sample, sampled_indices, spread
@@ -15,7 +16,7 @@ from ml.video.sampling import Piece, Sample, sampled_indices, spread
 
 class SequenceReader:
     def __init__(self, sequence: FrameSequence) -> None:
-        self._sequence = sequence
+        self._sequence, self._geometry = sequence, Geometry.of(sequence.pixel_aspect)
         self._times_s = np.asarray(sequence.times_s, np.float64)
         self.count = len(self._times_s)
         if not self.count:
@@ -31,7 +32,10 @@ class SequenceReader:
                 size = fit_within(frame.shape[0], frame.shape[1], SEARCH_SIDE)
                 self.previews.append(resize(frame, *size))
         if not self.previews:
-            raise RecordingError("The recording is damaged: none of the frames tried decodes.")
+            raise RecordingError(
+                "The recording is damaged: none of the frames tried decodes.",
+                stated_s=float(self._times_s[-1]) or None,
+            )
 
     def pieces(
         self, field: Field, side: int, per_second: float | None, size: int
@@ -39,7 +43,8 @@ class SequenceReader:
         def sample(index: int) -> Sample:
             frame = self._read(index)
             picture = None if frame is None else field.crop(frame, side)
-            return Sample(index + 1, self._times_s[index], picture, partial(np.asarray, frame))
+            whole = partial(np.asarray, frame)
+            return Sample(index + 1, self._times_s[index], picture, whole, self._geometry)
 
         for indices in batched(map(int, sampled_indices(self._times_s, per_second)), size):
             yield map(sample, indices)
@@ -49,6 +54,9 @@ class SequenceReader:
 
     def _read(self, index: int) -> Image | None:
         try:
-            return self._sequence.read(index)
+            frame = self._sequence.read(index)
         except RecordingError:
             return None
+        if self._geometry == AS_STORED:
+            return frame
+        return resize(frame, *self._geometry.stretched(*frame.shape[:2]))

@@ -1,5 +1,6 @@
 """Decode a compressed video once, and only as much of it as the samples need."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -10,24 +11,29 @@ import numpy as np
 from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
-from ml.parallel import batched
+from ml.parallel import batched, in_order
+from ml.video.colour import check_colours
 from ml.video.container import (
     damage_named,
+    decode,
     decoded,
-    index_packets,
     is_interlaced,
     open_stream,
     packets,
+    read_geometry,
     stamp_times_s,
     timed,
 )
 from ml.video.conversion import Cropper, to_rgb
-from ml.video.field import FRAMES_TO_SEE_TEXT, SEARCH_SIDE, Field, Image
-from ml.video.limits import check_length
+from ml.video.field import FRAMES_TO_SEE_TEXT, SEARCH_SIDE, WHOLE_FRAME, Field, Image
+from ml.video.limits import SMALLEST_SIDE, check_length
+from ml.video.packet_index import index_packets
 from ml.video.recording import EncodedVideo
 from ml.video.runs import RunDecoder, has_short_runs, runs, wanted_frames
 from ml.video.sampling import PREVIEW_FRAMES, Piece, Sample, sampled_indices, spread, tick
-from ml.video.wholeness import check_frame_count
+from ml.video.wholeness import check_frame_count, check_whole, stating_length
+
+CHECKED_PER_SECOND = 5  # as often as a colonoscopy is sampled
 
 TimedFrame = tuple[int, float, av.VideoFrame]  # index from 0, seconds, frame
 
@@ -35,14 +41,16 @@ TimedFrame = tuple[int, float, av.VideoFrame]  # index from 0, seconds, frame
 class VideoReader:
     def __init__(self, video: EncodedVideo) -> None:
         self._video = video
-        self._index = index_packets(video)
-        self.count, self._expected = self._index.count, 0
-        check_frame_count(self._index.count, self._index.promised_frames)
-        self.previews = self._preview(self._key_frames)
-        if len(self.previews) < FRAMES_TO_SEE_TEXT:
-            self.previews = self._preview(self._spread_frames)
-        if not self.previews:
-            raise RecordingError("The video is damaged: no frame decodes.")
+        with stating_length(video):
+            self._index = index_packets(video)
+            self.count, self._expected = self._index.count, 0
+            self._promised = check_whole(video, self._index)
+            self._geometry = read_geometry(video)
+            self.previews = self._preview(self._key_frames)
+            if len(self.previews) < FRAMES_TO_SEE_TEXT:
+                self.previews = self._preview(self._spread_frames)
+            if not self.previews:
+                raise RecordingError("The video is damaged: no frame decodes.")
 
     def pieces(
         self, field: Field, side: int, per_second: float | None, size: int
@@ -50,17 +58,18 @@ class VideoReader:
         taken_s = self._video.acquisition_times_s
         if per_second or taken_s is None or len(taken_s) < self._index.count:
             taken_s = None
-        cropper = Cropper(field, side)
+        cropper = Cropper(field, side, self._geometry)
 
         def samples(frames: Iterable[TimedFrame]) -> Iterator[Sample]:
-            with damage_named():
+            with stating_length(self._video), damage_named():
                 for index, time_s, frame in frames:
                     if frame.is_corrupt:
                         raise RecordingError(f"The video is damaged at frame {index + 1}.")
                     time_s = time_s if taken_s is None else taken_s[index]
-                    yield Sample(index + 1, time_s, cropper.crop(frame), partial(to_rgb, frame))
+                    whole = partial(to_rgb, frame, geometry=self._geometry)
+                    yield Sample(index + 1, time_s, cropper.crop(frame), whole, self._geometry)
 
-        with self._open() as stream:
+        with stating_length(self._video), self._open() as stream:
             stream.thread_type = "AUTO"
             if self._index.stamps is None:
                 yield from map(samples, batched(self._count_frames(stream, per_second), size))
@@ -68,13 +77,17 @@ class VideoReader:
                 yield from map(samples, self._pick_frames(stream, per_second, size))
 
     def check_all_came(self, count: int) -> None:
-        if count < self._expected - self._expected // 100:
-            missing = self._expected - count
-            raise RecordingError(f"The video is damaged: {missing} sampled frames do not decode.")
+        missing = self._expected - count
+        with stating_length(self._video):
+            if missing > self._expected // 100:
+                raise RecordingError(
+                    f"The video is damaged: {missing} sampled frames do not decode."
+                )
 
     @contextmanager
     def _open(self) -> Iterator[VideoStream]:
         with open_stream(self._video) as stream:
+            check_colours(stream.codec_context)
             if self._index.starts_midway:  # then damage shows in the frames' own flags
                 del stream.codec_context.options["err_detect"]
             yield stream
@@ -82,7 +95,7 @@ class VideoReader:
     def _preview(self, frames: Callable[[VideoStream], Iterator[av.VideoFrame]]) -> list[Image]:
         with self._open() as stream:
             self.frame_bytes = stream.height * stream.width * 3 // 2
-            return [to_rgb(frame, SEARCH_SIDE) for frame in frames(stream)]
+            return [to_rgb(frame, SEARCH_SIDE, self._geometry) for frame in frames(stream)]
 
     def _key_frames(self, stream: VideoStream) -> Iterator[av.VideoFrame]:
         keys = self._index.key_positions
@@ -95,9 +108,9 @@ class VideoReader:
             # A recovery point does not decode alone. Real damage shows in the main pass.
             with suppress(av.InvalidDataError):
                 if position in wanted or position - reach in wanted:
-                    yield from stream.decode(packet)
+                    yield from decode(stream.codec_context, packet)
                 if position - reach in wanted:
-                    yield from stream.decode(None)
+                    yield from decode(stream.codec_context, None)
             if position - reach in wanted:
                 stream.codec_context.flush_buffers()
 
@@ -143,4 +156,20 @@ class VideoReader:
             if now > last_tick or frame.is_corrupt:
                 last_tick = now
                 yield count - 1, time_s, frame
-        check_frame_count(count, self._index.promised_frames)
+        check_frame_count(count, self._promised)
+        if count < self._index.count:
+            self._check_last_group()
+
+    def _check_last_group(self) -> None:
+        """PyAV drops an error that comes while several threads are drained, so one decodes it."""
+        starts = self._index.breaks or self._index.key_positions
+        with self._open() as stream:
+            stream.codec_context.thread_count = 1
+            deque(decoded(stream, islice(packets(stream), starts[-1], None)), maxlen=0)
+
+
+def check_decodes(video: EncodedVideo) -> None:
+    """Raises the RecordingError that an analysis would, without a network."""
+    reader = VideoReader(video)
+    pieces = reader.pieces(WHOLE_FRAME, SMALLEST_SIDE, CHECKED_PER_SECOND, size=8)
+    reader.check_all_came(sum(in_order(lambda piece: sum(1 for _ in piece), pieces)))

@@ -1,40 +1,55 @@
 """Whether a stream is all there. Demuxers step over damage, and say nothing."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import BinaryIO, Self
 
 import av
 import numpy as np
 from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
+from ml.video.container import BARE_STREAMS, format_of, open_stream
+from ml.video.framing import WALKS, AsfHeader, Break
+from ml.video.packet_index import PacketIndex
 from ml.video.recording import EncodedVideo
 from ml.video.transport import ends_inside_a_packet, is_continuous
+from ml.video.zeros import zero_runs
 
 ROUNDING_FRAMES = 2  # headers are often worked out from a rounded duration
 LONGEST_HOLE_S = 1.0
+LONGEST_SOUND_AFTER_S = 2.0  # where no index shows that the picture ends where it should
 STEADY_SHARE = 0.97  # of the steps from frame to frame, in a stream of constant rate
-LONGEST_FRAMING = 256  # bytes between two Matroska blocks
-MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+LONGEST_STUFFING = 4096  # bytes, unless frames are so large that they may need more
+# These state a duration, that of their longest stream. FFmpeg estimates one for the others.
+TIMED_FORMATS = ("matroska", "flv", "mxf", "rm", "wtv")
+COUNTED_FORMATS = ("mov", "avi", "ivf")
+# In these only a jump of the time stamps shows that something is lost.
+UNFRAMED_FORMATS = ("mpegts", "mpeg", "nut", "rm", "wtv")
+START_CODE_STREAMS = ("mpegvideo", "h264", "hevc", "m4v", "vc1")
 
 
-class Coverage:
-    """How much of the file and of its time the packets of all streams account for."""
+@dataclass(frozen=True)
+class Pace:
+    """What the packets' decoding stamps tell."""
 
-    def __init__(self) -> None:
-        self.skipped_bytes = False
-        self.end_s = 0.0
-        self._end: int | None = None
+    usual_s: float  # from one frame to the next
+    duration_s: float
+    missing_s: float  # 0 unless the holes are long
+    is_steady: bool
 
-    def add(self, packet: av.Packet) -> av.Packet:
-        if packet.pos is not None:
-            end = packet.pos if self._end is None else self._end
-            self.skipped_bytes |= packet.pos - end > LONGEST_FRAMING
-            self._end = max(end, packet.pos) + packet.size
-        if packet.pts is not None and packet.time_base:
-            end_s = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
-            self.end_s = max(self.end_s, end_s)
-        return packet
+    @classmethod
+    def of(cls, stream: VideoStream, index: PacketIndex) -> Self:
+        steps_s = np.diff(index.clock) * float(stream.time_base or 0)
+        steps_s = steps_s[steps_s > 0]  # a clock may start again
+        usual_s = float(np.median(steps_s)) if len(steps_s) else 0.0
+        holes_s = steps_s[steps_s > 1.6 * usual_s] - usual_s
+        duration_s = float(steps_s.sum()) + usual_s
+        has_hole = holes_s.max(initial=0) > LONGEST_HOLE_S or holes_s.sum() > duration_s / 100
+        is_steady = len(holes_s) <= max(1, (1 - STEADY_SHARE) * len(steps_s))
+        return cls(usual_s, duration_s, float(holes_s.sum()) if has_hole else 0, is_steady)
 
 
 def check_frame_count(found: int, promised: int) -> None:
@@ -42,53 +57,146 @@ def check_frame_count(found: int, promised: int) -> None:
         raise RecordingError(f"The video is cut short: {found} of {promised} frames.")
 
 
-def check_whole(
-    video: EncodedVideo, stream: VideoStream, clock: Sequence[int], count: int, coverage: Coverage
-) -> int:
-    """`clock` holds the packets' decoding stamps. Returns how many frames must decode."""
-    container = stream.container
-    assert isinstance(container, av.container.InputContainer)
-    kind, declared = container.format.name, video.declared_frames or 0
-    steps_s = np.diff(clock) * float(stream.time_base or 0)
-    steps_s = steps_s[steps_s > 0]  # a clock may start again
-    usual_s = float(np.median(steps_s)) if len(steps_s) else 0.0
-    holes_s = steps_s[steps_s > 1.6 * usual_s] - usual_s
-    duration_s = steps_s.sum() + usual_s
-    has_hole = holes_s.max(initial=0) > LONGEST_HOLE_S or holes_s.sum() > duration_s / 100
+def check_whole(video: EncodedVideo, index: PacketIndex) -> int:
+    """Returns how many frames must decode."""
+    with open_stream(video) as stream, video.open() as file:
+        kind, pace = format_of(stream), Pace.of(stream, index)
+        stated_s = _stated_s(stream, file)
+        if index.first_zeroed:
+            raise RecordingError(f"The video is damaged: frame {index.first_zeroed} is all zeros.")
+        if found := _find_break(stream, file, index):
+            # What follows the last frame is an index or tags, whose loss changes no picture.
+            is_harmless = found.position >= index.end_byte and not pace.missing_s
+            if not (is_harmless and stated_s and _reaches(index, stated_s)):
+                raise _broken(found, file, index, stated_s)
+        if kind in TIMED_FORMATS and stated_s and not _reaches(index, stated_s):
+            raise _cut_short(index, stated_s)
+        check_frame_count(index.count, index.listed_frames)
+        if kind in UNFRAMED_FORMATS:
+            _check_stamps(kind, file, index.count, video.declared_frames or 0, pace)
+        if abs((video.declared_frames or 0) - index.count) > ROUNDING_FRAMES:
+            _check_zeros(kind, file, index.count)
+        promised = _promised_frames(video, stream, index, pace)
+    check_frame_count(index.count, promised)
+    return promised
 
-    if "matroska" in kind:  # it states a duration, that of its longest stream, and no count
-        stated_s = (container.duration or 0) / av.time_base
-        if coverage.end_s < 0.99 * stated_s - LONGEST_HOLE_S:
-            raise RecordingError(
-                f"The video is cut short: {coverage.end_s:.0f} of {stated_s:.0f} seconds."
-            )
-        is_damaged = has_hole and (coverage.skipped_bytes or _lacks_bytes(video))
-    else:  # MPEG streams state nothing. In one whose rate varies, a wait is no sign of loss.
-        is_counted = 0 < declared <= count + ROUNDING_FRAMES
-        is_steady = len(holes_s) <= max(1, (1 - STEADY_SHARE) * len(steps_s))
-        is_damaged = has_hole and kind in ("mpegts", "mpeg") and is_steady and not is_counted
+
+@contextmanager
+def stating_length(video: EncodedVideo) -> Iterator[None]:
+    """A refusal gets the length of the whole recording, where its file or its header says so."""
+    try:
+        yield
+    except RecordingError as error:
+        lengths_s = [video.declared_s, max(video.acquisition_times_s or [0])]
+        with suppress(RecordingError), open_stream(video) as stream, video.open() as file:
+            # The header of a fragmented MP4 may have been worked out from what was left of it.
+            lengths_s = [] if _is_fragmented(stream) else [*lengths_s, _stated_s(stream, file)]
+        error.stated_s = max(filter(None, lengths_s), default=None)
+        raise
+
+
+def _stated_s(stream: VideoStream, file: BinaryIO) -> float | None:
+    kind, container = format_of(stream), stream.container
+    assert isinstance(container, av.container.InputContainer)
+    if kind == "asf":  # FFmpeg drops its duration when the file is shorter than it should be
+        return (header := AsfHeader.read(file)) and header.duration_s
+    if kind in COUNTED_FORMATS and not _is_fragmented(stream):
+        ticks = stream.duration if kind == "mov" else stream.frames
+        return float((ticks or 0) * (stream.time_base or 0)) or None
+    if kind in TIMED_FORMATS and not _is_duration_estimated(container):
+        return (container.duration or 0) / av.time_base or None
+    return None
+
+
+def _is_duration_estimated(container: av.container.InputContainer) -> bool:
+    """Matroska and FLV state one for the file alone. An estimate from the bit rate fills in all."""
+    kind = format_of(container.streams.video[0])
+    return kind in ("matroska", "flv") and bool(container.streams.video[0].duration)
+
+
+def _is_fragmented(stream: VideoStream) -> bool:
+    return format_of(stream) == "mov" and len(stream.index_entries) > stream.frames
+
+
+def _reaches(index: PacketIndex, stated_s: float) -> bool:
+    return index.end_s >= 0.99 * stated_s - LONGEST_HOLE_S
+
+
+def _find_break(stream: VideoStream, file: BinaryIO, index: PacketIndex) -> Break | None:
+    kind = format_of(stream)
+    if kind == "yuv4mpegpipe":  # nothing follows its last frame
+        is_cut = file.seek(0, os.SEEK_END) > index.end_byte + len("FRAME\n") + 1
+        return Break(index.end_byte, is_cut) if is_cut else None
+    if kind not in WALKS or (kind == "mov" and not _is_fragmented(stream)):
+        return None
+    return WALKS[kind](file)
+
+
+def _broken(
+    found: Break, file: BinaryIO, index: PacketIndex, stated_s: float | None
+) -> RecordingError:
+    if found.is_cut:
+        return _cut_short(index, stated_s)
+    share = found.position / file.seek(0, os.SEEK_END)
+    return RecordingError(f"The video is damaged, {share:.0%} of the way through its file.")
+
+
+def _cut_short(index: PacketIndex, stated_s: float | None) -> RecordingError:
+    if stated_s and not _reaches(index, stated_s):
+        return RecordingError(
+            f"The video is cut short: {index.end_s:.0f} of {stated_s:.0f} seconds."
+        )
+    return RecordingError(f"The video is cut short after {index.count} frames.")
+
+
+def _check_stamps(kind: str, file: BinaryIO, count: int, declared: int, pace: Pace) -> None:
+    """In a stream whose rate varies, a wait is no sign of loss."""
+    is_damaged = pace.missing_s and pace.is_steady and not 0 < declared <= count + ROUNDING_FRAMES
     if kind == "mpegts" and not 0 < declared <= count:
-        with video.open() as file:
-            if ends_inside_a_packet(file):
-                raise RecordingError(f"The video is cut short after {count} frames.")
-            if is_damaged and not declared and is_continuous(file):
-                is_damaged = False  # the recorder paused
+        if ends_inside_a_packet(file):
+            raise RecordingError(f"The video is cut short after {count} frames.")
+        if is_damaged and not declared and is_continuous(file):
+            return  # the recorder paused
     if is_damaged:
         raise RecordingError(
-            f"The video is damaged: {holes_s.sum():.1f} of {duration_s:.0f} seconds are missing."
+            f"The video is damaged: {pace.missing_s:.1f} of {pace.duration_s:.0f} seconds "
+            "are missing."
         )
 
+
+def _check_zeros(kind: str, file: BinaryIO, count: int) -> None:
+    """Encoders stuff a frame with zeros to keep their bit rate, but only before a start code."""
+    if kind not in (*BARE_STREAMS, "mpegts", "mpeg"):
+        return
+    size = file.seek(0, os.SEEK_END)
+    longest = LONGEST_STUFFING if kind == "mpegts" else max(LONGEST_STUFFING, 2 * size // count)
+    for run in zero_runs(file):
+        if run.next_byte is None:
+            is_loss = run.length > max(longest, size // 100)
+        else:
+            is_loss = run.length > longest or (kind in START_CODE_STREAMS and run.next_byte != 1)
+        if is_loss:
+            raise RecordingError(
+                f"The video is damaged: about {run.length:,} bytes are zeros, "
+                f"{run.start / size:.0%} of the way through its file."
+            )
+
+
+def _promised_frames(
+    video: EncodedVideo, stream: VideoStream, index: PacketIndex, pace: Pace
+) -> int:
+    """Those that the header declares, less what it counts besides the frames that play."""
+    container, declared = stream.container, video.declared_frames or 0
+    assert isinstance(container, av.container.InputContainer)
     # A header may count fields, or frames at a nominal rate. Then the durations still agree.
-    lasts_as_declared = video.declared_s and abs(duration_s / video.declared_s - 1) < 0.01
-    return 0 if lasts_as_declared and (stream.frames or not has_hole) else declared
-
-
-def _lacks_bytes(video: EncodedVideo) -> bool:
-    """Whether a Matroska file is shorter than its segment says (RFC 8794, section 4)."""
-    with video.open() as file:
-        before, marker, rest = file.read(256).partition(MATROSKA_SEGMENT)
-        size = file.seek(0, os.SEEK_END)
-    width = 9 - int.from_bytes(rest[:1]).bit_length()
-    unknown = (1 << 7 * width) - 1
-    stated = int.from_bytes(rest[:width]) & unknown
-    return stated != unknown and size < len(before + marker) + width + stated
+    lasts_as_declared = video.declared_s and abs(pace.duration_s / video.declared_s - 1) < 0.01
+    if lasts_as_declared and (stream.frames or not pace.missing_s):
+        return 0
+    if index.listed_frames and format_of(stream) == "mov":
+        declared -= max(stream.frames - index.count, 0)  # trimmed off by an edit list
+    if container.streams.audio and pace.usual_s:
+        sound_after_s = max((container.duration or 0) / av.time_base - pace.duration_s, 0)
+        if not index.listed_frames:
+            sound_after_s = min(sound_after_s, LONGEST_SOUND_AFTER_S)
+        declared -= round(sound_after_s / pace.usual_s)
+    return declared

@@ -12,9 +12,8 @@ from dicom_node.errors import DicomError
 from dicom_node.frames import FrameStack
 from dicom_node.video import EncapsulatedVideo
 from ml.errors import RecordingError
-from ml.video.container import index_packets
 from ml.video.recording import EncodedVideo
-from ml.video.wholeness import check_frame_count
+from ml.video.video_reader import VideoReader
 from tests.dicom_node.objects import (
     distance,
     encapsulated,
@@ -130,8 +129,7 @@ def test_a_stream_that_lost_its_last_fragment_or_is_noise_fails(tmp_path, contai
             PixelData=encapsulated(fragments),
         )
         video = EncapsulatedVideo(path)
-        found = index_packets(EncodedVideo(video.open, video.declared_frames))
-        check_frame_count(found.count, found.promised_frames)
+        VideoReader(EncodedVideo(video.open, video.declared_frames))
 
     stream = video_bytes(container=container)
     fragments = split(stream, len(stream) // 6 * 2 + 4)

@@ -65,17 +65,17 @@ class Survey:
 def take_survey(seeker: Seeker) -> Survey:
     field, index = seeker.find_field(), seeker.index
     _, frame = next(seeker.spread_frames())
-    way, aspect = Way.TRANSCODE, frame.width / frame.height
+    way, aspect = Way.TRANSCODE, frame.width / frame.height * seeker.geometry.pixel_aspect
     times_s = np.arange(seeker.count) / SEQUENCE_RATE
     if index and isinstance(seeker.recording, EncodedVideo):
         with open_stream(seeker.recording) as stream:
-            aspect *= float(stream.sample_aspect_ratio or 1)
             if index.is_stamped:
                 times_s = (index.stamps - index.stamps[0]) * float(stream.time_base or 0)
             else:
                 times_s = np.arange(seeker.count) / frame_rate(stream)
-            # A browser would turn a rotated picture, and the mask would no longer fit.
-            if _is_playable(stream, index) and not frame.rotation and not frame.interlaced_frame:
+            # Browsers disagree on flips, and the mask must fit.
+            is_plain = not seeker.geometry.is_turned and not frame.interlaced_frame
+            if _is_playable(stream, index) and is_plain:
                 way = Way.DIRECT if _is_plain_mp4(stream, index) else Way.REMUX
     return Survey(way, frame.height, aspect, times_s, field, index)
 

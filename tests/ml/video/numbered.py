@@ -11,6 +11,7 @@ H264 = "-c:v libx264 -preset veryfast -g 12 -bf 2 -sc_threshold 0 -pix_fmt yuv42
 INTERLACED = "-flags +ildct+ilme -vf setfield=tff"
 MPEG2 = "-c:v mpeg2video -g 12 -bf 2 -q:v 3"
 HEVC = "-c:v libx265 -preset ultrafast -x265-params keyint=12:log-level=none -pix_fmt yuv420p"
+TURN_BACK = "h264_metadata=display_orientation=insert:rotate=90"
 KINDS = {
     "h264.mp4": H264,
     "h264-late-start.mp4": f"{H264} -use_editlist 0",
@@ -19,7 +20,7 @@ KINDS = {
     "h264-refresh.ts": f"{H264} -bf 0 -x264-params intra-refresh=1",
     "h264.ts": H264,
     "h264-fragments.mp4": f"{H264} -movflags frag_keyframe+empty_moov",
-    "h264-turned.mp4": f"{H264} -bsf:v h264_metadata=display_orientation=insert:rotate=90",
+    "h264-turned.mp4": f"{H264} -vf transpose=1 -bsf:v {TURN_BACK}",
     "h264-444-odd.mp4": f"{H264} -pix_fmt yuv444p -vf scale=161:97,setsar=4/3",
     "h264.mkv": H264,
     "h264.avi": H264,
