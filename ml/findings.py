@@ -121,6 +121,7 @@ class SegmentScore(Value):
     usable_frames: int = 0
     views: int = 0  # the places that were counted; 0 where frames were
     shares: ScoreShares | None = None  # of what was counted, at each score
+    automatic_score: Score | None = None  # the model's, before any answer or override
     rule: str = ""  # why it got this score, as a sentence
     borderline: bool = False
 
@@ -166,6 +167,7 @@ class _Findings(Value):
     rules: int = 1
     gaps: list[Gap] = []
     questions: list[Question] = []  # the most telling first
+    automatic_score: Score | None = None  # the model's `score`, before any answer or override
     borderline: bool = False
     frames_analysed: int
     frames_usable: int
@@ -245,6 +247,15 @@ class CapsuleFindings(_Findings):
 
 Findings = ColonoscopyFindings | CapsuleFindings
 FINDINGS: TypeAdapter[Findings] = TypeAdapter(Annotated[Findings, Field(discriminator="procedure")])
+
+
+def automatic_scores(automatic: Findings, reviewed: Findings) -> dict[Segment, int | None]:
+    """The model's own. Where it could name no segment, those under the clinician's landmarks."""
+    own = {name: each.score for name, each in (automatic.segments or {}).items()}
+    if any(score is not None for score in own.values()):
+        return own
+    placed = reviewed.segments
+    return {name: placed[name].automatic_score if placed else None for name in Segment}
 
 
 class Override(Value):

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ml.findings import Procedure
 from ml.frame_scores import MASK_THRESHOLD, score_pictures
 from ml.key_frames import Candidate, candidates, dirtiest
 from ml.masks import pack
+from ml.motion import MotionTracker, Thumbnail, thumbnail
 from ml.parallel import batched, in_order
 from ml.runtime.model import Model
 from ml.track import Track
@@ -26,10 +27,12 @@ class Scored:
     track: Track  # its spans are not known yet
     masks: bytes
     candidates: list[Candidate]
+    thumbnails: list[Thumbnail]  # motion spans the pieces, so it is found once they are in order
 
     def then(self, later: "Scored") -> "Scored":
         track = Track.merged([self.track, later.track])
-        return Scored(track, self.masks + later.masks, dirtiest(self.candidates + later.candidates))
+        worst = dirtiest(self.candidates + later.candidates)
+        return Scored(track, self.masks + later.masks, worst, self.thumbnails + later.thumbnails)
 
 
 def score_recording(
@@ -53,8 +56,12 @@ def score_recording(
             site=scores.site,
             region=scores.region,
         )
+        thumbnails = []
+        if procedure is Procedure.COLONOSCOPY:
+            track = replace(track, bowel=scores.bowel, therapy=scores.therapy)
+            thumbnails = [thumbnail(picture.pixels) for picture in pictures]
         worst = candidates(position, field, samples, track.time_s, scores)
-        return Scored(track, pack(scores.content > MASK_THRESHOLD), worst)
+        return Scored(track, pack(scores.content > MASK_THRESHOLD), worst, thumbnails)
 
     def score_piece(piece: Piece) -> Scored | None:
         whole = None
@@ -62,10 +69,13 @@ def score_recording(
             whole = whole.then(part) if whole else part
         return whole
 
-    count = 0
+    count, tracker = 0, MotionTracker()
     pieces = reader.pieces(field, side, SAMPLES_PER_SECOND[procedure], size)
     with closing(in_order(score_piece, pieces)) as scored:
         for each in filter(None, scored):
             count += len(each.track)
+            if each.thumbnails:
+                motion = np.stack([tracker.follow(picture) for picture in each.thumbnails])
+                each = replace(each, track=replace(each.track, motion=motion))
             yield each
     reader.check_all_came(count)

@@ -1,11 +1,13 @@
 """Per-frame outputs of one study: all that scoring needs, so a rescore runs no network."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import BinaryIO, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ml.findings import ADEQUATE_SCORE, Stretch
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Track:
     bbps: NDArray[np.float32]  # scores 0 to 3
     site: NDArray[np.float32]  # in the order of ml.anatomy.Site
     region: NDArray[np.float32]  # in the order of ml.anatomy.Region
+    # Colonoscopy only, and absent from tracks that were stored under the first rules.
+    bowel: NDArray[np.float32] | None = None
+    therapy: NDArray[np.float32] | None = None
+    motion: NDArray[np.float32] | None = None  # see ml.motion
 
     def __len__(self) -> int:
         return len(self.time_s)
@@ -34,8 +40,22 @@ class Track:
     def scores(self) -> NDArray[np.int64]:
         return frame_scores(self.bbps)
 
+    @property
+    def dirtiness(self) -> NDArray[np.float32]:
+        """The probability of a BBPS of 0 or 1."""
+        return self.bbps[:, :ADEQUATE_SCORE].sum(axis=1)
+
+    def between(self, start_s: float, end_s: float) -> NDArray[np.bool_]:
+        return (self.time_s >= start_s - 1e-3) & (self.time_s < end_s - 1e-3)  # times are rounded
+
+    def within(self, stretches: Iterable[Stretch]) -> NDArray[np.bool_]:
+        inside = np.zeros(len(self), bool)
+        for stretch in stretches:
+            inside |= self.between(stretch.start_s, stretch.end_s)
+        return inside
+
     def arrays(self) -> dict[str, NDArray]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: array for name, array in vars(self).items() if array is not None}
 
     @classmethod
     def merged(cls, tracks: Sequence[Self]) -> Self:

@@ -31,3 +31,9 @@ def runs(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """The first and last index of each stretch of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return [(first, end - 1) for first, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def sum_since(values: NDArray, restarts: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """A running total that starts again, with that row's value, wherever `restarts` is true."""
+    totals = running_total(values)
+    return totals[1:] - totals[np.maximum.accumulate(np.arange(len(values)) * restarts)]

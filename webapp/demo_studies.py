@@ -23,7 +23,7 @@ from ml.video.video_reader import check_decodes
 from webapp.playback.jobs import COPY_SIDE
 from webapp.playback.survey import take_survey
 
-COLONOSCOPIES = {"Adequate": (3, 3, 2), "Inadequate": (1, 2, 3)}
+COLONOSCOPIES = {"Adequate": (3, 3, 2), "Inadequate": (3, 2, 1)}
 COLONOSCOPY_FPS = 5
 CAPSULE_FRAMES = 900
 CAPSULE_FRAME_TIME_S = 1.0

@@ -1,4 +1,4 @@
-"""EndoClean's rule from frame scores to a segment's BBPS."""
+"""EndoClean's rule from the scores of views to a segment's BBPS."""
 
 from dataclasses import dataclass
 
@@ -17,15 +17,21 @@ class Ruling:
     reason: str
 
 
-def apply_rule(counts: NDArray, zero_share: float, one_share: float) -> Ruling:
-    """`counts` holds the number of frames at each score, 0 first."""
-    zeros, ones = counts[:2] / counts.sum()
-    if zeros > zero_share:
-        return Ruling(0, f"{zeros:.0%} of usable frames score 0; the limit is {zero_share:.0%}.")
-    if ones > one_share:
-        return Ruling(1, f"{ones:.0%} of usable frames score 1; the limit is {one_share:.0%}.")
-    mean = counts @ np.arange(4) / counts.sum()
-    return Ruling(int(mean + 0.5), f"Usable frames score {mean:.2f} on average.")
+def rule_scores(counts: NDArray, zero_share: float, one_share: float) -> NDArray[np.int64]:
+    """The last axis of `counts` holds how much was seen at each score, 0 first."""
+    seen = np.maximum(counts.sum(axis=-1), 1e-9)
+    rounded = (counts @ np.arange(4) / seen + 0.5).astype(np.int64)
+    too_many = [counts[..., 0] / seen > zero_share, counts[..., 1] / seen > one_share]
+    return np.select(too_many, [0, 1], rounded)
+
+
+def apply_rule(counts: NDArray, zero_share: float, one_share: float, unit: str = "views") -> Ruling:
+    score = int(rule_scores(counts, zero_share, one_share))
+    shares, limits = counts / counts.sum(), (zero_share, one_share)
+    if score < len(limits) and shares[score] > limits[score]:
+        share, limit = shares[score], limits[score]
+        return Ruling(score, f"{share:.0%} of the {unit} score {score}; the limit is {limit:.0%}.")
+    return Ruling(score, f"The {unit} score {shares @ np.arange(4):.2f} on average.")
 
 
 def is_borderline(counts: NDArray, rules: ColonoscopyRules) -> bool:
