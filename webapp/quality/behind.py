@@ -96,8 +96,7 @@ class BehindForm(SelectionForm):
         """Without a score, the studies that have one."""
         score, automatic = self.cleaned_data["score"], self.cleaned_data["automatic_score"]
         yield _score("", part, score)
-        is_compared = automatic is not None or "compared" in self.cleaned_data["only"]
-        if is_compared and part is not Part.WHOLE:
+        if automatic is not None or "compared" in self.cleaned_data["only"]:
             yield _score(AUTOMATIC, part, automatic)
 
     def _times(self, timing: Timing, band: int | None) -> Iterator[Condition]:

@@ -108,8 +108,8 @@ def agreement_columns(scale: AgreementFigures) -> list[Column]:
         return f"{passed} of {link(row.missed.n, *compared, **dirty)}"
 
     def kappa_column(n: int) -> Column:
-        title = SUMMED_PARTS[n].label
-        return Column(title, lambda row, _: decimal(row.parts[n].kappa.value), span="Kappa")
+        title = scale.overall.all_parts[n].part.label
+        return Column(title, lambda row, _: decimal(row.all_parts[n].kappa.value), span="Kappa")
 
     of_verdicts = [
         Column("Signed", lambda row, link: link(row.n, *compared)),
@@ -118,7 +118,7 @@ def agreement_columns(scale: AgreementFigures) -> list[Column]:
         Column("95% interval", lambda row, _: rates(row.missed.interval), span=missed),
     ]
     of_scores = [
-        *map(kappa_column, range(len(SUMMED_PARTS))),
+        *map(kappa_column, range(len(SUMMED_PARTS) + bool(scale.overall.whole.n))),
         Column("n", lambda row, link: link(row.parts[-1].n, *compared, part="total"), span=bias),
         Column("Bias", lambda row, _: decimal(row.bias and row.bias.mean), span=bias),
         Column("Limits", lambda row, _: decimals(row.bias and row.bias.limits), span=bias),

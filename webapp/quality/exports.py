@@ -96,7 +96,7 @@ def _agreement_of(row: Agreement) -> Record:
         "Bias of the total": row.bias.mean if row.bias else None,
         **_interval("Limits of agreement", row.bias.limits if row.bias else None),
     }
-    for each in row.parts:
+    for each in row.all_parts:
         name = f"{each.part.label} kappa"
         record |= {f"{each.part.label} n": each.n, name: each.kappa.value}
         record |= _interval(name, each.kappa.interval)
@@ -107,7 +107,7 @@ def _confusion(figures: Figures) -> Iterator[Record]:
     for scale in figures.agreement:
         matrices: list[tuple[str, list[Cell], list[list[int]]]] = [
             ("Verdict", [verdict.value for verdict in Verdict], scale.overall.verdicts),
-            *((e.part.label, [*range(e.part.size)], e.confusion) for e in scale.overall.parts),
+            *((e.part.label, [*range(e.part.size)], e.confusion) for e in scale.overall.all_parts),
         ]
         for part, names, matrix in matrices:
             for signed, row in zip(names, matrix, strict=True):

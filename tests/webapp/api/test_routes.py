@@ -1,4 +1,5 @@
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from openapi_spec_validator import validate
 
+from tests.findings import NO_CECUM, WITH_GAPS
 from tests.webapp.made import capsule_result, colonoscopy_result, make_study, sign
 from tests.webapp.uploads.videos import encode, file_all
 from webapp.api.models import Token
@@ -102,6 +104,57 @@ def test_a_filter_is_never_ignored(client, bearer, address, body, name):
     ask = client.get if body is None else partial(client.post, content_type="application/json")
     answer = ask(f"/api/v1/{address}", body, headers=bearer("studies", "quality"))
     assert (answer.status_code, answer.json()["detail"].split(":")[0]) == (422, name)
+
+
+def test_gaps_reason_codes_and_questions(client, bearer):
+    track, headers = colonoscopy_result((1, 2, 3))[0], bearer("studies")
+    partial_study = sign(
+        make_study((track, WITH_GAPS)), corrections_json={"gaps_acknowledged": True}
+    )
+    undecided = make_study((track, NO_CECUM))
+
+    def read(study, part=""):
+        return client.get(f"/api/v1/studies/{study.pk}{part}", headers=headers).json()
+
+    assert read(partial_study).items() >= {"gaps": 2, "inspection_s": 395}.items()
+    [signed] = read(partial_study, "/results")["signed"]
+    assert signed["gaps_acknowledged"] and signed["findings"]["gaps"][0]["length_s"] == 31
+    assert read(undecided).items() >= {"whole": 2, "right": None, "needs_review": True}.items()
+    findings = read(undecided, "/results")["automatic"]["findings"]
+    assert (findings["reason_codes"], findings["questions"][0]["time_s"]) == (["no-cecum"], 11)
+
+
+def test_a_video_that_fails_after_the_signature_needs_review(
+    client, bearer, push, work, video, second_video
+):
+    study, headers = push(video), bearer("studies")
+    work()
+    study.refresh_from_db()
+    sign(study)
+
+    def waiting():
+        page = client.get("/api/v1/studies?needs_review=true", headers=headers).json()
+        return [each["needs_review"] for each in page["studies"]]
+
+    assert waiting() == []
+    push(second_video)
+    assert waiting() == [True]
+    late = study.instances.latest("id").file
+    Path(late.path).write_bytes(Path(late.path).read_bytes()[: late.size // 2])
+    work()
+    assert waiting() == [True]
+
+
+def test_a_withdrawn_study_is_listed_only_on_request_and_has_no_result(client, bearer):
+    study, headers = sign(make_study(colonoscopy_result((1, 2, 3)))), bearer("studies")
+    Study.objects.update(state="withdrawn", result=None, report=None)
+
+    def read(address):
+        return client.get(f"/api/v1/{address}", headers=headers).json()
+
+    assert read("studies")["studies"] == []
+    assert [each["id"] for each in read("studies?state=withdrawn")["studies"]] == [study.pk]
+    assert read(f"studies/{study.pk}/results") == {"automatic": None, "signed": []}
 
 
 def test_results_keep_the_automatic_beside_the_signed(client, bearer):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tests.findings import NO_CECUM, SIGMOIDOSCOPY
-from tests.webapp.made import sign
+from tests.webapp.made import capsule_result, make_study, sign
 from tests.webapp.quality.conftest import JANUARY, colonoscopy, findings
 from webapp.quality.figures import Figures, figures
 from webapp.quality.figures.adequacy import Standing, standing
@@ -198,3 +198,13 @@ def test_no_review_of_undecided_studies_lifts_a_flag(adequate, inadequate, clean
     before = standing(adequate, n, clean + dirty, TARGETS)
     after = standing(adequate + clean, n + clean + dirty, 0, TARGETS)
     assert after.is_flag or not before.is_flag
+
+
+def test_capsule_studies_have_a_kappa_of_their_one_score(db, client_as):
+    for visibility, signed in ((0.95, 3), (0.95, 2), (0.3, 0), (0.6, 1)):
+        study = make_study(capsule_result([visibility] * 60))
+        sign(study, study.result.findings.model_copy(update={"score": signed}))
+    [capsule] = figures(Selection()).agreement
+    assert capsule.overall.whole.confusion == [[1, 0, 0, 0], [0, 1, 0, 0], *[[0, 0, 0, 1]] * 2]
+    assert capsule.overall.whole.kappa.value == approx(1 - 0.25 / (1.25 + 1.6875 + 0.0625))
+    assert "Kappa of the whole" in client_as("auditor").get("/quality/agreement/").text

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest_django.asserts import assertContains, assertNotContains
 
+from tests.findings import CAPSULE_COLON, NO_CECUM, SIGMOIDOSCOPY, WITH_GAPS
 from tests.webapp.made import capsule_result, colonoscopy_result, make_study, sign
 from webapp.audit.models import Event
 from webapp.audit.patients import about_studies
@@ -168,6 +169,29 @@ def test_retry_queues_the_study_and_returns_within_the_site(clinician, asked, is
     assert Study.objects.get().state == "received"
     again = clinician.post(f"/studies/{study.pk}/retry/", {"next": "/"}, follow=True)
     assertContains(again, "Nothing to retry")
+
+
+@pytest.mark.parametrize(
+    ("findings", "words", "scores"),
+    [
+        (WITH_GAPS, "2 parts missing", "233"),
+        (NO_CECUM, "Cecum not found", "2"),
+        (SIGMOIDOSCOPY, "Sigmoidoscopy", "1"),
+        (CAPSULE_COLON, "CC-Clear", "1"),
+    ],
+    ids=range(4),
+)
+def test_a_row_shows_only_the_scores_that_exist(clinician, findings, words, scores):
+    make_study((CLEAN[0], findings))
+    page = clinician.get("/")
+    assertContains(page, words)
+    assert re.findall(r'<span class="score[^>]*>(.)', page.text) == list(scores)
+
+
+def test_a_withdrawn_study_is_listed_only_on_request(clinician):
+    kept, withdrawn = make_study(), make_study(state="withdrawn", reason="A test recording.")
+    assert listed(clinician.get("/")) == listed(search(clinician, "synthetic")) == [kept]
+    assert listed(clinician.get("/?state=withdrawn")) == [withdrawn]
 
 
 def test_my_studies_stay_mine_when_my_name_is_merged(clinician):

@@ -27,7 +27,7 @@ def _index(column: str) -> Case:
 FACTS = {
     **scores.FACTS,
     **{name: Small(_index(name)) for name in ("verdict", AUTOMATIC + "verdict")},
-    **{AUTOMATIC + segment: Small(F(AUTOMATIC + segment)) for segment in Segment},
+    **{AUTOMATIC + part: Small(F(AUTOMATIC + part)) for part in (*Segment, Part.WHOLE)},
 }
 
 
@@ -58,7 +58,12 @@ class Agreement(Group):
     verdicts: list[list[int]]  # likewise, in the order adequate, inadequate, indeterminate
     missed: Proportion  # called adequate, among those signed as inadequate
     parts: list[PartAgreement]  # right, transverse, left, total
+    whole: PartAgreement  # the one score, which a study without segments has too
     bias: Bias | None
+
+    @property
+    def all_parts(self) -> list[PartAgreement]:
+        return [*self.parts, self.whole]
 
 
 class AgreementFigures(Value):
@@ -86,18 +91,20 @@ def _rows(census: Census, by: Dimension | None) -> list[Agreement]:
 
     shape = len(VERDICTS), len(VERDICTS)
     verdicts = census.counts(by, shape, census["verdict"], census[AUTOMATIC + "verdict"])
-    return list(map(_agreement, census.groups(by), verdicts, *map(confusions, SUMMED_PARTS)))
+    return list(map(_agreement, census.groups(by), verdicts, *map(confusions, Part)))
 
 
 def _agreement(group: dict[str, Any], verdicts: Array, *confusions: Array) -> Agreement:
     inadequate = verdicts[VERDICTS.index(Verdict.INADEQUATE)].tolist()
+    of_part = dict(zip(Part, confusions, strict=True))
     return Agreement(
         **group,
         n=verdicts.sum(),
         verdicts=verdicts.tolist(),
         missed=Proportion.of(inadequate[VERDICTS.index(Verdict.ADEQUATE)], sum(inadequate)),
-        parts=list(map(_part, SUMMED_PARTS, confusions)),
-        bias=_bias(confusions[-1]),
+        parts=[_part(part, of_part[part]) for part in SUMMED_PARTS],
+        whole=_part(Part.WHOLE, of_part[Part.WHOLE]),
+        bias=_bias(of_part[Part.TOTAL]),
     )
 
 

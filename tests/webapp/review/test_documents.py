@@ -1,0 +1,114 @@
+"""What the signed PDF and SR say."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from dicom_node.header import read_header
+from dicom_node.results import codes
+from dicom_node.results.signed import Review, Signature, write_signed
+from dicom_node.results.writer import write_results
+from ml.findings import Corrections
+from tests.dicom_node.objects import validation_errors
+from tests.dicom_node.test_results import groups_of, source, texts_of, values_of
+from tests.findings import CAPSULE_COLON, NO_CECUM, SIGMOIDOSCOPY, WITH_GAPS
+from tests.webapp.made import make_study, sign, track_of
+from tests.webapp.review.reviewing import pdf_pages
+from webapp.review.pdf import render_pdf
+from webapp.review.wording import REPEAT_ADVICE, corrections_in_words
+
+YES = codes.YES_NO[True].value
+SIGNATURE = Signature(
+    "Family", "Given", "user", "Unit", datetime(2026, 1, 2, 23, tzinfo=UTC), 1, ""
+)
+EVERYTHING = Corrections(
+    landmarks_s=(120, 270, 400),
+    cecum_s=120,
+    cecum_confirmed=True,
+    end_s=590,
+    complete=True,
+    marks=[{"kind": "not-colon", "start_s": 130, "end_s": 190}],
+    answers=[
+        {"score": 0, "start_s": 300, "end_s": 303},
+        {"score": "washed", "start_s": 410, "end_s": 415},
+    ],
+    gaps_acknowledged=True,
+    overrides={"right": {"score": 2, "reason": "Washed"}},
+    whole={"score": 2, "reason": "Seen"},
+    exclusions=["incomplete"],
+    incomplete_cause="poor-preparation",
+    comment="A comment",
+)
+
+
+@pytest.fixture
+def documents(db, tmp_path):
+    """The text of the PDF, and the groups of the SR."""
+
+    def documents(automatic, corrections=None, signed=None):
+        corrections, signed = corrections or Corrections(), signed or automatic
+        study = make_study((track_of([1.0]), automatic))
+        sign(study, signed, corrections_json=corrections.model_dump(mode="json"))
+        pdf = render_pdf(study.report, "Unit")
+        video = source(TimezoneOffsetFromUTC="+0900")
+        first = read_header(write_results([video], automatic, [], tmp_path, seed="1").report)
+        review = Review(automatic, corrections, signed, SIGNATURE)
+        files = write_signed(review, pdf, first, [first], tmp_path, seed="2")
+        for path in (files.report, files.pdf):
+            assert validation_errors(path) == []
+            written = read_header(path).dataset
+            assert (written.ContentDate, written.TimezoneOffsetFromUTC) == ("20260103", "+0900")
+        [page] = pdf_pages(pdf)
+        return page, groups_of(files.report)
+
+    return documents
+
+
+def test_every_correction_has_words():
+    """One without would be missing from the PDF and from the audit trail."""
+    for name in Corrections.model_fields:
+        assert corrections_in_words(Corrections(**{name: getattr(EVERYTHING, name)})), name
+
+
+def test_gaps_marks_and_answers(documents):
+    page, groups = documents(WITH_GAPS, EVERYTHING)
+    for words in (
+        "Part of the examination is missing. The signer has acknowledged this.",
+        "Video 3 never arrived. An unknown length is missing.",
+        "2:10.0 to 3:10.0, not colon",
+        "5:00.0 to 5:03.0, score 0; 6:50.0 to 6:55.0, washed off",
+        "Poor preparation",
+        "6:35",
+    ):
+        assert words in page
+    values = {name: values_of(group) for name, group in groups.items()}
+    overall = {"PART-MISSING": YES, "MISSING-ACK": YES, "INSPECTION": 395, "MARKED-END": 590}
+    assert values["Bowel preparation"].items() >= overall.items()
+    assert values["Bowel preparation"]["INCOMPLETE-CAUSE"] == "POOR-PREPARATION"
+    assert values["Missing part 1"] == {"START": 200, "MISSING-LENGTH": 31}
+    assert texts_of(groups["Missing part 2"], codes.REASON) == ["Video 3 never arrived."]
+    assert values["Marked stretch 1"] == {"START": 130, "END": 190, "MARK": "NOT-COLON"}
+    assert (values["Answer 1"]["ANSWER-SCORE"], values["Answer 2"]["ANSWER"]) == (0, "WASHED")
+    assert values["Right colon"]["VIEWS"] == 12
+
+
+def test_without_a_cecum_there_is_one_score(documents):
+    page, groups = documents(NO_CECUM)
+    assert "BBPS 2 for all that was seen" in page and "Not confirmed" in page
+    assert "Right" not in page
+    assert values_of(groups["Bowel preparation"])["BBPS-OVERALL"] == 2
+    assert "BBPS-SEGMENT" not in values_of(groups["Right colon"])
+
+
+def test_a_sigmoidoscopy_says_so(documents, tmp_path):
+    page, groups = documents(SIGMOIDOSCOPY)
+    assert "Sigmoidoscopy" in page and "Left colon" in page
+    assert not [words for words in ("Right colon", "Cecum", REPEAT_ADVICE) if words in page]
+    assert values_of(groups["Left colon"])["BBPS-SEGMENT"] == 1
+    assert b"SIGMOIDOSCOPY" in (tmp_path / "signed-report.dcm").read_bytes()
+
+
+def test_a_capsule_with_only_the_start_of_its_colon(documents):
+    page, groups = documents(CAPSULE_COLON)
+    assert "1:30 to 10:00" in page and "Right colon" not in page
+    assert values_of(groups["Bowel preparation"])["COLON-START"] == 90
