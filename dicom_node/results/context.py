@@ -118,12 +118,12 @@ class ResultContext(ObjectContext):
         is_multi_frame = self.sources[key_frame.recording].frame_count is not None
         return [int(key_frame.frame_number)] if is_multi_frame else None
 
-    def source_image(self, key_frame: KeyFrame) -> Dataset:
-        """An item of a Source Image Sequence, for an image that lies exactly over the frame."""
+    def source_image(self, key_frame: KeyFrame, *, on_its_pixels: bool) -> Dataset:
+        """An item of a Source Image Sequence."""
         source = reference(self.sources[key_frame.recording])
         if numbers := self.frame_numbers(key_frame):
             source.ReferencedFrameNumber = numbers
-        source.SpatialLocationsPreserved = "YES"
+        source.SpatialLocationsPreserved = "YES" if on_its_pixels else "NO"
         source.PurposeOfReferenceCodeSequence = [
             code_item(codes.DCM.SourceImageForImageProcessingOperation)
         ]

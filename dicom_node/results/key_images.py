@@ -27,7 +27,8 @@ def build_key_image(context: ResultContext, key_frame: KeyFrame, number: int) ->
     dataset.BodyPartExamined = "COLON"
     dataset.PatientOrientation = ""
     dataset.DerivationDescription = "Source frame with content that hides the mucosa outlined"
-    dataset.SourceImageSequence = [context.source_image(key_frame)]
+    is_as_stored = key_frame.stored_mask is None  # neither turned nor stretched
+    dataset.SourceImageSequence = [context.source_image(key_frame, on_its_pixels=is_as_stored)]
     dataset.ImageComments = _caption(context, key_frame)
     dataset.Rows, dataset.Columns = key_frame.mask.shape
     set_lossy_colour(dataset)

@@ -10,6 +10,7 @@ import numpy as np
 from highdicom import AlgorithmIdentificationSequence
 from highdicom.color import CIELabColor
 from highdicom.seg import SegmentDescription
+from numpy.typing import NDArray
 from pydicom import Dataset
 from pydicom.pixels import pack_bits
 from pydicom.sr.codedict import codes as standard
@@ -63,7 +64,7 @@ def build_segmentation(
         for position, key_frame in enumerate(key_frames, 1)
     ]
 
-    masks = np.stack([key_frame.mask for key_frame in key_frames])
+    masks = np.stack([stored_mask(key_frame) for key_frame in key_frames])
     dataset.NumberOfFrames, dataset.Rows, dataset.Columns = masks.shape
     dataset.SamplesPerPixel, dataset.PhotometricInterpretation = 1, "MONOCHROME2"
     dataset.BitsAllocated = dataset.BitsStored = 1
@@ -72,6 +73,11 @@ def build_segmentation(
     dataset.LossyImageCompression = "01" if is_lossy else "00"
     dataset.add_new("PixelData", "OB", pack_bits(masks.astype(np.uint8)))
     return dataset
+
+
+def stored_mask(key_frame: KeyFrame) -> NDArray[np.bool_]:
+    """A viewer lays it over the source's pixels, and then turns and stretches the two alike."""
+    return key_frame.mask if key_frame.stored_mask is None else key_frame.stored_mask
 
 
 def _describe_segment(context: ResultContext) -> SegmentDescription:
@@ -107,7 +113,7 @@ def _set_dimensions(dataset: Dataset, organisation_uid: str) -> None:
 def _describe_frame(context: ResultContext, key_frame: KeyFrame, position: int) -> Dataset:
     derivation = item(
         DerivationCodeSequence=[code_item(standard.cid7203.SegmentationImageDerivation)],
-        SourceImageSequence=[context.source_image(key_frame)],
+        SourceImageSequence=[context.source_image(key_frame, on_its_pixels=True)],
     )
     content = item(TemporalPositionIndex=position, DimensionIndexValues=[SEGMENT_NUMBER, position])
     return item(

@@ -20,7 +20,7 @@ from dicom_node.results import codes
 from dicom_node.results.context import Patient, ResultContext, Series, save_object
 from dicom_node.results.measurements import Group, finding_groups, procedure_code, stretch_group
 from dicom_node.results.report import measurement_group, measurement_report
-from ml.findings import DISCLAIMER, Corrections, Findings
+from ml.findings import DISCLAIMER, Corrections, Findings, automatic_scores
 
 _REPORT = Series("SR", 9004, "Bowel preparation report, signed")
 _PDF = Series("DOC", 9005, "Bowel preparation report, signed (PDF)")
@@ -139,6 +139,10 @@ def _recordings(automatic_report: Dataset) -> list[Dataset]:
 
 def _reviewed_groups(review: Review) -> list[Group]:
     automatic, corrections = review.automatic, review.corrections
+    scores = automatic_scores(automatic, review.findings)
+    known = [score for score in scores.values() if score is not None]
+    total = sum(known) if len(known) == len(scores) else None
+    whole = review.findings.automatic_score  # of the same stretch as the signed score
     groups = list(finding_groups(review.findings, _NOTICE))
     overall = groups[0]
     overall.answers.append((codes.AUTOMATIC_VERDICT, codes.VERDICTS[automatic.verdict]))
@@ -151,8 +155,8 @@ def _reviewed_groups(review: Review) -> list[Group]:
     if corrections.complete:
         overall.answers.append((codes.CONFIRMED_COMPLETE, codes.YES_NO[True]))
     overall.numbers += [
-        (codes.AUTOMATIC_TOTAL, automatic.total, codes.ZERO_TO_NINE),
-        (codes.AUTOMATIC_SCORE, automatic.score, codes.ZERO_TO_THREE),
+        (codes.AUTOMATIC_TOTAL, total, codes.ZERO_TO_NINE),
+        (codes.AUTOMATIC_SCORE, automatic.score if whole is None else whole, codes.ZERO_TO_THREE),
         (codes.MARKED_END, corrections.end_s, codes.SECONDS),
     ]
     overall.texts += [
@@ -161,9 +165,10 @@ def _reviewed_groups(review: Review) -> list[Group]:
         (codes.AMENDMENT_REASON, review.signature.amendment_reason),
     ]
     for group in groups:
-        if group.segment and automatic.segments:
-            score = automatic.segments[group.segment].score
-            group.numbers.append((codes.AUTOMATIC_SCORE, score, codes.ZERO_TO_THREE))
+        if group.segment:
+            group.numbers.append(
+                (codes.AUTOMATIC_SCORE, scores[group.segment], codes.ZERO_TO_THREE)
+            )
         if group.segment and (override := corrections.overrides.get(group.segment)):
             group.texts.append((codes.OVERRIDE_REASON, override.reason))
     return [*groups, *_marks_and_answers(corrections)]

@@ -14,7 +14,7 @@ from dicom_node.joining import as_sent
 from dicom_node.results.context import Patient, ResultContext, save_object
 from dicom_node.results.key_images import build_key_image
 from dicom_node.results.report import Evidence, build_report
-from dicom_node.results.segmentation import build_segmentation
+from dicom_node.results.segmentation import build_segmentation, stored_mask
 from ml.findings import Findings, KeyFrame
 
 
@@ -80,5 +80,5 @@ def _by_source(key_frames: Sequence[KeyFrame]) -> list[list[KeyFrame]]:
     unique = {(each.recording, each.frame_number): each for each in key_frames}
     groups = defaultdict(list)
     for _, key_frame in sorted(unique.items()):
-        groups[key_frame.recording, key_frame.mask.shape].append(key_frame)
+        groups[key_frame.recording, stored_mask(key_frame).shape].append(key_frame)
     return list(groups.values())

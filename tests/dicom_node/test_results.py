@@ -214,6 +214,18 @@ def test_a_class_activation_map_is_called_one(tmp_path, findings, architecture, 
     assert_valid(files)
 
 
+def test_a_turned_frame_is_shown_upright_and_segmented_as_stored(tmp_path):
+    video, stored = source(), key_frame(2)
+    upright = {"image": np.rot90(stored.image), "mask": np.rot90(stored.mask)}
+    turned = replace(stored, **upright, stored_mask=stored.mask)
+    files = write_results([video], COLONOSCOPY, [turned], tmp_path, seed="1")
+    assert np.array_equal(masks_of(files.segmentations[0], video, [2])[0], stored.mask)
+    image = pydicom.dcmread(files.key_images[0])
+    assert image.pixel_array.shape == (COLUMNS, ROWS, 3)
+    assert image.SourceImageSequence[0].SpatialLocationsPreserved == "NO"
+    assert_valid(files)
+
+
 def test_without_key_frames_there_is_only_a_report(tmp_path):
     files = write_results([source()], NOTHING_SCORED, [], tmp_path, seed="1")
     assert files.paths == [files.report] == list(tmp_path.iterdir())
@@ -299,6 +311,17 @@ def test_a_single_frame_source_is_cited_without_a_frame_number(tmp_path):
     for path in files.key_images + files.segmentations:
         assert "ReferencedFrameNumber" not in {e.keyword for e in pydicom.dcmread(path).iterall()}
     assert_valid(files)
+
+
+def test_a_name_in_iso_2022_ir_58_reaches_the_report(tmp_path):
+    name = b"Wang^Li=" + b"^".join(b"\x1b$)A" + each.encode("gb2312") for each in "王丽")
+    placeholder, path = "Q" * len(name), tmp_path / "source.dcm"
+    dataset(SpecificCharacterSet=["", "ISO 2022 IR 58"], PatientName=placeholder).save_as(
+        path, enforce_file_format=True
+    )
+    path.write_bytes(path.read_bytes().replace(placeholder.encode(), name))
+    files = write_results([read_header(path)], COLONOSCOPY, [], tmp_path, seed="1")
+    assert pydicom.dcmread(files.report).PatientName == "Wang^Li=王^丽"
 
 
 def predecessors_of(path):

@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 from django.utils import dateformat, timezone
 from django.utils.text import capfirst
 
-from ml.findings import DISCLAIMER, Gap
+from ml.findings import DISCLAIMER, Gap, automatic_scores
 from webapp.review import wording
 from webapp.storage import open_object
 from webapp.studies.models import Report, Study
@@ -89,7 +89,7 @@ def _findings(report: Report) -> dict[str, Any]:
             {
                 "name": f"{name.capitalize()} colon",
                 "score": each.score,
-                "automatic": automatic.segments[name].score if automatic.segments else None,
+                "automatic": automatic_scores(automatic, findings)[name],
                 "span": span(each),
                 "rule": f"{each.rule} {wording.doubt(each)}".strip(),
             }

@@ -8,12 +8,15 @@ from dicom_node.header import read_header
 from dicom_node.results import codes
 from dicom_node.results.signed import Review, Signature, write_signed
 from dicom_node.results.writer import write_results
-from ml.findings import Corrections
+from ml.corrections import correct
+from ml.findings import Corrections, Procedure
+from ml.scoring import score_track
 from tests.dicom_node.objects import validation_errors
 from tests.dicom_node.test_results import groups_of, source, texts_of, values_of
 from tests.findings import CAPSULE_COLON, NO_CECUM, SIGMOIDOSCOPY, WITH_GAPS
+from tests.ml import tracks
 from tests.webapp.made import make_study, sign, track_of
-from tests.webapp.review.reviewing import pdf_pages
+from tests.webapp.review.reviewing import BUNDLE, capsule, pdf_pages
 from webapp.review.pdf import render_pdf
 from webapp.review.wording import REPEAT_ADVICE, corrections_in_words
 
@@ -112,3 +115,33 @@ def test_a_capsule_with_only_the_start_of_its_colon(documents):
     page, groups = documents(CAPSULE_COLON)
     assert "1:30 to 10:00" in page and "Right colon" not in page
     assert values_of(groups["Bowel preparation"])["COLON-START"] == 90
+
+
+def test_a_capsule_keeps_the_models_segment_scores_once_landmarks_are_placed(documents):
+    track, automatic = capsule((0.3, 0.95, 0.8, 0.95))
+    overrides = {"right": {"score": 1, "reason": "Foam"}}
+    corrections = Corrections(landmarks_s=(600, 1200, 1800), overrides=overrides)
+    signed = correct(automatic, corrections, lambda: (track, BUNDLE))
+    page, groups = documents(automatic, corrections, signed)
+    assert "Right colon 1 3 10:00" in page and "Transverse colon 2 2 20:00" in page
+    assert (
+        values_of(groups["Right colon"]).items() >= {"CCCLEAR-SEGMENT": 1, "AUTO-SCORE": 3}.items()
+    )
+    assert values_of(groups["Bowel preparation"])["AUTO-TOTAL"] == 8
+
+
+@pytest.mark.parametrize(
+    ("is_confirmed", "words", "code"),
+    [(False, "Cecum Recognised", "RECOGNISED"), (True, "Cecum Confirmed", "GIVEN")],
+)
+def test_moving_a_flexure_does_not_confirm_the_cecum(documents, is_confirmed, words, code):
+    track = tracks.colonoscopy(("cecum", 16), (3, 184), ("outside", 6))
+    automatic = score_track(track, Procedure.COLONOSCOPY, BUNDLE)
+    cecum_s, flexure_s, other_s = (each.time_s for each in automatic.landmarks.values())
+    moved = cecum_s, flexure_s + 5, other_s
+    corrections = Corrections(landmarks_s=moved, cecum_confirmed=is_confirmed)
+    signed = correct(automatic, corrections, lambda: (track, BUNDLE))
+    page, groups = documents(automatic, corrections, signed)
+    assert words in page
+    assert values_of(groups["Bowel preparation"])["CECUM"] == code
+    assert values_of(groups["Right colon"])["START-SOURCE"] == code
