@@ -4,6 +4,7 @@ from django.urls import include, path
 
 APPS = [
     "worklist",
+    "studies",
     "review",
     "playback",
     "uploads",

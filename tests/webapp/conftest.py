@@ -24,6 +24,11 @@ def objects(settings, tmp_path):
     return settings.MEDIA_ROOT
 
 
+@pytest.fixture(autouse=True)
+def no_quiet_period(monkeypatch):
+    monkeypatch.setenv("CLEARLUMEN_QUIET_SECONDS", "0")
+
+
 @pytest.fixture
 def stored(objects):
     return lambda folder: [path for path in (objects / folder).rglob("*") if path.is_file()]

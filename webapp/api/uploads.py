@@ -8,7 +8,6 @@ from ninja import File, Form, Router, Status, UploadedFile
 from ninja.errors import HttpError
 
 from dicom_node.header import is_dicom
-from dicom_node.wrapping import StudyDetails
 from webapp.api.access import Bearer, Request, audit
 from webapp.api.forms import causes
 from webapp.api.schemas import PROBLEMS, Problem, UploadOut, Video
@@ -16,28 +15,27 @@ from webapp.api.scopes import Scope
 from webapp.audit.actions import Action
 from webapp.audit.trail import address_of
 from webapp.uploads import transfer
+from webapp.uploads.batches import head_of
 from webapp.uploads.forms import VideoForm
 from webapp.uploads.models import Upload
 
 router = Router(auth=Bearer(Scope.UPLOAD), tags=[Scope.UPLOAD.value])
 
 
-def _details(video: Video) -> StudyDetails:
+def _checked(video: Video) -> VideoForm:
     form = VideoForm(video.model_dump(mode="json", exclude_none=True))
     if not form.is_valid():
         raise HttpError(422, f"The file is not DICOM. {causes(form)}")
-    return form.details()
+    return form
 
 
 @router.post("/uploads", response={202: UploadOut, 413: Problem, 507: Problem, **PROBLEMS})
 def upload_file(request: Request, file: File[UploadedFile], video: Form[Video]) -> Status[Upload]:
     """The file is durable once this answers. Ask for the upload until it names its study."""
     path = Path(cast(TemporaryUploadedFile, file).temporary_file_path())
-    size = path.stat().st_size
-    transfer.check_size(size)
-    details = None if is_dicom(path) else _details(video)
-    sender = request.auth.owner.username
-    upload = transfer.begin(file.name or "", size, details, sender, address_of(request))
+    plain = None if is_dicom(path) else _checked(video)
+    asked = {"sender": request.auth.owner.username, "address": address_of(request)}
+    upload = transfer.begin(file.name or "", path.stat().st_size, plain, head_of(path), **asked)
     return Status(202, transfer.append(upload, 0, path))
 
 

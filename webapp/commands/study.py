@@ -9,14 +9,21 @@ from ml.errors import InputError
 from webapp.commands.shared import database, operator, print_table
 
 if TYPE_CHECKING:
+    from django.forms import Form
+
     from webapp.studies.models import Study
 
 COLUMNS = ("id", "study_uid", "state", "procedure", "verdict", "reason")
 
+with_reason = click.option("--reason", required=True, help="Why. It goes in the audit trail.")
+
 
 @click.group()
 def command() -> None:
-    """List the studies received, or retry a failed one."""
+    """List the studies received; retry, correct or withdraw one.
+
+    STUDY is a Study Instance UID, or an ID from `study list`.
+    """
 
 
 @command.command("list")
@@ -52,19 +59,86 @@ def _summary(study: "Study") -> dict[str, Any]:
 @command.command()
 @click.argument("study")
 def retry(study: str) -> None:
-    """Analyse a failed or skipped study again, or send an undelivered result now.
-
-    STUDY is its Study Instance UID, or its ID from `study list`.
-    """
+    """Analyse a failed or skipped study again, or send an undelivered result now."""
     with database():
         from webapp.studies import outcomes
-        from webapp.studies.models import Study
 
-        found = Study.objects.filter(**{"pk" if study.isdecimal() else "uid": study})
-        ids = list(found.order_by("id").values_list("id", flat=True))
-        if not ids:
-            raise InputError(f"there is no study {study!r}")
-        if len(ids) > 1:
-            raise InputError(f"several studies have that UID; give one of their IDs: {ids}")
-        outcomes.retry(ids[0], actor=operator())
-    click.echo(f"Study {ids[0]} is queued.")
+        outcomes.retry(pk := _find(study).pk, actor=operator())
+    click.echo(f"Study {pk} is queued.")
+
+
+@command.command()
+@click.argument("study")
+@with_reason
+def withdraw(study: str, reason: str) -> None:
+    """Take a study out of the lists and rates, and tell the archives that hold its result.
+
+    They are sent the reason, so name no patient in it.
+    """
+    with database():
+        from webapp.studies import misfiled
+
+        misfiled.withdraw(pk := _find(study).pk, _checked(reason), actor=operator())
+    click.echo(f"Study {pk} is withdrawn.")
+
+
+@command.command()
+@click.argument("study")
+@with_reason
+def reinstate(study: str, reason: str) -> None:
+    """Bring a withdrawn study back, and analyse it afresh."""
+    with database():
+        from webapp.studies import misfiled
+
+        misfiled.reinstate(pk := _find(study).pk, _checked(reason), actor=operator())
+    click.echo(f"Study {pk} is queued.")
+
+
+@command.command("correct-patient")
+@click.argument("study")
+@click.option("--family-name")
+@click.option("--given-name")
+@click.option("--patient-id")
+@click.option("--issuer", help="The issuer of the ID.")
+@click.option("--birth-date", metavar="YYYY-MM-DD")
+@click.option("--sex", metavar="F|M|O")
+@with_reason
+def correct_patient(study: str, **options: str | None) -> None:
+    """File a study under other details, and tell the archives that hold its result.
+
+    A detail that is left out stays as it is, and an empty one is cleared.
+    """
+    with database():
+        from webapp.studies import misfiled
+        from webapp.studies.forms import CorrectionForm
+
+        found = _find(study)
+        given = {name: value for name, value in options.items() if value is not None}
+        form = CorrectionForm(found, CorrectionForm.filed_as(found) | given)
+        reason = _valid(form)["reason"]
+        misfiled.correct_patient(found, form.patient(), reason, actor=operator())
+    click.echo(f"The patient of study {found.pk} is corrected.")
+
+
+def _find(study: str) -> "Study":
+    from webapp.studies.models import Study
+
+    found = list(Study.objects.filter(**{"pk" if study.isdecimal() else "uid": study}))
+    if not found:
+        raise InputError(f"there is no study {study!r}")
+    if len(found) > 1:
+        ids = sorted(each.pk for each in found)
+        raise InputError(f"several studies have that UID; give one of their IDs: {ids}")
+    return found[0]
+
+
+def _checked(reason: str) -> str:
+    from webapp.studies.forms import ReasonForm
+
+    return _valid(ReasonForm({"reason": reason}))["reason"]
+
+
+def _valid(form: "Form") -> dict[str, Any]:
+    for name, errors in form.errors.items():
+        raise InputError(f"--{name.replace('_', '-')}: {errors[0]}")
+    return form.cleaned_data

@@ -18,7 +18,8 @@ from webapp.studies.models import Origin, Study
 EXPECTED_FOR = timedelta(days=1)  # an archive may go on sending after we have stopped waiting
 
 
-def receive_from_peer(received: ReceivedObject, peer: Peer) -> None:
+def receive_from_peer(received: ReceivedObject, peer: Peer) -> Study | None:
+    """Returns the study if the object was pushed."""
     path, header, address = received.path, received.header, received.caller.address
     asked = PulledStudy.objects.filter(
         uid=header.study_uid,
@@ -29,8 +30,8 @@ def receive_from_peer(received: ReceivedObject, peer: Peer) -> None:
         asked = asked.exclude(state=PulledStudy.State.FETCHED)
     if wanted := asked.select_related("pull__peer").order_by("asked_at").last():
         receive_pulled(wanted, path, header, peer.ae_title, address)
-    else:
-        receive(path, header, Sender(peer.ae_title, address, Origin.PUSHED, peer))
+        return None
+    return receive(path, header, Sender(peer.ae_title, address, Origin.PUSHED, peer))
 
 
 def receive_pulled(

@@ -1,4 +1,4 @@
-"""A study gets no verdict while an archive lists a recording of it that has not come."""
+"""A study waits for the recordings that an archive lists. One that never comes is a gap."""
 
 from collections.abc import Iterable, Set
 
@@ -7,13 +7,14 @@ from django.db import transaction
 from dicom_node.contents import Contents
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
-from webapp.celery import Queue, wake
-from webapp.pulls.models import AwaitedSeries, PulledStudy
-from webapp.studies.delivery import withdraw_result
-from webapp.studies.models import Instance, Origin, State, Study
-from webapp.studies.outcomes import fail, skip
+from webapp.pulls.models import AwaitedSeries, Pull, PulledStudy
+from webapp.studies.gaps import state_gaps
+from webapp.studies.models import Instance, KnownGap, Origin, Study
+from webapp.studies.outcomes import reassess, skip
 
+NEVER_CAME = "The archive lists {} that could not be fetched."
 INCOMPLETE = "The archive lists a recording that has not come. It is scored once the rest is here."
+_GOING_ON = (Pull.State.RUNNING, Pull.State.PAUSED)
 
 
 def uids_here(study_uid: str) -> set[str]:
@@ -34,14 +35,14 @@ def expect(study_uid: str, contents: Iterable[Contents], here: Set[str]) -> None
         )
         for each in contents
     )
-    _analyse_if_complete(study)
+    _reassess_if_complete(study)
 
 
 @transaction.atomic
 def has_come(study_uid: str, series_uid: str) -> None:
     study = _locked(study_uid)
     AwaitedSeries.objects.filter(study_uid=study_uid, uid=series_uid).delete()
-    _analyse_if_complete(study)
+    _reassess_if_complete(study)
 
 
 @transaction.atomic
@@ -49,44 +50,58 @@ def give_up(study_uid: str, cause: str) -> None:
     if not (study := _locked(study_uid)):
         return
     record(Action.FAILED, SYSTEM, study, detail=f"Not all of it could be pulled. {cause}")
-    if _lacks_a_recording(study):
-        withdraw_result(study, INCOMPLETE)
-        study.state, study.reason = State.FAILED, INCOMPLETE
-        study.due_at = study.claimed_by = study.claimed_at = None
-        study.save()
+    if _state_gaps(study) or study.reason == INCOMPLETE:
+        reassess(study, "The archive lists a recording that has not come.")
 
 
 @transaction.atomic
 def hold_back(claimed: Study) -> bool:
-    """End the claim on a study that is incomplete. Under the lock, so `has_come` cannot miss it."""
-    _locked(claimed.uid)
-    if not _lacks_a_recording(claimed):
+    """End the claim while the rest is asked for. Under the lock, so `has_come` cannot miss it."""
+    if claimed.namesake or not (study := _locked(claimed.uid)):
         return False
-    still_asked_for = PulledStudy.objects.filter(uid=claimed.uid, state=PulledStudy.State.WAITING)
-    (skip if still_asked_for.exists() else fail)(claimed, INCOMPLETE)
-    return True
+    still_asked_for = PulledStudy.objects.filter(
+        uid=study.uid, state=PulledStudy.State.WAITING, pull__state__in=_GOING_ON
+    )
+    if _missing(study) and still_asked_for.exists():
+        skip(claimed, INCOMPLETE)
+        return True
+    _state_gaps(study)
+    return False
+
+
+@transaction.atomic
+def stop_waiting(pull: Pull) -> None:
+    """It has stopped, so its studies are scored with their gaps."""
+    uids = pull.studies.filter(state=PulledStudy.State.WAITING).values("uid")
+    for study in Study.objects.select_for_update().filter(uid__in=uids, reason=INCOMPLETE):
+        reassess(study, "The pull has stopped.")
 
 
 def _locked(study_uid: str) -> Study | None:
     return Study.objects.select_for_update().filter(uid=study_uid, namesake=0).first()
 
 
-def _lacks_a_recording(study: Study) -> bool:
+def _missing(study: Study) -> list[str]:
+    """A phrase for each series that lacks a recording, or may."""
     if not (awaited := list(AwaitedSeries.objects.filter(study_uid=study.uid))):
-        return False
+        return []
     # What the archive does not list may well be what was pushed, or fetched whole before.
-    if study.origin == Origin.PULLED and not study.result and any(each.count for each in awaited):
-        return True
-    here = uids_here(study.uid)
-    return any(
-        len(here) < (each.count or 0) or not here.issuperset(each.recording_uids)
-        for each in awaited
-    )
+    is_unproven = study.origin == Origin.PULLED and (study.gaps or not study.result)
+    here, phrases = uids_here(study.uid), []
+    for each in awaited:
+        if count := len(set(each.recording_uids) - here):
+            phrases.append("a recording" if count == 1 else f"{count} recordings")
+        elif each.count and (is_unproven or len(here) < each.count):
+            phrases.append("objects of a series")
+    return phrases
 
 
-def _analyse_if_complete(study: Study | None) -> None:
-    if study and study.reason == INCOMPLETE and not _lacks_a_recording(study):
-        study.owe_afresh()
-        study.state, study.reason = State.RECEIVED, ""
-        study.save()
-        wake(Queue.ANALYSIS)
+def _state_gaps(study: Study) -> bool:
+    which = {"study_uid": study.uid, "origin": Origin.PULLED}
+    gaps = [KnownGap(**which, cause=NEVER_CAME.format(each)) for each in _missing(study)]
+    return state_gaps(KnownGap.objects.filter(**which), gaps)
+
+
+def _reassess_if_complete(study: Study | None) -> None:
+    if study and not _missing(study) and (_state_gaps(study) or study.reason == INCOMPLETE):
+        reassess(study, "Nothing that the archive lists is missing any more.")

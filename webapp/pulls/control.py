@@ -7,9 +7,12 @@ from ml.errors import InputError
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
 from webapp.celery import Queue, wake
+from webapp.peers.models import Peer
+from webapp.pulls import awaiting
 from webapp.pulls.models import Pull, PulledStudy
 
 State = Pull.State
+ASKED_BY = ("peer", "first_day", "last_day", "modalities", "description")
 # The state that each change leads to, and those from which it does.
 CHANGES = {
     "pause": (State.PAUSED, {State.RUNNING}),
@@ -20,6 +23,11 @@ CHANGES = {
 
 @transaction.atomic
 def start(pull: Pull, *, actor: str, address: str = "") -> Pull:
+    """Asking again for a pull that is still running gives that one."""
+    Peer.objects.select_for_update().get(pk=pull.peer_id)
+    same = {name: getattr(pull, name) for name in ASKED_BY}
+    if running := Pull.objects.filter(state=State.RUNNING, **same).first():
+        return running
     pull.started_by, pull.due_at = actor, timezone.now()
     pull.save()
     asked = {
@@ -49,5 +57,7 @@ def change(pull_id: int, how: str, *, actor: str, address: str = "") -> None:
             state=PulledStudy.State.WAITING, attempts=0, due_at=now
         )
         wake(Queue.DELIVERY)
+    elif state == State.CANCELLED:
+        awaiting.stop_waiting(pull)
     old, new, detail = {"state": pull.state}, {"state": state.value}, f"Pull {pull.pk}."
     record(Action.PULL_CHANGED, actor, address=address, detail=detail, old=old, new=new)

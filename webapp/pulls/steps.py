@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from dicom_node.archive import Archive
+from dicom_node.archive import Archive, UnknownDestinationError
 from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
 from dicom_node.search import find_studies
 from dicom_node.spool import LowDiskError
@@ -38,10 +38,21 @@ def take_step(pull: Pull) -> None:
             raise TurnedAwayError(f"{pull.peer} has been removed.")
         archive = archive_of(pull.peer, spool(scratch_folder()))
         (_search if pull.is_searching else _fetch_next)(pull, archive)
+    except UnknownDestinationError as error:
+        if _has_sent_before(pull):  # so it knows us, and the node is only away
+            postpone(pull, str(error))
+        else:
+            _end(pull, Pull.State.FAILED, str(error))
     except RetriableDicomError as error:
         postpone(pull, str(error))
     except DicomError as error:
         _end(pull, Pull.State.FAILED, str(error))
+
+
+def _has_sent_before(pull: Pull) -> bool:
+    asked = PulledStudy.objects.filter(pull__peer=pull.peer, asked_at__isnull=False)
+    came = Study.objects.filter(origin=Origin.PULLED, uid__in=asked.values("uid"))
+    return asked.filter(state=PulledStudy.State.FETCHED).exists() or came.exists()
 
 
 def postpone(pull: Pull, cause: str) -> None:
@@ -118,3 +129,4 @@ def _end(pull: Pull, state: Pull.State, reason: str = "") -> None:
     if pull.release(reason=reason) and running.update(state=state):
         detail = f"Pull {pull.pk} from {pull.peer}: {reason or progress_of(pull)}"
         record(Action.PULL_ENDED, SYSTEM, detail=detail)
+        awaiting.stop_waiting(pull)

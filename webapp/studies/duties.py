@@ -3,8 +3,8 @@ from functools import partial
 from webapp.bundles.active import worker_model
 from webapp.celery import Queue
 from webapp.processes.duties import Duty, stall_limit
-from webapp.studies import delivery, outcomes
-from webapp.studies.models import Delivery, State, Study
+from webapp.studies import delivery, lifecycle, outcomes
+from webapp.studies.models import Delivery, Study
 
 
 def _analyse(study: Study) -> None:
@@ -24,8 +24,8 @@ DUTIES = [
         Study,
         _analyse,
         recover=partial(outcomes.try_again, cause="The worker died or hung during the analysis."),
-        hand_back=outcomes.hand_back,
-        on_claim={"state": State.ANALYSING, "reason": "", "progress": 0},
+        hand_back=lifecycle.hand_back,
+        on_claim=lifecycle.ON_CLAIM,
         rank=0,
         patience=stall_limit(),
     ),

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from django.db.models import QuerySet
 from django.utils.timezone import now
 
 from ml.findings import Gap
@@ -25,4 +26,16 @@ def note_damage(study: Study, instance_uids: Collection[str]) -> None:
 
 
 def _rows(study: Study) -> list[KnownGap]:
-    return [] if study.namesake else list(KnownGap.objects.filter(study_uid=study.uid))
+    if study.namesake:
+        return []
+    here = study.instances.values("uid")
+    return list(KnownGap.objects.filter(study_uid=study.uid).exclude(instance_uid__in=here))
+
+
+def state_gaps(stored: QuerySet[KnownGap], gaps: list[KnownGap]) -> bool:
+    """Put these gaps in the place of those. True if that changes what is missing."""
+    if sorted(stored.values_list("cause", flat=True)) == sorted(gap.cause for gap in gaps):
+        return False
+    stored.delete()
+    KnownGap.objects.bulk_create(gaps)
+    return True

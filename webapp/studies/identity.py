@@ -16,13 +16,29 @@ from dicom_node.video import EncapsulatedVideo
 if TYPE_CHECKING:
     from webapp.studies.models import Study
 
+PATIENT_FIELDS = (
+    "patient_name",
+    "patient_id",
+    "patient_id_issuer",
+    "patient_birth_date",
+    "patient_sex",
+)
+
 
 def same_patient(study: "Header | Study", other: "Header | Study") -> bool:
-    """The IDs are equal, and nothing else that both state differs."""
+    """The IDs are equal, and nothing else that both state differs.
+
+    Without an ID, only the accession number and the day tell two examinations apart.
+    """
     details = [
         (study.patient_id_issuer, other.patient_id_issuer),
         (study.patient_birth_date, other.patient_birth_date),
     ]
+    if not study.patient_id.strip():
+        details += [
+            (study.accession_number, other.accession_number),
+            (study.study_date, other.study_date),
+        ]
     return (
         study.patient_id == other.patient_id
         and all(ours == theirs for ours, theirs in details if ours and theirs)

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from dicom_node.image_series import FEWEST_BESIDE_A_RECORDING
+from dicom_node.image_series import FEWEST_BESIDE_A_RECORDING, FEWEST_BESIDE_CAPSULE_FRAMES
+from ml.findings import Procedure
 from webapp.recordings import SENT_RECORDING_KINDS
 from webapp.studies.models import Study
 
@@ -19,5 +20,7 @@ def quiet_spell(study: Study) -> timedelta:
 
 def images_may_count(study: Study) -> bool:
     """Asked for every image, so it never reads more than a fixed number of rows."""
-    kinds = study.instances.values_list("kind", flat=True)[:FEWEST_BESIDE_A_RECORDING]
-    return len(kinds) == FEWEST_BESIDE_A_RECORDING or set(kinds).isdisjoint(SENT_RECORDING_KINDS)
+    is_colonoscopy = study.procedure == Procedure.COLONOSCOPY
+    fewest = FEWEST_BESIDE_A_RECORDING if is_colonoscopy else FEWEST_BESIDE_CAPSULE_FRAMES
+    kinds = study.instances.values_list("kind", flat=True)[:fewest]
+    return len(kinds) == fewest or set(kinds).isdisjoint(SENT_RECORDING_KINDS)

@@ -3,43 +3,43 @@
 import filecmp
 import logging
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import Q
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
-from dicom_node.header import Header
+from dicom_node.header import Header, Kind, parse_header
 from dicom_node.image_series import may_be_capsule_frame
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record, record_unless_repeated
-from webapp.celery import Queue, wake
 from webapp.operations.retention.returning import has_pixels_of, put_back, reopen_if_whole
 from webapp.peers.models import Peer
 from webapp.recordings import RECORDING_KINDS
-from webapp.storage import Keeping, local_copies
-from webapp.studies.delivery import owe_deliveries, withdraw_result
+from webapp.storage import Keeping, local_copies, open_object
+from webapp.studies import lifecycle
+from webapp.studies.delivery import owe_deliveries, supersede_result
 from webapp.studies.endoscopists import endoscopist_named
-from webapp.studies.identity import same_patient, same_pixels
+from webapp.studies.identity import PATIENT_FIELDS, same_pixels
 from webapp.studies.image_arrival import images_may_count, quiet_spell
 from webapp.studies.models import Instance, Origin, State, Study
+from webapp.studies.namesakes import conflict, is_filed_under, succeed_withdrawn
+from webapp.studies.outcomes import reassess
+from webapp.studies.senders import quiet_period
 
 logger = logging.getLogger(__name__)
 
 HEADER_FIELDS = [
-    "patient_id",
-    "patient_id_issuer",
-    "patient_name",
-    "patient_birth_date",
-    "patient_sex",
+    *PATIENT_FIELDS,
     "accession_number",
     "study_date",
     "description",
     "physician",
     "device",
 ]
-OTHER_PATIENT = "Its Study Instance UID already belongs to another patient, so it is held apart."
-OTHER_CONTENT = "Another object already has its SOP Instance UID, so it is held apart."
+LATE = "A late recording arrived."
 MANY_IMAGES = "Single images. They are listed here at most once a minute."
 
 
@@ -49,6 +49,7 @@ class Sender:
     address: str
     origin: Origin
     peer: Peer | None = None
+    analyse_at: datetime | None = None  # if it knows that more is to come
 
 
 def receive(path: Path, header: Header, sender: Sender) -> Study | None:
@@ -83,7 +84,7 @@ def _same_uid(header: Header) -> list[Instance]:
     instances = Instance.objects.select_related("study").filter(
         study__uid=header.study_uid, uid=header.instance_uid, replaced=False
     )
-    return [instance for instance in instances if same_patient(instance.study, header)]
+    return [instance for instance in instances if is_filed_under(instance.study, header)]
 
 
 def _is_copy(earlier: Instance, name: str) -> bool:
@@ -91,13 +92,15 @@ def _is_copy(earlier: Instance, name: str) -> bool:
         with local_copies([name]) as [path]:
             return has_pixels_of(earlier, path)
     with local_copies([earlier.file.name, name]) as (first, second):
-        if _is_unreadable(earlier.study):
+        if _is_unreadable(earlier):
             return filecmp.cmp(first, second, shallow=False)  # here a mended header counts
         return same_pixels(first, second)
 
 
-def _is_unreadable(study: Study) -> bool:
-    return study.state == State.FAILED and study.result_id is None and not study.namesake
+def _is_unreadable(instance: Instance) -> bool:
+    study = instance.study
+    has_failed = study.state == State.FAILED and study.result_id is None
+    return not study.namesake and (instance.damaged or has_failed)
 
 
 def _note_copy(study: Study, header: Header, sender: Sender) -> None:
@@ -112,7 +115,7 @@ def _take_back(removed: Instance, copy: Instance, header: Header, sender: Sender
     put_back(removed, copy)
     _record(Action.RECEIVED, study, header, sender, "Video that retention had removed.")
     if reopen_if_whole(study):
-        _start_again(study, header)
+        _start_again(study, header, sender)
     study.save()
     _return_results_to_sender(study, sender)
 
@@ -127,7 +130,8 @@ def _is_scored(study: Study, header: Header) -> bool:
 def _file(instance: Instance, header: Header, sender: Sender) -> None:
     study = _choose_study(header, sender)
     instance.study = study
-    if study.instances.filter(uid=instance.uid, replaced=False).update(replaced=True):
+    is_mended = Q(uid=instance.uid) | Q(pk__in=_damaged_exports(study, header))
+    if study.instances.filter(is_mended, replaced=False).update(replaced=True):
         note = "It replaces the copy that failed, which is kept."
     else:
         note = ""
@@ -138,53 +142,71 @@ def _file(instance: Instance, header: Header, sender: Sender) -> None:
     logger.log(level, "Received %s of %s from %s", instance, study, sender.name)
 
     for field, value in _details(header).items():
-        setattr(study, field, getattr(study, field) or value)
+        if not (study.former_patients and field in PATIENT_FIELDS):  # what was cleared stays so
+            setattr(study, field, getattr(study, field) or value)
     study.performed_on = study.study_date or study.performed_on
     study.endoscopist = study.endoscopist or endoscopist_named(study.physician)
     is_first = not study.instances.exclude(pk=instance.pk).exists()
     is_scored = _is_scored(study, header)
+    may_explain_a_gap = header.kind is Kind.STILL and study.gaps
     if study.namesake and is_first:
         record(Action.HELD, SYSTEM, study, detail=study.reason)
-    elif reopen_if_whole(study) or is_scored or is_first:
-        _start_again(study, header)
+    elif reopen_if_whole(study) or is_scored or is_first or may_explain_a_gap:
+        _start_again(study, header, sender)
     study.save()
     if is_scored:
         _return_results_to_sender(study, sender)
 
 
-def _start_again(study: Study, header: Header) -> None:
-    withdraw_result(study)
-    if study.namesake:
-        study.state, study.reason = State.FAILED, _conflict(header)
-        study.due_at = study.claimed_by = study.claimed_at = None
+def _damaged_exports(study: Study, header: Header) -> list[int]:
+    """A recording that is exported once more may get a new UID, but keeps its place and time."""
+
+    def place(each: Header) -> tuple[object, ...]:
+        return each.series_uid, each.instance_number, each.acquired_at, each.frame_count
+
+    if header.kind not in RECORDING_KINDS or None in place(header):
+        return []
+    found = []
+    for instance in study.instances.filter(damaged=True, replaced=False).exclude(file=""):
+        with open_object(instance.file.name) as file:
+            if place(parse_header(file)) == place(header):
+                found.append(instance.pk)
+    return found
+
+
+def _start_again(study: Study, header: Header, sender: Sender) -> None:
+    if study.is_withdrawn:
         return
-    study.owe_afresh()
-    study.state, study.reason = State.RECEIVED, ""
+    if study.namesake:
+        supersede_result(study, LATE)
+        lifecycle.hold_apart(study, conflict(header))
+        return
+    now = timezone.now()
     if may_be_capsule_frame(header):
-        study.due_at = timezone.now() + quiet_spell(study)  # the sweep will find it
+        reassess(study, LATE, now + quiet_spell(study))
+    elif sender.origin == Origin.PUSHED:
+        # Most studies have one recording, so the first is analysed while we wait.
+        recordings = study.instances.filter(kind__in=RECORDING_KINDS).count()
+        settles_at = now + quiet_period(recordings)
+        reassess(study, LATE, settles_at if recordings > 1 else None)
+        study.settles_at = settles_at
     else:
-        wake(Queue.ANALYSIS)
+        reassess(study, LATE, sender.analyse_at)
 
 
 def _choose_study(header: Header, sender: Sender) -> Study:
     """The first of that UID which the object does not contradict, or else a new one."""
     namesakes = Study.objects.select_for_update().filter(uid=header.study_uid).order_by("namesake")
     for study in namesakes:
-        uid_is_free = not study.instances.filter(uid=header.instance_uid, replaced=False).exists()
-        if same_patient(study, header) and (uid_is_free or _is_unreadable(study)):
+        rival = study.instances.filter(uid=header.instance_uid, replaced=False).first()
+        if is_filed_under(study, header) and (rival is None or _is_unreadable(rival)):
             return study
-    return Study.objects.create(
-        uid=header.study_uid,
-        namesake=len(namesakes),
-        state=State.FAILED,
-        reason=_conflict(header),
-        **_new_study(header, sender),
-    )
-
-
-def _conflict(header: Header) -> str:
-    original = Study.objects.get(uid=header.study_uid, namesake=0)
-    return OTHER_CONTENT if same_patient(original, header) else OTHER_PATIENT
+    new = _new_study(header, sender)
+    study = Study.objects.create(uid=header.study_uid, namesake=len(namesakes), **new)
+    lifecycle.hold_apart(study, conflict(header))
+    if not is_filed_under(namesakes[0], header):
+        succeed_withdrawn(study)
+    return study
 
 
 def _return_results_to_sender(study: Study, sender: Sender) -> None:

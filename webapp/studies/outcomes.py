@@ -1,7 +1,7 @@
 """How a claimed study ends when it gets no result, and how it starts again."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.utils.text import capfirst
@@ -9,11 +9,12 @@ from django.utils.text import capfirst
 from ml.errors import InputError
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
-from webapp.celery import Queue, wake
 from webapp.outages import outage
 from webapp.recordings import VIDEO_REMOVED
-from webapp.studies.delivery import retry_deliveries
+from webapp.studies import lifecycle
+from webapp.studies.delivery import owe_deliveries, retry_deliveries, supersede_result
 from webapp.studies.models import State, Study
+from webapp.studies.namesakes import succeed_withdrawn
 from webapp.studies.work import pause_after
 
 logger = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ def interrupted(study: Study, error: Exception) -> None:
     """By anything but a fault in its recordings."""
     if cause := outage(error):
         logger.warning("The analysis of %s waits, since %s", study, cause)
-        hand_back(study, PAUSE_FOR_OUTAGE, f"Waiting, since {cause}.")
+        lifecycle.hand_back(study, PAUSE_FOR_OUTAGE, f"Waiting, since {cause}.")
         return
     logger.error("Unexpected error in %s", study, exc_info=error)
     if isinstance(error, OSError):
@@ -51,19 +52,22 @@ def interrupted(study: Study, error: Exception) -> None:
         try_again(study, f"The analysis met an unexpected {type(error).__name__}; see the log.")
 
 
-def hand_back(study: Study, pause: timedelta = timedelta(), reason: str = "") -> None:
-    """A planned stop or an outage is not the study's fault, so it costs no attempt."""
-    study.release(again_in=pause, state=State.RECEIVED, reason=reason, attempts=study.attempts - 1)
-
-
 @transaction.atomic
 def _end(
     study: Study, state: State, action: Action, reason: str, again_in: timedelta | None = None
 ) -> None:
     reason = f"{capfirst(reason).removesuffix('.')}."
-    if study.release(again_in=again_in, state=state, reason=reason):
+    if lifecycle.end_claim(study, state, reason, again_in):
         record(action, SYSTEM, study, detail=reason)
         logger.info("%s %s: %s", action.label, study, reason)
+        owe_deliveries(Study.objects.get(pk=study.pk))  # an archive may hold an earlier result
+
+
+def reassess(study: Study, cause: str, not_before: datetime | None = None) -> None:
+    """Its recordings, or its gaps, have changed. The caller holds the lock."""
+    if not study.is_withdrawn:
+        supersede_result(study, cause)
+        lifecycle.queue(study, not_before)
 
 
 @transaction.atomic
@@ -73,10 +77,8 @@ def retry(study_id: int, *, actor: str, address: str = "") -> None:
     if study.result is None and study.state in (State.FAILED, State.SKIPPED):
         if study.video_removed_at:
             raise InputError(VIDEO_REMOVED)
-        study.owe_afresh()
-        study.state, study.reason = State.RECEIVED, ""
-        study.save()
-        wake(Queue.ANALYSIS)
+        succeed_withdrawn(study)
+        lifecycle.queue(study)
     elif not retry_deliveries(study):
         raise InputError(f"nothing to retry: the study is {study.state}")
     record(Action.RETRIED, actor, study, address=address)

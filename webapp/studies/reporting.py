@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from django.db import transaction
 
+from dicom_node.results.context import Patient
 from dicom_node.results.writer import write_results
 from ml.findings import KeyFrame
 from webapp.audit.actions import Action
@@ -15,7 +16,9 @@ from webapp.audit.trail import SYSTEM, record
 from webapp.examination import Examination
 from webapp.processes.presence import scratch_folder
 from webapp.storage import Keeping, local_copies
+from webapp.studies import lifecycle
 from webapp.studies.delivery import last_report_sent, owe_deliveries
+from webapp.studies.identity import PATIENT_FIELDS
 from webapp.studies.models import KeyPicture, Result, State, Study
 from webapp.studies.pictures import render
 from webapp.studies.summary import summarise
@@ -48,7 +51,7 @@ def report(study: Study, examination: Examination) -> None:
     with Keeping("results") as keeping:
         unsaved = write_result(study, examination, keeping)
         with transaction.atomic(durable=True):
-            if not study.release(state=State.ANALYSED):
+            if not lifecycle.end_claim(study, State.ANALYSED):
                 return
             study.refresh_from_db()
             unsaved.make_current(study)
@@ -75,6 +78,7 @@ def _write_files(study: Study, examination: Examination, keeping: Keeping) -> Re
             Path(folder),
             seed=uuid4().hex,
             predecessor=earlier[0] if earlier else None,
+            patient=patient_of(study) if study.former_patients else None,
         )
         track = Path(folder, "track")
         with track.open("wb") as file:
@@ -90,6 +94,10 @@ def _write_files(study: Study, examination: Examination, keeping: Keeping) -> Re
             report_uid=written.report_uid,
             dicom_files=[keeping.add(path, ".dcm") for path in written.paths],
         )
+
+
+def patient_of(study: Study) -> Patient:
+    return Patient(*(getattr(study, name) for name in PATIENT_FIELDS))
 
 
 def _key_picture(frame: KeyFrame, keeping: Keeping) -> KeyPicture:

@@ -1,9 +1,12 @@
 """Join a complete upload, and hand it to the intake. A second run finds a copy, and adds none."""
 
+import hashlib
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+
+from django.db import transaction
+from django.utils.text import capfirst
 
 from dicom_node.errors import DicomError
 from dicom_node.header import Header, is_dicom, read_header
@@ -19,18 +22,21 @@ from webapp.storage import open_object
 from webapp.studies.intake import Sender, receive
 from webapp.studies.models import Origin, Study
 from webapp.studies.work import pause_after
+from webapp.uploads import gaps
+from webapp.uploads.batches import DETAILS
 from webapp.uploads.models import Stage, Upload
-from webapp.uploads.transfer import COPIES_WHILE_FILING, DETAILS, discard_spent_parts
+from webapp.uploads.transfer import COPIES_WHILE_FILING, discard_spent_parts
 
 ATTEMPTS = 3  # so that a file which crashes FFmpeg fails alone
 ATTEMPTS_FOR_ROOM = 150  # about a day
-NOT_COVERED = "The result of the procedure's other videos does not cover this one."
+LEAVES_A_GAP = "The procedure's result shows a gap until a sound copy is uploaded."
 NEEDS_PATIENT = "The file is not DICOM. If it is a plain video, it needs its patient."
 
 
 def file_upload(upload: Upload) -> None:
     try:
-        _end(upload, stage=Stage.FILED, reason="", study=_take_in(upload))
+        upload.release(stage=Stage.FILED, reason="", details=None, study=_take_in(upload))
+        discard_spent_parts()
     except LowDiskError as error:
         try_again(upload, str(error), ATTEMPTS_FOR_ROOM)
     except (DicomError, InputError) as error:
@@ -46,13 +52,11 @@ def try_again(upload: Upload, cause: str, attempts_allowed: int = ATTEMPTS) -> N
 
 def _fail(upload: Upload, cause: str) -> None:
     is_one_of_several = upload.details and DETAILS.validate_python(upload.details).study_key
-    _end(
-        upload, stage=Stage.FAILED, reason=f"{cause} {NOT_COVERED}" if is_one_of_several else cause
-    )
-
-
-def _end(upload: Upload, **outcome: Any) -> None:
-    upload.release(details=None, **outcome)
+    cause = f"{capfirst(cause).removesuffix('.')}."
+    reason = f"{cause} {LEAVES_A_GAP}" if is_one_of_several else cause
+    with transaction.atomic():
+        if upload.release(stage=Stage.FAILED, reason=reason, details=None):
+            gaps.note_failure(upload, cause)
     discard_spent_parts()
 
 
@@ -65,10 +69,22 @@ def _take_in(upload: Upload) -> Study:
                 with open_object(part.file.name) as source:
                     shutil.copyfileobj(source, file, 1 << 20)
         path, header = _as_dicom(joined, upload)
-        study = receive(path, header, Sender(upload.sender, upload.address, Origin.UPLOADED))
+        digest = _digest(joined) if upload.video else ""
+        # The analysis waits until the study has been told what its batch lacks.
+        analyse_at = gaps.patience_ends() if upload.video else None
+        sender = Sender(upload.sender, upload.address, Origin.UPLOADED, analyse_at=analyse_at)
+        study = receive(path, header, sender)
     if study is None:
         raise InputError("The file is a result of Clearlumen. Upload the video that it came from.")
+    if upload.video:
+        instance = study.instances.get(uid=header.instance_uid, replaced=False)
+        gaps.note_filed(upload.video, instance, digest)
     return study
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _as_dicom(path: Path, upload: Upload) -> tuple[Path, Header]:

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from webapp.studies.models import Study
+from webapp.studies.models import Instance, Study
 from webapp.studies.work import Work
 
 
@@ -10,6 +10,47 @@ class Stage(models.TextChoices):
     FILING = "filing"
     FILED = "filed"
     FAILED = "failed"
+
+
+class Batch(models.Model):
+    """The plain videos of one procedure. One that comes alone is a batch too."""
+
+    key = models.CharField(max_length=64, unique=True)  # a digest of the details
+    details = models.JSONField()  # the StudyDetails, from which its study's UID follows
+    study = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="+")
+    begun_at = models.DateTimeField(default=timezone.now)
+    # Set when its videos went to an earlier batch, which lacked some.
+    completes = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"batch {self.pk}"
+
+
+class BatchVideo(models.Model):
+    """A video that a batch should have. It has no name until its upload has begun."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="videos")
+    number = models.PositiveIntegerField()
+    name = models.TextField(blank=True)
+    size = models.PositiveBigIntegerField(default=0)
+    head = models.CharField(max_length=64, blank=True)  # a digest of its first bytes, if known
+    digest = models.CharField(max_length=64, blank=True)  # of all of it, once it is filed
+    instance = models.ForeignKey(Instance, models.SET_NULL, null=True, related_name="+")
+    failure = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["number", "id"]
+
+    def __str__(self) -> str:
+        return f"batch video {self.pk}"
+
+    @property
+    def is_lacking(self) -> bool:
+        return self.instance is None or self.instance.damaged
+
+    @property
+    def is_awaited(self) -> bool:
+        return not (self.instance_id or self.failure)
 
 
 class Upload(Work):
@@ -21,6 +62,7 @@ class Upload(Work):
     size = models.PositiveBigIntegerField()
     received = models.PositiveBigIntegerField(default=0)
     details = models.JSONField(null=True)  # the StudyDetails of a plain video, until it is filed
+    video = models.ForeignKey(BatchVideo, models.SET_NULL, null=True, related_name="uploads")
     stage = models.CharField(max_length=16, choices=Stage, default=Stage.RECEIVING)
     reason = models.TextField(blank=True)
     study = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="+")

@@ -5,20 +5,20 @@ from pathlib import Path
 
 from django.db import transaction
 from django.utils import timezone
-from pydantic import TypeAdapter
 
-from dicom_node.spool import LARGEST_OBJECT
-from dicom_node.wrapping import StudyDetails
+from dicom_node.spool import LARGEST_OBJECT, LowDiskError
 from ml.errors import InputError
 from webapp.celery import Queue, wake
 from webapp.peers.variables import spool
 from webapp.storage import Keeping
-from webapp.uploads.models import Part, Stage, Upload
+from webapp.uploads import gaps
+from webapp.uploads.batches import DETAILS, details_of, place
+from webapp.uploads.forms import VideoForm
+from webapp.uploads.models import Batch, Part, Stage, Upload
 
 COPIES_WHILE_FILING = 3  # the parts, the joined file, and the DICOM object around it
 ABANDONED_AFTER = timedelta(hours=6)
 LISTED_FOR = timedelta(days=7)
-DETAILS = TypeAdapter(StudyDetails)
 TOO_LARGE = f"A file may hold at most {LARGEST_OBJECT >> 30} GiB."
 
 
@@ -31,11 +31,23 @@ def check_size(size: int) -> None:
     spool().check_room(COPIES_WHILE_FILING * size)
 
 
-def begin(name: str, size: int, details: StudyDetails | None, sender: str, address: str) -> Upload:
+def begin(
+    name: str, size: int, plain: VideoForm | None, head: str = "", *, sender: str, address: str
+) -> Upload:
+    """`plain` is the valid form of a video that is not DICOM."""
+    name = "".join(filter(str.isprintable, name))
+    video = place(plain.announced(name, min(max(size, 0), LARGEST_OBJECT), head)) if plain else None
+    try:
+        check_size(size)
+    except (InputError, LowDiskError) as error:
+        if video:
+            gaps.note_lost(video, str(error))
+        raise
     return Upload.objects.create(
-        name="".join(filter(str.isprintable, name)),
+        name=name,
         size=size,
-        details=details and DETAILS.dump_python(details, mode="json"),
+        details=DETAILS.dump_python(details_of(video), mode="json") if video else None,
+        video=video,
         sender=sender,
         address=address,
     )
@@ -64,6 +76,7 @@ def append(upload: Upload, offset: int, content: bytes | Path) -> Upload:
                 wake(Queue.DELIVERY)
             upload.save()
         keeping.confirm()
+    gaps.note_progress(upload)
     return upload
 
 
@@ -76,11 +89,18 @@ def tidy() -> None:
     _give_up("The transfer was left unfinished.", touched_at__lt=now - ABANDONED_AFTER)
     ended = Upload.objects.filter(stage__in=[Stage.FILED, Stage.FAILED], parts=None)
     ended.filter(touched_at__lt=now - LISTED_FOR).delete()
+    unused = Batch.objects.filter(study=None, completes=None, begun_at__lt=now - LISTED_FOR)
+    unused.exclude(videos__uploads__isnull=False).delete()
 
 
 def _give_up(reason: str, **which: object) -> None:
-    uploads = Upload.objects.filter(stage=Stage.RECEIVING, **which)
-    uploads.update(stage=Stage.FAILED, reason=reason, details=None)
+    unfinished = Upload.objects.filter(stage=Stage.RECEIVING, **which)
+    for upload in unfinished:
+        with transaction.atomic():
+            if unfinished.filter(pk=upload.pk).update(
+                stage=Stage.FAILED, reason=reason, details=None
+            ):
+                gaps.note_failure(upload, reason)
     discard_spent_parts()
 
 

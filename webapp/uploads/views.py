@@ -13,10 +13,11 @@ from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import address_of, record_request
 from webapp.outages import outage
-from webapp.studies.models import Study
+from webapp.studies.identity import PATIENT_FIELDS
+from webapp.studies.models import State, Study
 from webapp.studies.search import LONGEST_PART, matching
 from webapp.uploads import transfer
-from webapp.uploads.forms import IDENTITY, FileForm, VideoForm
+from webapp.uploads.forms import FileForm, VideoForm
 from webapp.uploads.models import Stage, Upload
 
 PART_SIZE = 8 << 20
@@ -72,11 +73,10 @@ def recent(request: HttpRequest) -> HttpResponse:
 def patients(request: HttpRequest) -> HttpResponse:
     found: dict[tuple[object, ...], Study] = {}
     if text := request.POST.get("text", "").replace("\0", "").strip()[:LONGEST_PART]:
-        ids = list(
-            Study.objects.filter(matching(text)).values_list("id", flat=True)[:STUDIES_SEARCHED]
-        )
+        known = Study.objects.filter(matching(text)).exclude(state=State.WITHDRAWN)
+        ids = list(known.values_list("id", flat=True)[:STUDIES_SEARCHED])
         for study in Study.objects.filter(pk__in=ids):
-            found.setdefault(tuple(getattr(study, name) for name in IDENTITY), study)
+            found.setdefault(tuple(getattr(study, name) for name in PATIENT_FIELDS), study)
         shown = [study.pk for study in found.values()][:PATIENTS_SHOWN]
         detail = f"Patient for an upload: {text}"
         record_request(request, Action.SEARCHED, detail=detail, shown=shown)
@@ -96,9 +96,8 @@ def begin(request: HttpRequest) -> HttpResponse:
     if not file.is_valid():
         raise InputError("The file's name or size is missing, or its name is too long.")
     name, size = file.cleaned_data["name"], file.cleaned_data["size"]
-    transfer.check_size(size)
-    details = video.details() if is_video else None
-    upload = transfer.begin(name, size, details, request.user.get_username(), address_of(request))
+    plain, sender = video if is_video else None, request.user.get_username()
+    upload = transfer.begin(name, size, plain, sender=sender, address=address_of(request))
     places = {
         "parts": reverse("upload-part", args=[upload.pk, 0]).removesuffix("0"),
         "cancel": reverse("upload-cancel", args=[upload.pk]),

@@ -32,7 +32,6 @@ from webapp.pulls.awaiting import INCOMPLETE
 from webapp.pulls.models import Pull, PulledStudy
 from webapp.pulls.progress import Progress, progress_of
 from webapp.studies.models import Study
-from webapp.studies.outcomes import retry
 
 DAY = date(2024, 3, 1)
 
@@ -190,34 +189,44 @@ def partial(archive, video, second_video):
 
 def analysed_state():
     analyse_due_studies()
-    return Study.objects.values_list("state", "reason", "result__source_uids").get()
+    return Study.objects.values_list("state", "gaps", "result__source_uids").get()
+
+
+def uids_of(paths):
+    return [read_header(path).instance_uid for path in paths]
 
 
 @pytest.mark.parametrize("is_listed", [True, False], ids=["listed", "only counted"])
 @pytest.mark.parametrize("rest_comes_by", ["resume", "push"])
-def test_a_study_that_lacks_a_recording_gets_no_verdict_until_it_comes(
+def test_a_recording_is_waited_for_and_then_is_a_gap_until_it_comes(
     archive, partial, is_listed, rest_comes_by
 ):
     archive.listed = 2 if is_listed else 0
-    both = [read_header(path).instance_uid for path in partial]
     pull = start(archive, description="screening")
     send_due_results()
-    assert analysed_state() == ("skipped", INCOMPLETE, None)
+    assert (analysed_state(), Study.objects.get().reason) == (("skipped", 0, None), INCOMPLETE)
     exhaust_attempts()
-    assert analysed_state() == ("failed", INCOMPLETE, None)
-    retry(Study.objects.get().pk, actor="test")
-    assert analysed_state() == ("failed", INCOMPLETE, None)
+    assert analysed_state() == ("analysed", 1, uids_of(partial[:1]))
+    [gap] = Study.objects.get().result.findings.gaps
+    assert "could not be fetched" in gap.cause and gap.length_s is None
 
     if rest_comes_by == "push":
         arrive(archive, partial[0])
-        retry(Study.objects.get().pk, actor="test")
-        assert analysed_state()[1] == INCOMPLETE
+        assert analysed_state()[1] == 1
         arrive(archive, partial[1])
     else:
         archive.fault = lambda uid: None
         control.change(pull.pk, "resume", actor="test")
         send_due_results()
-    assert analysed_state() == ("analysed", "", both)
+    assert analysed_state() == ("analysed", 0, uids_of(partial))
+
+
+def test_a_cancelled_pull_leaves_no_study_waiting(archive, partial):
+    pull = start(archive, description="screening")
+    send_due_results()
+    assert analysed_state()[0] == "skipped"
+    control.change(pull.pk, "cancel", actor="test")
+    assert analysed_state()[:2] == ("analysed", 1)
 
 
 def test_a_study_that_was_held_back_just_before_its_series_ended_is_scored(archive, partial):
@@ -226,17 +235,23 @@ def test_a_study_that_was_held_back_just_before_its_series_ended_is_scored(archi
     with patch.object(awaiting, "has_come", lambda *uids: held.append(uids)):
         start(archive, description="screening")
         send_due_results()
-    assert analysed_state()[1] == INCOMPLETE
+    PulledStudy.objects.update(state="waiting")
+    Pull.objects.update(state="paused")
+    assert analysed_state()[0] == "skipped"
     awaiting.has_come(*held[0])
-    assert analysed_state()[0] == "analysed"
+    assert analysed_state()[:2] == ("analysed", 0)
 
 
-def test_a_verdict_is_withdrawn_when_a_pull_shows_that_it_was_of_a_part(archive, partial):
+def test_a_result_gets_its_gap_when_a_pull_shows_that_it_was_of_a_part(archive, partial):
     arrive(archive, partial[0])
-    assert analysed_state()[0] == "analysed"
+    assert analysed_state()[:2] == ("analysed", 0)
     start(archive, description="screening")
     exhaust_attempts()
-    assert (analysed_state(), Study.objects.get().verdict) == (("failed", INCOMPLETE, None), "")
+    assert analysed_state()[:2] == ("analysed", 1)
+
+
+def test_asking_twice_makes_one_pull(archive):
+    assert start(archive) == start(archive) != start(archive, description="colon")
 
 
 def test_a_still_that_does_not_come_costs_no_verdict(archive, partial):

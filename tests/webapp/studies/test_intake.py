@@ -79,6 +79,19 @@ def test_another_patient_is_held_apart(push, work, video, second_video, tmp_path
     assert held.instances.count() == 1
 
 
+@pytest.mark.parametrize(
+    ("change", "studies"),
+    [({"AccessionNumber": "B"}, 2), ({"StudyDate": "20240302"}, 2), ({"AccessionNumber": ""}, 1)],
+)
+def test_without_an_id_the_accession_and_the_day_must_agree(
+    push, video, second_video, tmp_path, change, studies
+):
+    nameless = {"PatientID": "", "PatientName": "", "AccessionNumber": "A", "StudyDate": "20240301"}
+    push(edited(video, tmp_path / "first.dcm", **nameless))
+    push(edited(second_video, tmp_path / "second.dcm", **nameless | change))
+    assert states() == ["received", "failed"][:studies]
+
+
 def test_one_name_in_two_spellings_is_one_patient(push, video, second_video, tmp_path):
     push(video)
     study = push(edited(second_video, tmp_path / "other.dcm", PatientName="SYNTHETIC^ONE^^^"))

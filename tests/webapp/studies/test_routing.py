@@ -118,13 +118,13 @@ def test_versions_outlast_an_outage_and_a_late_video_and_come_in_order(archive):
     (away := archive()).stop()
     study = signed(analysed(away))
     Delivery.objects.filter(report=study.report).update(attempts=delivery.ATTEMPTS_WHILE_AWAY)
-    delivery.withdraw_result(study)
+    delivery.supersede_result(study, "A late recording arrived.")
     send_due_results()
     assert Delivery.objects.get(report=study.report).outcome == "failed"
 
     study.result = Result.objects.get()
     signed(signed(study))
-    delivery.withdraw_result(study)
+    delivery.supersede_result(study, "A late recording arrived.")
     for each in Delivery.objects.unfinished():  # the latest has waited longest
         Delivery.objects.filter(pk=each.pk).update(due_at=timezone.now() - timedelta(each.pk))
     back = archive()

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.webapp.api.conftest import bearer  # noqa: F401
 from tests.webapp.uploads.videos import encode
 
 

@@ -111,6 +111,9 @@ def test_a_repeat_adds_nothing_and_a_batch_is_one_study(clinician, plain, tmp_pa
         ("family_name", "A\\B", "cannot hold"),
         ("given_name", "x" * 60, "at most 63"),
         ("birth_date", "2999-01-01", "future"),
+        ("birth_date", "1960-02-30", "no such date"),
+        ("performed_on", "11/31/2026", "no such date"),
+        ("performed_on", "", "Give the date"),
         ("patient_of", "999999", "valid choice"),
     ],
 )
@@ -127,7 +130,7 @@ def test_unfit_files_fail_with_their_cause(clinician, plain, video, tmp_path, st
         (b"words, and no video", PATIENT, "not a video"),
         (b"ffconcat version 1.0\nfile plain.mp4\n", PATIENT, "not a video"),
         (plain.read_bytes()[:2000], PATIENT, "cut short"),
-        (plain.read_bytes()[:2000], PATIENT | {"batch": "b"}, "does not cover this one"),
+        (plain.read_bytes()[:2000], PATIENT | {"batch": "b"}, "shows a gap"),
         (scan.read_bytes(), {}, "CT Image"),
         (bytes(128) + b"DICM" + b"\xff" * 50, {}, "missing"),
     ]

@@ -21,6 +21,14 @@ def test_upload_with_a_correction_a_break_and_a_cancel(browse, plain, video, mon
     expect(page.locator("#id_patient_id_error")).to_contain_text("needs it")
     check_accessibility(page)
 
+    for label, keys in [("Date of the procedure", "11312026"), ("Date of birth", "02301960")]:
+        page.get_by_label(label).press_sequentially(keys)
+    start.click()
+    expect(page.get_by_text("There is no such date")).to_have_count(2)
+    assert not Upload.objects.exists()
+    page.get_by_label("Date of birth").fill("1960-02-28")
+    page.get_by_label("Date of the procedure").fill("2026-11-30")
+
     page.get_by_label("Find a known patient").fill("zoe")
     page.get_by_label("Müller, Zoë").check()
     page.route("**/from/[1-9]*", lambda route: route.abort(), times=1)

@@ -2,7 +2,6 @@
 
 import logging
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
@@ -17,6 +16,7 @@ from webapp.outages import outage
 from webapp.playback.copies import remove_copies
 from webapp.recordings import JOINED
 from webapp.storage import local_copies
+from webapp.storage.backend import backend
 from webapp.studies.identity import pixel_digest
 from webapp.studies.models import Instance, Study
 
@@ -36,6 +36,9 @@ def remove_video(pk: int) -> None:
     if not (study := due(_policy_in_force()).filter(pk=pk).first()):
         return
     video = list(video_of([study]))
+    if obstacle := backend.obstacle_to_purging(sorted(_files_of(study))):
+        logger.warning("The video of %s stays for now, since %s", study, obstacle)
+        return
     # Reading the video is slow, so it is done before the lock.
     removed = [
         RemovedObject(instance=each, study=study, pixel_digest=_digest(each))
@@ -47,10 +50,10 @@ def remove_video(pk: int) -> None:
         policy = _policy_in_force()
         if not due(policy).filter(pk=pk).exists():
             return
-        names = {str(each.file) for each in video} | _labelling_files(study)
+        names = _files_of(study)
         study.video_removed_at = timezone.now()
         study.save(update_fields=["video_removed_at"])
-        video_of([study]).update(file="")
+        video_of([study]).update(file="", outputs_file="")
         remove_with_video(study)
         RemovedObject.objects.bulk_create(removed, BATCH)
         erasures = [Erasure(name=name) for name in names - _labelling_files(study)]
@@ -64,7 +67,7 @@ def remove_video(pk: int) -> None:
 def erase_files() -> None:
     while erasures := dict(Erasure.objects.values_list("pk", "name")[:BATCH]):
         for name in erasures.values():
-            default_storage.delete(name)
+            backend.purge(name)
         Erasure.objects.filter(pk__in=erasures).delete()
 
 
@@ -82,6 +85,11 @@ def _digest(instance: Instance) -> str:
             raise
         logger.warning("Cannot read %s before removing it: %s", instance, type(error).__name__)
         return ""
+
+
+def _files_of(study: Study) -> set[str]:
+    pairs = video_of([study]).values_list("file", "outputs_file")
+    return {name for pair in pairs for name in pair if name} | _labelling_files(study)
 
 
 def _labelling_files(study: Study) -> set[str]:

@@ -9,18 +9,20 @@ from webapp.studies.delivery.endings import (
     hand_back,
     hasten_deliveries,
     postpone,
-    update_state,
 )
 from webapp.studies.delivery.owing import (
     cancel_delivery,
     destinations,
+    holders,
     last_report_sent,
     owe_deliveries,
     retry_deliveries,
     send_results,
-    withdraw_result,
+    supersede_result,
+    tell_archives,
 )
 from webapp.studies.delivery.sending import deliver, hear_commitment
+from webapp.studies.lifecycle import update_state
 
 __all__ = [
     "ATTEMPTS_WHILE_AWAY",
@@ -31,11 +33,13 @@ __all__ = [
     "hand_back",
     "hasten_deliveries",
     "hear_commitment",
+    "holders",
     "last_report_sent",
     "owe_deliveries",
     "postpone",
     "retry_deliveries",
     "send_results",
+    "supersede_result",
+    "tell_archives",
     "update_state",
-    "withdraw_result",
 ]

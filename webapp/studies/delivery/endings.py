@@ -11,7 +11,8 @@ from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.celery import Queue, wake
 from webapp.peers.models import Peer
-from webapp.studies.models import Delivery, State, Study
+from webapp.studies.lifecycle import update_state
+from webapp.studies.models import Delivery, Study
 from webapp.studies.work import pause_after
 
 logger = logging.getLogger(__name__)
@@ -26,12 +27,15 @@ def finish(delivery: Delivery, *, is_committed: bool = False) -> None:
     study, peer = lock_study(delivery), delivery.peer
     if not delivery.release(outcome=Outcome.DELIVERED, error=""):
         return
-    what = f" of signed version {delivery.report.version}" if delivery.report else ""
     how = ", which has committed to keep them" if is_committed else ""
-    detail = f"{len(delivery.references)} objects{what} to {peer}{how}."
+    if delivery.withdrawal_id:
+        detail = f"The withdrawal of its result, to {peer}."
+    else:
+        what = f" of signed version {delivery.report.version}" if delivery.report else ""
+        detail = f"{len(delivery.references)} objects{what} to {peer}{how}."
+        Study.objects.filter(pk=study.pk, delivered_at=None).update(delivered_at=timezone.now())
     record(Action.DELIVERED, SYSTEM, study, detail=detail)
     logger.info("Delivered the result of %s to %s", study, peer)
-    Study.objects.filter(pk=study.pk, delivered_at=None).update(delivered_at=timezone.now())
     update_state(study)
 
 
@@ -90,22 +94,6 @@ def hasten_deliveries(peer: Peer) -> None:
     waiting = peer.deliveries.filter(due_at__gt=now).update(due_at=now)
     if waiting + peer.commitment_requests.filter(due_at__gt=now).update(due_at=now):
         wake(Queue.DELIVERY)
-
-
-def update_state(study: Study) -> None:
-    if study.result_id is None:
-        return
-    deliveries = Delivery.objects.of(study)
-    unfinished = list(deliveries.unfinished().order_by("id"))
-    latest = {"report": study.report_id} if study.report_id else {"result": study.result_id}
-    if any(each.outcome == Outcome.FAILED for each in unfinished):
-        study.state = State.FAILED
-    elif not unfinished and deliveries.filter(outcome=Outcome.DELIVERED, **latest).exists():
-        study.state = State.DELIVERED
-    else:
-        study.state = State.ANALYSED
-    study.reason = "; ".join(dict.fromkeys(each.error for each in unfinished if each.error))
-    study.save(update_fields=["state", "reason"])
 
 
 def lock_study(delivery: Delivery) -> Study:

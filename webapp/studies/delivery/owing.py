@@ -5,14 +5,19 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ml.errors import InputError
+from ml.findings import Verdict
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.celery import Queue, wake
 from webapp.peers.models import Peer
 from webapp.peers.options import Results
-from webapp.studies.delivery.endings import Outcome, lock_study, update_state
-from webapp.studies.models import Delivery, Origin, Study
+from webapp.studies.delivery.endings import Outcome, lock_study
+from webapp.studies.lifecycle import update_state
+from webapp.studies.models import Delivery, Origin, Report, Study, Withdrawal
+from webapp.studies.models.delivery import DeliveryQuerySet
 from webapp.studies.summary import summarise
+
+PARTIAL = "It did not cover the whole examination, which now has no result that can be sent."
 
 
 def destinations(study: Study) -> list[Peer]:
@@ -27,19 +32,84 @@ def destinations(study: Study) -> list[Peer]:
 
 
 def owe_deliveries(study: Study) -> None:
-    """Of the signed report, or else of a pushed study's result. The caller holds the study's lock.
-
-    No unsigned result follows a signed report: the archive would show it as the later word.
-    """
-    if study.report:
-        peers = destinations(study)
-    elif study.result and study.origin == Origin.PUSHED and not study.result.reanalysis:
-        peers = [peer for peer in destinations(study) if peer.takes_unsigned]
-    else:
-        peers = []
-    for peer in peers:
-        _owe(study, peer)
+    """Bring the archives up to date with the study. The caller holds the study's lock."""
+    if study.report and not study.report_is_outdated:
+        for peer in destinations(study):
+            _owe(study, peer, study.report)
+    elif not study.in_progress and not _signature_stands(study):
+        takers = [peer for peer in destinations(study) if _is_owed_the_result(study, peer)]
+        for peer in takers:
+            _owe(study, peer, None)
+        if study.result is None or not study.result.reanalysis:
+            superseded = Delivery.objects.of(study).exclude(peer__in=takers)
+            _owe_withdrawals(superseded, study.result_id, PARTIAL)
     update_state(study)
+
+
+def _signature_stands(study: Study) -> bool:
+    """An archive shows an unsigned result as the later word, so few may follow a signed report.
+
+    Only one does that puts a signed "adequate" in doubt.
+    """
+    if (report := study.report) is None or study.report_is_void:
+        return False
+    if not study.report_is_outdated:
+        return True
+    last_words = _last_words(Delivery.objects.of(study))
+    if any(each.withdrawal_id or each.result_id > report.result_id for each in last_words):
+        return False  # it has been replaced already
+    if report.findings.verdict is not Verdict.ADEQUATE:
+        return True
+    if study.result is None:
+        return False
+    before, now = report.result.findings, study.result.findings
+    is_newly_dirty = now.verdict is Verdict.INADEQUATE and before.verdict is not now.verdict
+    return not is_newly_dirty and all(gap in before.gaps for gap in now.gaps)
+
+
+def _is_owed_the_result(study: Study, peer: Peer) -> bool:
+    if study.result is None or study.result.reanalysis or not peer.takes_unsigned:
+        return False
+    # After a correction, the archive may still hold the video under the wrong patient.
+    if study.origin == Origin.PUSHED and not study.former_patients:
+        return True
+    held = _last_words(Delivery.objects.of(study).filter(peer=peer))
+    return any(not study.voided_at or each.owed_at > study.voided_at for each in held)
+
+
+def holders(study: Study) -> list[Peer]:
+    """The peers that have a result or report of it, and no withdrawal of that."""
+    last_words = _last_words(Delivery.objects.of(study))
+    return [each.peer for each in last_words if each.was_sent and not each.withdrawal_id]
+
+
+def tell_archives(study: Study, reason: str) -> None:
+    """Nothing of the study so far is to be sent or used. The caller holds the lock."""
+    deliveries = Delivery.objects.of(study)
+    _supersede(deliveries)
+    _owe_withdrawals(deliveries, None, reason)
+
+
+def _owe_withdrawals(deliveries: DeliveryQuerySet, current_result: int | None, reason: str) -> None:
+    last_words = _last_words(deliveries)
+    stale = [e for e in last_words if not e.withdrawal_id and e.result_id != current_result]
+    if not stale:
+        return
+    withdrawal, now = Withdrawal.objects.create(reason=reason), timezone.now()
+    for each in stale:
+        withdrawal.deliveries.create(
+            result=each.result, report=each.report, peer=each.peer, due_at=now
+        )
+    wake(Queue.DELIVERY)
+
+
+def _last_words(deliveries: DeliveryQuerySet) -> list[Delivery]:
+    """For each peer, the last document that it has or will get."""
+    return list({each.peer_id: each for each in deliveries.sent_or_owed().order_by("id")}.values())
+
+
+def _supersede(deliveries: DeliveryQuerySet) -> None:
+    deliveries.unfinished().filter(withdrawal=None).update(outcome=Outcome.SUPERSEDED, due_at=None)
 
 
 @transaction.atomic
@@ -50,10 +120,12 @@ def send_results(study: Study, peer: Peer, *, actor: str, address: str = "") -> 
         raise InputError("A study that is held apart is sent to no archive.")
     if not (study.report or study.result):
         raise InputError("The study has no result to send.")
+    if study.report and not _signature_stands(study):
+        raise InputError("The signed report no longer holds for this study. Amend it first.")
     if not (peer.takes_signed if study.report else peer.takes_unsigned):
         raise InputError(f"{peer} takes {'only signed' if peer.takes_signed else 'no'} results.")
     Delivery.objects.of(study).filter(peer=peer, outcome=Outcome.DELIVERED).update(references=[])
-    _start_again(_owe(study, peer))
+    _start_again(_owe(study, peer, study.report))
     what = f"Version {study.report.version}" if study.report else "The unsigned result"
     record(Action.SEND_ASKED, actor, study, address=address, detail=f"{what}, to {peer}.")
     update_state(study)
@@ -79,32 +151,34 @@ def cancel_delivery(delivery: Delivery, *, actor: str, address: str = "") -> Non
         update_state(study)
 
 
-def withdraw_result(study: Study, cause: str = "A late recording arrived.") -> None:
-    """A result that misses a recording must not be shown or sent. The caller saves the study."""
-    if study.result is None:
-        return
-    unsent = Delivery.objects.of(study).unfinished().filter(report=None)
-    unsent.update(outcome=Outcome.SUPERSEDED, due_at=None)
-    record(Action.SUPERSEDED, SYSTEM, study, detail=cause)
-    study.result = None
+def supersede_result(study: Study, cause: str) -> None:
+    """A result that misses a recording must not be shown or sent. The caller holds the lock."""
+    if study.result:
+        _supersede(Delivery.objects.of(study).filter(report=None))
+        record(Action.SUPERSEDED, SYSTEM, study, detail=cause)
+    study.result, study.settles_at = None, timezone.now()
+    study.save(update_fields=["settles_at"])
     summarise(study)
 
 
 def last_report_sent(study: Study) -> list[str]:
     """The storage name of the last SR that an archive is known to hold, if there is one."""
-    was_sent = Q(outcome=Outcome.DELIVERED) | Q(sent_at__isnull=False)
-    last = Delivery.objects.of(study).filter(was_sent).order_by("result", "id").last()
-    return (last.report or last.result).dicom_files[-1:] if last else []
+    last = Delivery.objects.of(study).filter(was_sent=True).order_by("result", "id").last()
+    return last.document.dicom_files[-1:] if last else []
 
 
-def _owe(study: Study, peer: Peer) -> Delivery:
-    result = study.report.result if study.report else study.result
+def _owe(study: Study, peer: Peer, report: Report | None) -> Delivery:
+    result = report.result if report else study.result
     delivery, is_new = Delivery.objects.get_or_create(
-        result=result, report=study.report, peer=peer, defaults={"due_at": timezone.now()}
+        result=result,
+        report=report,
+        withdrawal=None,
+        peer=peer,
+        defaults={"due_at": timezone.now()},
     )
     if is_new:
         failed = Delivery.objects.of(study).filter(peer=peer, outcome=Outcome.FAILED)
-        failed.filter(report=None).update(outcome=Outcome.SUPERSEDED)
+        _supersede(failed.filter(report=None))
         for earlier_version in failed:  # it gets another chance to arrive first
             _start_again(earlier_version)
         wake(Queue.DELIVERY)

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from pydicom import uid
 
 from dicom_node.commitment import Reference
 from dicom_node.header import Header, read_header
 from webapp.peers.options import Kind
-from webapp.storage import local_copies
-from webapp.studies.models import Delivery
+from webapp.processes.presence import scratch_folder
+from webapp.storage import Keeping, local_copies
+from webapp.studies.models import Delivery, Withdrawal
 
 KINDS = {
     uid.ComprehensiveSRStorage: Kind.SR,
@@ -22,8 +25,13 @@ KINDS = {
 @contextmanager
 def parcel_of(delivery: Delivery) -> Iterator[dict[Path, Reference]]:
     """In the order to send them: a report comes after what it cites."""
-    evidence = delivery.result.dicom_files[:-1]
-    documents = delivery.report.dicom_files if delivery.report else delivery.result.dicom_files[-1:]
+    if delivery.withdrawal:
+        evidence, documents = [], _written(delivery.withdrawal)
+    else:
+        evidence = delivery.result.dicom_files[:-1]
+        documents = (
+            delivery.report.dicom_files if delivery.report else delivery.result.dicom_files[-1:]
+        )
     with local_copies([*evidence, *documents]) as paths:
         headers = {path: read_header(path) for path in paths}
         if delivery.report and documents:
@@ -34,8 +42,30 @@ def parcel_of(delivery: Delivery) -> Iterator[dict[Path, Reference]]:
         yield {
             path: Reference(header.sop_class_uid, header.instance_uid)
             for path, header in headers.items()
-            if KINDS.get(header.sop_class_uid, Kind.IMAGES) in delivery.peer.kinds
+            if delivery.withdrawal
+            or KINDS.get(header.sop_class_uid, Kind.IMAGES) in delivery.peer.kinds
         }
+
+
+def _written(withdrawal: Withdrawal) -> list[str]:
+    """Written when it is first sent, so that withdrawing a result needs only the database."""
+    from dicom_node.results.retraction import write_retraction  # highdicom is slow to load
+
+    if withdrawal.dicom_files:
+        return withdrawal.dicom_files
+    withdrawn = (each.report or each.result for each in withdrawal.deliveries.order_by("id"))
+    with (
+        TemporaryDirectory(dir=scratch_folder()) as folder,
+        local_copies(dict.fromkeys(each.dicom_files[-1] for each in withdrawn)) as earlier,
+        Keeping("results") as keeping,
+    ):
+        written = write_retraction(earlier, withdrawal.reason, Path(folder), seed=uuid4().hex)
+        names = [keeping.add(written.report, ".dcm")]
+        # Its delivery to another peer may have been quicker.
+        if Withdrawal.objects.filter(pk=withdrawal.pk, dicom_files=[]).update(dicom_files=names):
+            keeping.confirm()
+    withdrawal.refresh_from_db()
+    return withdrawal.dicom_files
 
 
 def _cited_by(report: Header) -> set[str]:
@@ -45,6 +75,6 @@ def _cited_by(report: Header) -> set[str]:
 
 def _held(delivery: Delivery) -> set[str]:
     delivered = delivery.result.deliveries.filter(
-        peer=delivery.peer, outcome=Delivery.Outcome.DELIVERED
+        peer=delivery.peer, withdrawal=None, outcome=Delivery.Outcome.DELIVERED
     )
     return {instance_uid for each in delivered for _, instance_uid in each.references}

@@ -28,10 +28,10 @@ COMMITMENT_PATIENCE = timedelta(days=3)  # an archive may commit only once it ha
 
 def deliver(delivery: Delivery) -> None:
     """Send a claimed delivery. Sending twice is harmless: the objects keep their UIDs."""
-    peer = delivery.peer
+    peer, is_automatic = delivery.peer, not (delivery.report_id or delivery.withdrawal_id)
     if not peer.active:
         endings.postpone(delivery, "the peer has been removed", attempts_allowed=0)
-    elif not (peer.takes_signed if delivery.report_id else peer.takes_unsigned):
+    elif not (peer.takes_unsigned if is_automatic else peer.takes_signed):
         cancel_delivery(delivery, actor=SYSTEM)  # its settings have changed since
         endings.hand_back(delivery)
     else:
@@ -67,6 +67,7 @@ def _send(delivery: Delivery) -> None:
         send(delivery.peer, list(parcel))
     sent = {
         "sent_at": timezone.now(),
+        "was_sent": True,
         "references": list(parcel.values()),
         "transaction_root": generate_uid(prefix=None),
     }

@@ -34,6 +34,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("number", models.PositiveIntegerField(null=True)),
+                ("instance_uid", models.CharField(blank=True, max_length=64)),
                 ("cause", models.TextField()),
             ],
             options={
@@ -175,6 +176,11 @@ class Migration(migrations.Migration):
                 related_name="deliveries",
                 to="studies.withdrawal",
             ),
+        ),
+        migrations.AddField(
+            model_name="delivery",
+            name="was_sent",
+            field=models.BooleanField(default=False),
         ),
         migrations.AddConstraint(
             model_name="delivery",

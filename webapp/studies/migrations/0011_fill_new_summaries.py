@@ -7,6 +7,8 @@ DOUBTFUL = 3
 
 
 def fill(apps: Any, schema_editor: object) -> None:
+    deliveries = apps.get_model("studies", "Delivery").objects
+    deliveries.filter(Q(outcome="delivered") | Q(sent_at__isnull=False)).update(was_sent=True)
     studies = apps.get_model("studies", "Study").objects
     studies.filter(Q(result__isnull=False) | Q(report__isnull=False)).update(rules=1)
     studies.filter(result=None, report__isnull=False).update(urgency=DOUBTFUL)

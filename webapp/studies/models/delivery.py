@@ -22,7 +22,10 @@ class Withdrawal(models.Model):
 
 class DeliveryQuerySet(PeerWorkQuerySet["Delivery"]):
     def due(self) -> Self:
-        """A peer gets the documents of one study in the order in which they were made."""
+        """A peer gets the documents of one study in the order in which they were made.
+
+        An automatic result waits until its study's sender has finished.
+        """
         earlier = Delivery.objects.filter(
             peer=models.OuterRef("peer"),
             result__study=models.OuterRef("result__study"),
@@ -30,13 +33,19 @@ class DeliveryQuerySet(PeerWorkQuerySet["Delivery"]):
             outcome=Delivery.Outcome.PENDING,
             sent_at=None,
         )
-        return super().due().exclude(models.Exists(earlier))
+        unsettled = {"report": None, "result__study__settles_at__gt": timezone.now()}
+        return super().due().exclude(models.Exists(earlier)).exclude(**unsettled)
 
     def of(self, study: models.Model) -> Self:
         return self.filter(result__study=study)
 
     def unfinished(self) -> Self:
         return self.filter(outcome__in=[Delivery.Outcome.PENDING, Delivery.Outcome.FAILED])
+
+    def sent_or_owed(self) -> Self:
+        """All that a peer holds, is getting at this moment, or is yet to get."""
+        is_owed = models.Q(outcome=Delivery.Outcome.PENDING) | models.Q(claimed_by__isnull=False)
+        return self.filter(models.Q(was_sent=True) | is_owed)
 
 
 class Delivery(Work):
@@ -63,6 +72,7 @@ class Delivery(Work):
     refusals = models.PositiveIntegerField(default=0)  # an outage is not one
     peer_was_away = models.BooleanField(default=False)  # at the last attempt
     sent_at = models.DateTimeField(null=True)  # if it is still pending, it awaits commitment
+    was_sent = models.BooleanField(default=False)  # ever, so the peer may hold it
     references = models.JSONField(default=list)  # SOP Class and Instance UID of what was sent
     transaction_root = models.CharField(max_length=64, blank=True, db_index=True)
 
@@ -84,6 +94,11 @@ class Delivery(Work):
 
     def __str__(self) -> str:
         return f"delivery {self.pk}"
+
+    @property
+    def document(self) -> Withdrawal | Report | Result:
+        """The last of its `dicom_files` is the SR."""
+        return self.withdrawal or self.report or self.result
 
     def owe_afresh(self) -> None:
         super().owe_afresh()

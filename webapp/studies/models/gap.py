@@ -12,6 +12,7 @@ class KnownGap(models.Model):
     study_uid = models.CharField(max_length=64, db_index=True)
     origin = models.CharField(max_length=16, choices=Origin)
     number = models.PositiveIntegerField(null=True)  # the Instance Number of an uploaded video
+    instance_uid = models.CharField(max_length=64, blank=True)  # its arrival closes the gap
     cause = models.TextField()
 
     class Meta:

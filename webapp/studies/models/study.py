@@ -121,7 +121,7 @@ class Study(Work, Summary):
     backlog = models.BooleanField(default=False)  # it waits while today's studies are due
     progress = models.FloatField(default=0)  # of the analysis, from 0 to 1
     delivered_at = models.DateTimeField(null=True)  # the first time
-    settles_at = models.DateTimeField(null=True)  # until then, its sender may not have finished
+    settles_at = models.DateTimeField(null=True)  # until then, its recordings may still change
     voided_at = models.DateTimeField(null=True)  # what was signed before is never sent again
     video_removed_at = models.DateTimeField(null=True)
     received_at = models.DateTimeField(default=timezone.now)
@@ -179,11 +179,13 @@ class Study(Work, Summary):
         """The signed report no longer covers the study, and has to be amended."""
         if self.report is None:
             return False
+        if self.report_is_void:
+            return True
         signed, current = self.report.result, self.result
+        if current is None:  # unless it was signed again, in the knowledge of that
+            return self.report.signed_at < (self.settles_at or timezone.now())
         return (
-            self.report_is_void
-            or current is None
-            or current.source_uids != signed.source_uids
+            current.source_uids != signed.source_uids
             or current.findings.gaps != signed.findings.gaps
         )
 

@@ -1,6 +1,6 @@
 import { Refusal, Transfer, isDicom } from "./transfer.js";
 
-const INCOMPLETE = "Part of the procedure is missing, and the result will not cover it.";
+const INCOMPLETE = "Part of the procedure is missing. Its result shows a gap until the rest is uploaded.";
 
 const byId = (id) => document.getElementById(id);
 const form = byId("upload");
@@ -20,12 +20,12 @@ function show(item, note, isRefused = false) {
   item.row.querySelector("progress").value = item.transfer.received / (item.transfer.file.size || 1);
 }
 
-async function itemFor(file, index) {
+async function itemFor(file) {
   const row = byId("transfer").content.firstElementChild.cloneNode(true);
   row.querySelector(".name").textContent = file.name;
   row.querySelector("progress").ariaLabel = file.name;
   const transfer = new Transfer(file, Number(form.dataset.partSize));
-  const item = { row, transfer, number: index + 1, isPlain: !(await isDicom(file).catch(() => true)) };
+  const item = { row, transfer, isPlain: !(await isDicom(file).catch(() => true)) };
   show(item, `${item.isPlain ? "Plain video" : "DICOM"}, ${megabytes(file.size)} MB`);
   return item;
 }
@@ -34,7 +34,9 @@ async function choose() {
   for (const item of waiting) item.transfer.discard();
   const files = [...byId("files").files].sort((a, b) => byName(a.name, b.name));
   waiting = await Promise.all(files.map(itemFor));
-  const sizes = waiting.filter((item) => item.isPlain).map((item) => item.transfer.file.size);
+  const plain = waiting.filter((item) => item.isPlain);
+  for (const [index, item] of plain.entries()) item.number = index + 1;
+  const sizes = plain.map((item) => item.transfer.file.size);
   videos = sizes.length;
   // The same files give the same key, so that sending them again completes the study and starts no other.
   batch = videos > 1 ? `${videos}-${sizes.reduce((a, b) => a + b)}` : "";
@@ -50,7 +52,11 @@ async function choose() {
 function fieldsFor(item) {
   if (!item.isPlain) return new URLSearchParams();
   const fields = Object.fromEntries(new FormData(form));
-  return new URLSearchParams({ ...fields, plain: "1", batch, number: item.number });
+  // The browser gives a date such as 31 November as an empty one.
+  for (const input of form.querySelectorAll("[type=date]")) {
+    if (input.name in fields && input.validity.badInput) fields[input.name] = "impossible";
+  }
+  return new URLSearchParams({ ...fields, plain: "1", batch, number: item.number, count: videos });
 }
 
 function showErrors(errors) {
