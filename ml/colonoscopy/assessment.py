@@ -10,7 +10,7 @@ from ml.colonoscopy.landmarks import Placements
 from ml.colonoscopy.questions import about, doubtful_views
 from ml.colonoscopy.readings import NO_SCORE, Judge, fails
 from ml.colonoscopy.segment_rule import apply_rule, is_borderline
-from ml.colonoscopy.view_scores import draw_scores, likeliest_scores
+from ml.colonoscopy.view_scores import draw_scores, plain_scores
 from ml.findings import ADEQUATE_SCORE, Gap, Question, SegmentScore, Verdict
 from ml.segments import TOO_LITTLE_SEEN
 from ml.track import Track
@@ -29,7 +29,7 @@ class Assessment:
         self.placements = placements
         self.span_s = float(placements.best[0]), float(placements.best[-1])
         self._drawn = draw_scores(judge.views, len(placements.plausible))
-        self._likeliest = likeliest_scores(judge.views, self._drawn)
+        self._plain = plain_scores(judge.views)
         self._strict = judge.strictly(self._drawn, placements.plausible)
         self._lenient = judge.leniently(self._drawn, placements.plausible)
 
@@ -53,7 +53,7 @@ class Assessment:
 
     def questions(self) -> list[Question]:
         best, plausible = self.placements.best, self.placements.plausible
-        questions = doubtful_views(self._judge, self._drawn, plausible, self._likeliest)
+        questions = doubtful_views(self._judge, self._drawn, plausible, self._plain)
         if len(best) > 2 and np.ptp(plausible, axis=0).any():
             at_best = np.broadcast_to(best, plausible.shape)
             strict = self._judge.strictly(self._drawn, at_best)
@@ -63,12 +63,12 @@ class Assessment:
         return questions
 
     def _segment(self, position: int) -> SegmentScore:
-        """By the likeliest reading, with the range of the plausible ones."""
+        """By the network's own reading, with the range of the plausible ones."""
         judge, best = self._judge, self.placements.best[np.newaxis]
         start_s, end_s = best[0, position : position + 2].tolist()
         inside = judge.members(best)[position][0]
         seen = inside & ~judge.blind
-        counts = np.bincount(self._likeliest[seen], judge.weights[seen], minlength=4)
+        counts = np.bincount(self._plain[seen], judge.weights[seen], minlength=4)
         frames = self._inspection.counted[self._track.between(start_s, end_s)]
         facts = {
             "start_s": round(start_s, 3),
@@ -78,14 +78,14 @@ class Assessment:
             "shares": tuple(counts / counts.sum()) if counts.any() else None,
         }
         if (
-            judge.strictly(self._likeliest[np.newaxis], best)[0, position] == NO_SCORE
+            judge.strictly(self._plain[np.newaxis], best)[0, position] == NO_SCORE
             or not counts.any()
         ):
             return SegmentScore(score=None, range=None, rule=TOO_LITTLE_SEEN, **facts)
         unit = "usable frames" if judge.by_time else "views"
         ruling = apply_rule(counts, judge.rules.zero_share, judge.rules.one_share, unit)
         score, rule, borderline = ruling.score, ruling.reason, is_borderline(counts, judge.rules)
-        dirty = (self._likeliest < ADEQUATE_SCORE) & ~judge.blind
+        dirty = (self._plain < ADEQUATE_SCORE) & ~judge.blind
         if (judge.sustained(dirty[np.newaxis])[0] & inside).any():
             borderline = False
             if score >= ADEQUATE_SCORE:

@@ -14,7 +14,7 @@ MOST_QUESTIONS = 5
 LEAST_BLAME = 0.01
 
 
-def doubtful_views(judge: Judge, scores: Scores, edges: Edges, likeliest: Scores) -> list[Question]:
+def doubtful_views(judge: Judge, scores: Scores, edges: Edges, plain: Scores) -> list[Question]:
     """First those that are most often dirty in a segment that fails."""
     dirty = (scores < ADEQUATE_SCORE) | judge.blind
     failing = fails(judge.strictly(scores, edges)).T
@@ -25,7 +25,7 @@ def doubtful_views(judge: Judge, scores: Scores, edges: Edges, likeliest: Scores
     blame = (dirty & np.any(blamed, axis=0)).mean(axis=0)
     blame += (judge.sustained(dirty) & np.any(blamed, axis=0)).mean(axis=0) / 2
     blame[[view.answered for view in judge.views]] = 0
-    washable = judge.washable(likeliest[np.newaxis])[0] & (blame > 0) & ~judge.blind
+    washable = judge.washable(plain[np.newaxis])[0] & (blame > 0) & ~judge.blind
     questions: list[Question] = []
     while len(questions) < MOST_QUESTIONS and blame.max(initial=0) >= LEAST_BLAME:
         first = last = worst = int(blame.argmax())
@@ -35,7 +35,7 @@ def doubtful_views(judge: Judge, scores: Scores, edges: Edges, likeliest: Scores
         else:
             question = _view(judge.views[worst])
         view = judge.views[worst]
-        score = None if view.blind else int(likeliest[worst])
+        score = None if view.blind else int(plain[worst])
         questions.append(question.model_copy(update={"time_s": view.telling_s, "score": score}))
         blame[first : last + 1] = 0
     return questions

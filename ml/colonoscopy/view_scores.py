@@ -12,35 +12,41 @@ from numpy.typing import NDArray
 
 from ml.colonoscopy.views import View
 from ml.findings import ADEQUATE_SCORE
+from ml.track import frame_scores
 
 DIRTY_RATES = np.array([0.01, 0.4, 0.93])  # in a clean, a patchy and a dirty stretch
 FIRST_LEVEL = np.array([0.8, 0.05, 0.15])
-NEXT_LEVEL = np.array([[0.99, 0.003, 0.007], [0.03, 0.95, 0.02], [0.04, 0.01, 0.95]])
+NEXT_LEVEL = np.array([[0.998, 0.001, 0.001], [0.03, 0.95, 0.02], [0.04, 0.01, 0.95]])
 CALIBRATED_AT = 0.25  # the share of dirty frames that the network's probabilities assume
 STRONGEST_LOG_ODDS = 6.0
 FULL_LOOK_S = 2.0  # a shorter view shares its evidence with its neighbours
 ERROR_LOG_ODDS = 1.0  # standard deviation
 ERROR_CORRELATION = 0.8  # from one view to the next
 CERTAIN_LOG_ODDS = 30.0
+PLAIN_EVERY = 9  # over a tenth of the draws, so no verdict overrules the network's own reading
 
 
 def draw_scores(views: Sequence[View], draws: int) -> NDArray[np.int8]:
     """A row for each draw, and a column for each view."""
     random = np.random.default_rng(0)  # the same track always gets the same result
-    probabilities = np.array([view.probabilities for view in views]).reshape(-1, 4) + 1e-9
+    probabilities = _probabilities(views) + 1e-9
     ratios = np.exp(_log_ratios(views, probabilities, draws, random))
     rates = DIRTY_RATES[_draw_levels(ratios, random)]
     dirty = random.random(ratios.shape) < rates * ratios / (rates * ratios + 1 - rates)
     higher = probabilities[:, 1::2] / (probabilities[:, 0::2] + probabilities[:, 1::2])
     is_higher = random.random(ratios.shape) < np.where(dirty, higher[:, :1], higher[:, 1:])
-    return (ADEQUATE_SCORE * ~dirty + is_higher).T.astype(np.int8)
+    drawn = (ADEQUATE_SCORE * ~dirty + is_higher).T.astype(np.int8)
+    drawn[::PLAIN_EVERY] = plain_scores(views)
+    return drawn
 
 
-def likeliest_scores(views: Sequence[View], drawn: NDArray[np.int8]) -> NDArray[np.int8]:
-    probabilities = np.array([view.probabilities for view in views]).reshape(-1, 4)
-    dirty = (drawn < ADEQUATE_SCORE).mean(axis=0) > 0.5
-    higher = probabilities[:, 1::2] >= probabilities[:, 0::2]
-    return np.where(dirty, higher[:, 0], ADEQUATE_SCORE + higher[:, 1]).astype(np.int8)
+def plain_scores(views: Sequence[View]) -> NDArray[np.int8]:
+    """The network's own reading, view by view."""
+    return frame_scores(_probabilities(views)).astype(np.int8)
+
+
+def _probabilities(views: Sequence[View]) -> NDArray:
+    return np.array([view.probabilities for view in views]).reshape(-1, 4)
 
 
 def _log_ratios(

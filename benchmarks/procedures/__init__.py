@@ -1,0 +1,1 @@
+"""Scripted procedures of real length, acted out with real frames. See docs/scoring.md."""
