@@ -5,6 +5,7 @@ never has, so the object is assembled here.
 """
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 from highdicom import AlgorithmIdentificationSequence
@@ -22,7 +23,7 @@ from dicom_node.identity import MANUFACTURER, SOFTWARE_VERSION
 from dicom_node.results import codes
 from dicom_node.results.context import ResultContext, Series, reference
 from dicom_node.results.key_images import OUTLINE_RGB
-from dicom_node.values import text
+from dicom_node.values import pixel_aspect, text
 from ml.findings import NOTICE, KeyFrame, Procedure
 
 SEGMENT_NUMBER = 1
@@ -66,6 +67,10 @@ def build_segmentation(
 
     masks = np.stack([stored_mask(key_frame) for key_frame in key_frames])
     dataset.NumberOfFrames, dataset.Rows, dataset.Columns = masks.shape
+    aspect = pixel_aspect(source.dataset)
+    if aspect != 1 and 0.1 < aspect < 10:  # any other is a fault in the header
+        width, height = Fraction(aspect).limit_denominator(1000).as_integer_ratio()
+        dataset.PixelAspectRatio = [height, width]
     dataset.SamplesPerPixel, dataset.PhotometricInterpretation = 1, "MONOCHROME2"
     dataset.BitsAllocated = dataset.BitsStored = 1
     dataset.HighBit = dataset.PixelRepresentation = 0

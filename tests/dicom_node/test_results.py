@@ -215,11 +215,12 @@ def test_a_class_activation_map_is_called_one(tmp_path, findings, architecture, 
 
 
 def test_a_turned_frame_is_shown_upright_and_segmented_as_stored(tmp_path):
-    video, stored = source(), key_frame(2)
+    video, stored = source(PixelAspectRatio=[45, 64]), key_frame(2)
     upright = {"image": np.rot90(stored.image), "mask": np.rot90(stored.mask)}
     turned = replace(stored, **upright, stored_mask=stored.mask)
     files = write_results([video], COLONOSCOPY, [turned], tmp_path, seed="1")
     assert np.array_equal(masks_of(files.segmentations[0], video, [2])[0], stored.mask)
+    assert pydicom.dcmread(files.segmentations[0]).PixelAspectRatio == [45, 64]
     image = pydicom.dcmread(files.key_images[0])
     assert image.pixel_array.shape == (COLUMNS, ROWS, 3)
     assert image.SourceImageSequence[0].SpatialLocationsPreserved == "NO"

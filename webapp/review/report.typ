@@ -80,7 +80,7 @@
 
   = Review
   #grid(
-    columns: (32mm, 1fr), row-gutter: 8pt,
+    columns: (36mm, 1fr), row-gutter: 8pt,
     ..(
       ("Automatic result", report.automatic),
       ..if report.corrections.len() > 0 { report.corrections } else { (("Corrections", "None"),) },
