@@ -9,17 +9,11 @@ from pydicom.uid import SegmentationStorage
 
 from dicom_node.header import read_header
 from dicom_node.results.context import ObjectContext, Patient
-from dicom_node.results.report import cite_predecessors
 from dicom_node.results.writer import ResultFiles, save_results
 
 
 def refile_results(
-    paths: Sequence[Path],
-    patient: Patient,
-    folder: Path,
-    *,
-    seed: str,
-    predecessor: Path | None = None,
+    paths: Sequence[Path], patient: Patient, folder: Path, *, seed: str
 ) -> ResultFiles:
     """`paths` are those of `ResultFiles`. Each gets new UIDs, or an archive would keep the old."""
     context = ObjectContext([read_header(paths[-1])], seed, datetime.now())
@@ -33,7 +27,7 @@ def refile_results(
         patient.write_to(dataset)
         context.write_time_to(dataset)
     *evidence, report = datasets
-    cite_predecessors(report, [read_header(predecessor)] if predecessor else [])
+    report.pop("PredecessorDocumentsSequence", None)  # they belong to the other patient
     key_images = [each for each in evidence if each.SOPClassUID != SegmentationStorage]
     segmentations = [each for each in evidence if each.SOPClassUID == SegmentationStorage]
     return save_results(report, key_images, segmentations, folder)

@@ -78,12 +78,6 @@ def measurement_report(
         dataset.CurrentRequestedProcedureEvidenceSequence, _ = collect_evidence(
             cited, content, dataset.StudyInstanceUID
         )
-    cite_predecessors(dataset, predecessors)
-    return dataset
-
-
-def cite_predecessors(dataset: Dataset, predecessors: Sequence[Header]) -> None:
-    dataset.pop("PredecessorDocumentsSequence", None)
     if predecessors:
         earlier = [
             item(SeriesInstanceUID=each.series_uid, ReferencedSOPSequence=[reference(each)])
@@ -92,6 +86,7 @@ def cite_predecessors(dataset: Dataset, predecessors: Sequence[Header]) -> None:
         dataset.PredecessorDocumentsSequence = [
             item(StudyInstanceUID=dataset.StudyInstanceUID, ReferencedSeriesSequence=earlier)
         ]
+    return dataset
 
 
 def measurement_group(

@@ -354,19 +354,17 @@ def test_results_under_a_corrected_patient(tmp_path, from_stored_files):
     video = source(PatientName="Wrong^Name", IssuerOfPatientID="WRONG", PatientSex="M")
     right, frames = Patient("Иванова^Анна", "P2", "", date(1960, 2, 3), "F"), [key_frame(2)]
     first = write_results([video], COLONOSCOPY, frames, tmp_path / "a", seed="1")
-    options = {"seed": "2", "predecessor": first.report}
     if from_stored_files:
-        files = refile_results(first.paths, right, tmp_path, **options)
+        files = refile_results(first.paths, right, tmp_path, seed="2")
     else:
-        files = write_results([video], COLONOSCOPY, frames, tmp_path, patient=right, **options)
+        files = write_results([video], COLONOSCOPY, frames, tmp_path, patient=right, seed="2")
     for header in map(read_header, files.paths):
         who = header.patient_name, header.patient_id, header.patient_id_issuer
         assert Patient(*who, header.patient_birth_date, header.patient_sex) == right
         assert header.dataset.file_meta.MediaStorageSOPInstanceUID == header.instance_uid
     assert not any(b"wrong" in path.read_bytes().lower() for path in files.paths)
-    old_uids = {read_header(path).instance_uid.encode() for path in first.paths[:-1]}
+    old_uids = {read_header(path).instance_uid.encode() for path in first.paths}
     assert not any(each in path.read_bytes() for path in files.paths for each in old_uids)
-    assert predecessors_of(files.report) == [first.report_uid] != [files.report_uid]
     assert np.array_equal(masks_of(files.segmentations[0], video, [2])[0], frames[0].mask)
     assert_valid(files)
 
