@@ -129,6 +129,12 @@ def is_interlaced(stream: VideoStream) -> bool:
     return stream.codec_context.field_order not in PROGRESSIVE_FIELD_ORDERS
 
 
+def has_decoding_stamps(stream: VideoStream) -> bool:
+    """These formats keep one stamp for a frame, and so cannot say that frames are reordered."""
+    kind = format_of(stream)
+    return kind == "avi" or (kind == "asf" and stream.codec_context.has_b_frames)
+
+
 def stamp_times_s(stream: VideoStream, stamps: NDArray[np.int64]) -> NDArray[np.float64]:
     """Seconds from the first frame. A constant rate is restored where a container rounded it."""
     times_s = (stamps - stamps[0]) * float(stream.time_base or 0)
@@ -139,10 +145,10 @@ def stamp_times_s(stream: VideoStream, stamps: NDArray[np.int64]) -> NDArray[np.
 def timed(stream: VideoStream, frames: Iterable[av.VideoFrame]) -> Iterator[TimedPicture]:
     """Seconds from the first frame, by the stamps that there are and else by the frame rate."""
     step_s, tick_s = 1 / frame_rate(stream), float(stream.time_base or 0)
-    kind = format_of(stream)
+    kind, by_decoding = format_of(stream), has_decoding_stamps(stream)
     time_s, origin = -step_s, None  # the stamp that stands for 0 s
     for frame in frames:
-        stamp = frame.dts if kind == "avi" else frame.pts
+        stamp = frame.dts if by_decoding else frame.pts
         stamp_s = None if stamp is None or kind in BARE_STREAMS else stamp * tick_s
         if stamp_s is not None and origin is not None and stamp_s - origin > time_s:
             time_s = stamp_s - origin

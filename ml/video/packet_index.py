@@ -9,7 +9,15 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from ml.errors import RecordingError
-from ml.video.container import BARE_STREAMS, demuxed, format_of, is_interlaced, open_stream, packets
+from ml.video.container import (
+    BARE_STREAMS,
+    demuxed,
+    format_of,
+    has_decoding_stamps,
+    is_interlaced,
+    open_stream,
+    packets,
+)
 from ml.video.entry_points import is_entry_point
 from ml.video.limits import check_length
 from ml.video.recording import EncodedVideo
@@ -40,7 +48,7 @@ def index_packets(video: EncodedVideo) -> PacketIndex:
         clock: list[int] = []
         keys: list[int] = []
         breaks: list[int] = []
-        stamped = format_of(stream) not in ("avi", *BARE_STREAMS)  # AVI's are in decoding order
+        stamped = format_of(stream) not in BARE_STREAMS and not has_decoding_stamps(stream)
         count = hidden = end_byte = 0
         end_s, first_zeroed = 0.0, None
 
@@ -68,7 +76,7 @@ def index_packets(video: EncodedVideo) -> PacketIndex:
                 clock.append(packet.dts)
             if packet.pts is None:
                 stamped = False
-            elif packet.is_discard or (stamps and packet.pts < stamps[0] and len(keys) == 1):
+            elif packet.is_discard or (packet.pts < packet_stamps[0] and len(keys) == 1):
                 hidden += 1  # cut by an edit list, or leaning on a picture before the start
             else:
                 stamps.append(packet.pts)

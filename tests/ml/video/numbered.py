@@ -24,6 +24,7 @@ KINDS = {
     "h264-444-odd.mp4": f"{H264} -pix_fmt yuv444p -vf scale=161:97,setsar=4/3",
     "h264.mkv": H264,
     "h264.avi": H264,
+    "h264.asf": H264,
     "bare.h264": H264,
     "interlaced.mp4": f"{H264} {INTERLACED}",
     "interlaced.ts": f"{H264} {INTERLACED} -x264-params open-gop=1",
