@@ -29,7 +29,7 @@ from ml.video.field import FRAMES_TO_SEE_TEXT, SEARCH_SIDE, WHOLE_FRAME, Field, 
 from ml.video.limits import SMALLEST_SIDE, check_length
 from ml.video.packet_index import index_packets
 from ml.video.recording import EncodedVideo
-from ml.video.runs import RunDecoder, has_short_runs, runs, wanted_frames
+from ml.video.runs import LONGEST_RUN, RunDecoder, has_short_runs, runs, wanted_frames
 from ml.video.sampling import PREVIEW_FRAMES, Piece, Sample, sampled_indices, spread, tick
 from ml.video.wholeness import check_frame_count, check_whole, stating_length
 
@@ -157,15 +157,16 @@ class VideoReader:
                 last_tick = now
                 yield count - 1, time_s, frame
         check_frame_count(count, self._promised)
-        if count < self._index.count:
-            self._check_last_group()
+        self._check_last_group(has_lost_frames=count < self._index.count)
 
-    def _check_last_group(self) -> None:
+    def _check_last_group(self, has_lost_frames: bool) -> None:
         """PyAV drops an error that comes while several threads are drained, so one decodes it."""
-        starts = self._index.breaks or self._index.key_positions
+        start = (self._index.breaks or self._index.key_positions)[-1]
+        if self._index.count - start > LONGEST_RUN and not has_lost_frames:
+            return
         with self._open() as stream:
             stream.codec_context.thread_count = 1
-            deque(decoded(stream, islice(packets(stream), starts[-1], None)), maxlen=0)
+            deque(decoded(stream, islice(packets(stream), start, None)), maxlen=0)
 
 
 def check_decodes(video: EncodedVideo) -> None:

@@ -149,6 +149,31 @@ def test_sha256sum_can_check_a_backup_that_only_its_owner_can_read(source):
     assert not any(each.stat().st_mode & 0o077 for each in [backup, *backup.rglob("*")])
 
 
+KILLED_ONCE_LOADED = (
+    "import os, runpy, sys; sys.path.insert(0, os.path.dirname(manage := sys.argv.pop(1)));"
+    "import webapp.startup; webapp.startup.start_django = lambda: os._exit(9);"
+    "runpy.run_path(manage, run_name='__main__')"
+)
+
+
+def test_a_killed_restore_is_in_the_trail_runs_again_and_names_lost_passwords(tmp_path):
+    first, site = new_site(tmp_path / "first"), new_site(tmp_path / "second")
+    web = ("--url", "https://127.0.0.1/dicom-web", "--secret-stdin")
+    first.run("peer", "add", "ARCHIVE", *web, stdin="token")
+    first.run("backup", backups := tmp_path / "backups")
+    site.environment["CLEARLUMEN_SECRET_KEY"] = "another key" * 3
+    python, manage = usual = site.program
+    site.program = (python, "-c", KILLED_ONCE_LOADED, manage)
+    assert site.run("restore", backups, check=False).returncode == 9
+    assert tables_of(site)["audit_event"][-1]["action"] == "restored"
+    site.program = usual
+    again = site.run("restore", backups)
+    assert "The audit trail verifies" in again.stdout
+    assert "ARCHIVE was stored under another CLEARLUMEN_SECRET_KEY" in again.stderr
+    actions = [each["action"] for each in tables_of(site)["audit_event"]]
+    assert (actions.count("restored"), actions[-1]) == (1, "faults-acknowledged")
+
+
 def test_a_restore_overwrites_nothing(source):
     before = tables_of(source)
     assert "overwrites nothing" in source.run("restore", "fresh", check=False).stderr

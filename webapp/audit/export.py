@@ -7,6 +7,8 @@ from django.db.models import QuerySet
 
 from webapp.audit.models import Event
 from webapp.audit.paging import batches
+from webapp.audit.patients import Patient
+from webapp.audit.viewers import WAYS, viewers
 from webapp.spreadsheets import Cell, Table
 
 MOST_XLSX_ROWS = 50_000  # a workbook is built before it is sent; CSV streams, and has no limit
@@ -19,6 +21,19 @@ COLUMNS = [
 def table(events: QuerySet[Event]) -> Table:
     rows = (_row(event) for batch in batches(events) for event in batch)
     return Table("Audit trail", COLUMNS, rows)
+
+
+def summary(patient: Patient, events: QuerySet[Event]) -> Table:
+    columns = ["Patient ID", "Issuer", "Who", "Addresses", *WAYS, "First", "Last"]
+    rows: list[list[Cell]] = [
+        [
+            *(patient.id, patient.issuer, each.name, " ".join(each.sorted_addresses())),
+            *each.counts(),
+            *(each.first, each.last),
+        ]
+        for each in viewers(events)
+    ]
+    return Table("Who saw the patient", columns, rows)
 
 
 def _row(event: Event) -> list[Cell]:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -5,13 +6,14 @@ from django import forms
 from django.db.models import F, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from webapp.audit import patients
 from webapp.audit.actions import action_choices
 from webapp.audit.models import Event
+from webapp.audit.patients import Patient, about_studies, patients_with
 from webapp.audit.trail import LONGEST_NAME
 from webapp.studies.models import Study
 
 EXACT = ("action", "actor", "address")
+NO_ISSUER = "(none)"
 
 
 class MomentField(forms.DateTimeField):
@@ -39,21 +41,39 @@ class TrailForm(forms.Form):
     address = _text("Address", "IP address")
     study = _text("Study", "Number or UID")
     patient = _text("Patient", "Patient ID")
+    issuer = _text("Issuer", "Of that ID")
+
+    holders: Sequence[Patient] = ()  # everybody who has that ID
+    chosen: Patient | None = None
 
     def clean(self) -> None:
         start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
         if start and end and end < start:
             self.add_error("end", "It lies before From.")
+        if patient_id := self.cleaned_data.get("patient"):
+            self._choose(patient_id, self.cleaned_data.get("issuer", ""))
+        elif self.cleaned_data.get("issuer") and "patient" not in self.errors:
+            self.add_error("issuer", "Give the patient's ID too.")
+
+    def _choose(self, patient_id: str, issuer: str) -> None:
+        self.holders = patients_with(patient_id)
+        if issuer:
+            self.chosen = Patient(patient_id, "" if issuer == NO_ISSUER else issuer)
+        elif len(self.holders) > 1:
+            issuers = ", ".join(each.issuer or NO_ISSUER for each in self.holders)
+            self.add_error("issuer", f"Several patients have this ID. Choose one of: {issuers}.")
+        else:
+            self.chosen = self.holders[0] if self.holders else Patient(patient_id, "")
 
     def events(self) -> QuerySet[Event]:
         """A filter that is wrong finds nothing, rather than more than was asked for."""
         if not self.is_valid():
             return Event.objects.none()
         given, events = self.cleaned_data, Event.objects.all()
-        if given["patient"]:
-            events = events.filter(patients.about_patient(given["patient"]))
+        if self.chosen:
+            events = events.filter(self.chosen.entries())
         if given["study"]:
-            events = events.filter(patients.about_studies(_study_ids(given["study"])))
+            events = events.filter(about_studies(_study_ids(given["study"])))
         # One patient has few entries. The cast keeps SQLite from starting at a wider index.
         is_narrow = given["patient"] or given["study"]
         for name in filter(given.get, EXACT):

@@ -1,43 +1,61 @@
-"""Who saw a patient."""
+"""Which studies and entries are a patient's. An ID means one person only under one issuer."""
 
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from django.db.models import Case, Count, F, Max, Min, Q, Value, When
+from django.db.models import Case, F, Q, QuerySet, Value, When
 
 from webapp.audit.actions import Action
 from webapp.audit.models import Event, Sighting, blocks_of
-from webapp.audit.trail import SYSTEM
 from webapp.studies.models import Study
 
-WAYS = {
-    "Opened": [Action.VIEWED],
-    "Played": [Action.PLAYED],
-    "Edited or signed": [Action.EDITED, Action.SIGNED, Action.LABELLED],
-    "Took a copy": [Action.DOWNLOADED, Action.EXPORTED, Action.AUDIT_EXPORTED],
-    "In a list": [Action.LISTED, Action.SEARCHED, Action.QUALITY_VIEWED],
-    "In this trail": [Action.AUDIT_VIEWED],
-    "Other": [],  # such as sending the study, or being refused
-}
-_WAY_OF = {action.value: way for way, actions in WAYS.items() for action in actions}
+
+@dataclass(frozen=True)
+class Misfiling:
+    """A time during which a study bore a patient's details, before they were corrected."""
+
+    since: int  # the ID of the entry that began it; 0 if the study came so
+    correction: Event
+
+    @property
+    def issuer(self) -> str:
+        return self.correction.old["patient_id_issuer"]  # type: ignore[index]
+
+    def entries(self) -> QuerySet[Event]:
+        during = Q(pk__gte=self.since, pk__lte=self.correction.pk)
+        return Event.objects.filter(during, about_studies([self.correction.study_id or 0]))
 
 
-@dataclass
-class Viewer:
-    name: str
-    first: datetime
-    last: datetime
-    addresses: set[str] = field(default_factory=set)
-    ways: Counter[str] = field(default_factory=Counter)
+@dataclass(frozen=True)
+class Patient:
+    id: str
+    issuer: str
 
-    def sorted_addresses(self) -> list[str]:
-        return sorted(self.addresses)
+    @property
+    def studies(self) -> QuerySet[Study]:
+        return Study.objects.filter(patient_id=self.id, patient_id_issuer=self.issuer)
 
-    def counts(self) -> list[int]:
-        return [self.ways[way] for way in WAYS]
+    @cached_property
+    def misfilings(self) -> list[Misfiling]:
+        """Of studies that are now another patient's."""
+        own = set(self.studies.values_list("pk", flat=True))
+        found = (each for each in _misfilings(self.id) if each.issuer == self.issuer)
+        return [each for each in found if each.correction.study_id not in own]
+
+    def entries(self) -> Q:
+        """All of their studies, whose video was theirs under any name, and of the misfiled ones."""
+        misfiled = (Q(pk__in=each.entries().values("pk")) for each in self.misfilings)
+        return about_studies(self.studies.values_list("pk", flat=True), *misfiled)
+
+
+def patients_with(patient_id: str) -> list[Patient]:
+    """One for each issuer, now or before a correction."""
+    studies = Study.objects.filter(patient_id=patient_id).order_by()
+    issuers = {*studies.values_list("patient_id_issuer", flat=True).distinct()}
+    issuers |= {each.issuer for each in _misfilings(patient_id)}
+    return [Patient(patient_id, issuer) for issuer in sorted(issuers)]
 
 
 def about_studies(study_ids: Iterable[int], *more: Q) -> Q:
@@ -52,21 +70,11 @@ def about_studies(study_ids: Iterable[int], *more: Q) -> Q:
     return Q(pk__in=own.union(*parts, all=True))
 
 
-def about_patient(patient_id: str) -> Q:
-    ids = Study.objects.filter(patient_id=patient_id).values_list("pk", flat=True)
-    return about_studies(ids, Q(patient_id=patient_id))
-
-
-def viewers(patient_id: str) -> list[Viewer]:
-    """The latest first."""
-    events = Event.objects.filter(about_patient(patient_id)).exclude(actor=SYSTEM).order_by()
-    groups = events.values_list("actor", "address", "action")
-    found: dict[str, Viewer] = {}
-    for actor, address, action, count, first, last in groups.annotate(
-        Count("pk"), Min("at"), Max("at")
-    ):
-        viewer = found.setdefault(actor, Viewer(actor, first, last))
-        viewer.first, viewer.last = min(viewer.first, first), max(viewer.last, last)
-        viewer.addresses.update(filter(None, [address]))
-        viewer.ways[_WAY_OF.get(action, "Other")] += count
-    return sorted(found.values(), key=lambda viewer: viewer.last, reverse=True)
+def _misfilings(patient_id: str) -> list[Misfiling]:
+    """From the sealed trail, and not from what the study now says of its past."""
+    found, began = [], dict[int | None, int]()
+    for correction in Event.objects.filter(action=Action.PATIENT_CORRECTED).order_by("pk"):
+        if (correction.old or {}).get("patient_id") == patient_id:
+            found.append(Misfiling(began.get(correction.study_id, 0), correction))
+        began[correction.study_id] = correction.pk
+    return found

@@ -3,19 +3,21 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from webapp.accounts.roles import Role, allow
-from webapp.audit import export, patients
+from webapp.audit import export
 from webapp.audit.actions import Action
 from webapp.audit.atna.forwarding import backlog
-from webapp.audit.forms import TrailForm
+from webapp.audit.forms import NO_ISSUER, TrailForm
 from webapp.audit.models import Event
 from webapp.audit.paging import page_of
 from webapp.audit.trail import LONGEST_NAME, record_request
+from webapp.audit.viewers import WAYS, viewers
 from webapp.spreadsheets import csv_response, xlsx_response
 from webapp.studies.models import Study
 from webapp.studies.search import matching
@@ -41,16 +43,14 @@ def trail(request: HttpRequest) -> HttpResponse:
 @require_GET
 def patient(request: HttpRequest) -> HttpResponse:
     form = _form(request)
-    context: dict[str, Any] = {"form": form, "ways": patients.WAYS}
-    if form.is_valid() and (text := form.cleaned_data["patient"]):
-        own = Study.objects.filter(patient_id=text)
-        if count := own.count():
-            context |= {"count": count, "viewers": patients.viewers(text)}
+    context: dict[str, Any] = {"form": form, "ways": WAYS, "no_issuer": NO_ISSUER}
+    if text := form.cleaned_data.get("patient"):
+        context |= _found(form, text)
+        if form.holders and form.chosen:
+            context |= {"viewers": viewers(form.events())}
             context["page"] = page_of(form.events(), request.GET)
-        # The ID alone comes from an index, so a name that nobody has reads no study.
-        found = own if count else Study.objects.filter(matching(text))
-        shown = list(found.values_list("pk", flat=True)[:STUDIES_SHOWN])
-        context |= {"text": text, "studies": Study.objects.filter(pk__in=shown)}
+        shown = [study.pk for study in context["studies"]]
+        shown += [each.correction.study_id for each in context["misfilings"]]
         record_request(request, Action.AUDIT_VIEWED, detail=f"Who saw: {text}", shown=shown)
     return render(request, "audit/patient.html", context)
 
@@ -74,7 +74,7 @@ def search(request: HttpRequest, page: str) -> HttpResponse:
 def download(request: HttpRequest, kind: str) -> HttpResponseBase:
     form = _form(request)
     events, back = form.events(), reverse("audit", query=request.GET)
-    if not form.is_valid():
+    if not form.is_valid() or (kind == "summary" and not form.chosen):
         return redirect(back)
     if kind == "xlsx" and events.order_by().values("pk")[export.MOST_XLSX_ROWS :].exists():
         limit = f"A workbook holds at most {export.MOST_XLSX_ROWS:,} entries."
@@ -83,14 +83,39 @@ def download(request: HttpRequest, kind: str) -> HttpResponseBase:
     shown = events.exclude(study=None).order_by().values_list("study", flat=True).distinct()
     detail = f"{kind.upper()}. {form.description()}"
     record_request(request, Action.AUDIT_EXPORTED, detail=detail, shown=list(shown))
-    respond = csv_response if kind == "csv" else xlsx_response
-    return respond("audit-trail", export.table(events))
+    summaries = [export.summary(form.chosen, events)] if form.chosen and kind != "csv" else []
+    if kind == "xlsx":
+        return xlsx_response("audit-trail", *summaries, export.table(events))
+    if kind == "summary":
+        return csv_response("who-saw-the-patient", *summaries)
+    return csv_response("audit-trail", export.table(events))
+
+
+def _found(form: TrailForm, text: str) -> dict[str, Any]:
+    """The chosen patient's studies, or else studies by which to choose one."""
+    patients = [form.chosen] if form.chosen else form.holders
+    if form.holders:
+        ids = [pk for each in patients for pk in _latest_ids(each.studies)]
+    else:  # the ID alone comes from an index, so a name that nobody has reads no study
+        ids = _latest_ids(Study.objects.filter(matching(text)))
+    return {
+        "text": text,
+        "patient": form.chosen if form.holders else None,
+        "count": sum(each.studies.count() for each in patients),
+        "studies": Study.objects.filter(pk__in=ids),
+        "misfilings": [misfiling for each in patients for misfiling in each.misfilings],
+    }
+
+
+def _latest_ids(studies: QuerySet[Study]) -> list[int]:
+    return list(studies.values_list("pk", flat=True)[:STUDIES_SHOWN])
 
 
 def _form(request: HttpRequest) -> TrailForm:
     key = request.GET.get("search")
     text = searches.recall(request.session, key) if key else ""
     form = TrailForm(request.GET.dict() | {"patient": text or ""})
+    form.full_clean()
     if text is None:
         form.add_error("patient", SEARCH_IS_GONE)
     return form

@@ -44,15 +44,19 @@ def _restore(backup: Backup, lost_audit_key: bool) -> list[str]:
     look_only()
     from webapp.operations.backups import restoring, tables
 
-    restoring.check_is_empty()
     manifest = backup.check()
+    if is_loaded := restoring.has_tables():
+        restoring.check_was_cut_short(manifest)
     tables.models_at(manifest.migrations)  # raises for a later release's
     if not lost_audit_key:
         check_audit_key(backup, home)
     install_keys(backup, home)
     settings.SECRET_KEY = configure_django().secret_key()  # the settings were read without it
-    restoring.load(backup, manifest)
-    absent = len(manifest.missing) if manifest.objects else restoring.count_absent_objects(manifest)
+    if not is_loaded:
+        restoring.load(backup, manifest, operator())
     start_django()
+    for sentence in restoring.lost_passwords():
+        click.echo(f"WARNING: {sentence}", err=True)
+    absent = len(manifest.missing) if manifest.objects else restoring.count_absent_objects()
     lost = [f"The storage lacks {absent} objects that the database names."] if absent else []
-    return lost + restoring.note_restore(manifest, operator())
+    return lost + restoring.finish(manifest, operator())

@@ -110,6 +110,57 @@ def test_who_saw_counts_lists_and_leaves_out_the_neighbours(studies, admin):
     assert again.context["viewers"][0].ways == {"In this trail": 1}
 
 
+def ways_of(response):
+    return {each.name: dict(each.ways) for each in response.context["viewers"]}
+
+
+def find(admin, patient, **more):
+    return admin.post(reverse("audit-find"), {"patient": patient, **more}, follow=True)
+
+
+def test_two_people_who_share_an_id_are_never_pooled(studies, admin):
+    namesake = make_study(patient_id="P1", patient_id_issuer="NORTH", patient_name="Other^Person")
+    record(Action.VIEWED, "dora", namesake)
+    record(Action.LABELLED, "dora", namesake)
+    undecided = find(admin, "P1")
+    assert "viewers" not in undecided.context and len(undecided.context["studies"]) == 3
+    refused = admin.get(f"{reverse('audit-csv')}?{undecided.request['QUERY_STRING']}", follow=True)
+    assert b"Choose one of: (none), NORTH" in refused.content
+    assert "dora" not in ways_of(find(admin, "P1", issuer="(none)"))
+
+    chosen = find(admin, "P1", issuer="NORTH")
+    assert ways_of(chosen)["dora"] == {"Opened": 1, "Labelled, nameless": 1}
+    exported = {
+        kind: admin.get(f"{reverse(f'audit-{kind}')}?{chosen.request['QUERY_STRING']}").getvalue()
+        for kind in ("csv", "summary", "xlsx")
+    }
+    assert b"Other^Person" in exported["csv"] and "Müller".encode() not in exported["csv"]
+    rows = csv.DictReader(exported["summary"].decode("utf-8-sig").splitlines())
+    [dora] = [row for row in rows if row["Who"] == "dora"]
+    assert (dora["Issuer"], dora["Opened"], dora["Edited or signed"]) == ("NORTH", "1", "0")
+    book = load_workbook(BytesIO(exported["xlsx"]))
+    assert book.sheetnames == ["Who saw the patient", "Audit trail"]
+    assert "dora" in [cell.value for cell in book.active["C"]]
+
+
+def test_a_corrected_study_counts_for_each_patient_while_it_bore_their_name(db, admin):
+    study = make_study(patient_id="A", patient_name="First^Wrong")
+    for reader, patient_id in (("ana", "B"), ("ben", "C")):
+        record(Action.VIEWED, reader, study)
+        record(Action.LISTED, reader, shown=[study.pk])
+        old = {"patient_id": study.patient_id, "patient_id_issuer": "", "patient_name": "N^N"}
+        study.patient_id = patient_id
+        study.save()
+        record(Action.PATIENT_CORRECTED, f"to {patient_id}", study, old=old)
+    record(Action.VIEWED, "cem", study)
+    record(Action.LISTED, "cem", shown=[study.pk])
+    first, second, right = (find(admin, patient_id) for patient_id in "ABC")
+    assert ways_of(first) == {"ana": {"Opened": 1, "In a list": 1}, "to B": {"Edited or signed": 1}}
+    assert set(ways_of(second)) == {"to B", "ben", "to C"}
+    assert {"ana", "ben", "cem"} <= set(ways_of(right))
+    assert b"by mistake until" in first.content and b"by mistake" not in right.content
+
+
 def test_exports_hold_what_is_filtered_as_text_and_are_recorded(studies, admin, monkeypatch):
     monkeypatch.setattr(paging, "READ_AT_ONCE", 2)
     query = {"study": studies[2].uid, "end": "2025-01-01"}

@@ -1,32 +1,43 @@
-"""Objects first and rows last, so a restore that was cut short can simply be run again."""
+"""Objects first, then all rows with the trail's entry, so a killed restore can be run again."""
 
+from collections.abc import Iterator
 from itertools import chain
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import connection
 
+from dicom_node.errors import UnreachableError
 from ml.errors import InputError
 from webapp.audit import heads, verification
 from webapp.audit.actions import Action
 from webapp.audit.chain import Head
 from webapp.audit.models import Event
-from webapp.audit.trail import record, settle_everywhere
+from webapp.audit.trail import SYSTEM, record, settle_everywhere
 from webapp.operations.backups import tables
 from webapp.operations.backups.layout import OBJECTS, Backup, Manifest, digest_of
-from webapp.operations.schema import database_exists
+from webapp.operations.schema import applied_migrations, database_exists
+from webapp.peers.models import Peer
+from webapp.peers.sealing import secret_of
 from webapp.storage import open_object
 
 
-def check_is_empty() -> None:
-    if database_exists() and connection.introspection.table_names():
+def has_tables() -> bool:
+    return database_exists() and bool(connection.introspection.table_names())
+
+
+def check_was_cut_short(manifest: Manifest) -> None:
+    """Raises unless the tables are this backup's, and nothing has been done since they loaded."""
+    is_ours = Event._meta.db_table in connection.introspection.table_names()
+    deeds = Event.objects.exclude(actor=SYSTEM).order_by("id").values_list("action", "detail")
+    if not is_ours or deeds.last() != (Action.RESTORED, _origin(manifest)):
         raise InputError(
             "this installation's database has tables already, and a restore overwrites nothing. "
             "Name a new CLEARLUMEN_HOME, or a new, empty PostgreSQL database"
         )
 
 
-def load(backup: Backup, manifest: Manifest) -> None:
+def load(backup: Backup, manifest: Manifest, actor: str) -> None:
     for name, digest in backup.objects():
         if not default_storage.exists(name):
             with (backup.folder / OBJECTS / name).open("rb") as file:
@@ -36,24 +47,36 @@ def load(backup: Backup, manifest: Manifest) -> None:
     for witness in heads.witnesses():
         for head in {Head(*each) for each in manifest.audit_heads} - {*witness.heads().values()}:
             witness.keep(head)
-    tables.load(backup, manifest)
+    with tables.loading(backup, manifest):
+        record(Action.RESTORED, actor, detail=_origin(manifest))
 
 
-def count_absent_objects(manifest: Manifest) -> int:
+def count_absent_objects() -> int:
     """For a backup without objects, which the storage should hold already."""
-    models = tables.models_at(manifest.migrations).values()
+    models = tables.models_at(applied_migrations()).values()
     names = chain.from_iterable(map(tables.object_names, models))
     return sum(not default_storage.exists(name) for name in names)
 
 
-def note_restore(manifest: Manifest, actor: str) -> list[str]:
-    """Put it in the trail, and return the faults that the trail has besides."""
-    detail = f"From the backup of {manifest.made_at:%Y-%m-%d %H:%M:%S} UTC."
-    record(Action.RESTORED, actor, detail=detail)
+def lost_passwords() -> Iterator[str]:
+    """A sentence for each peer whose password this installation's secret key cannot read."""
+    for peer in Peer.objects.all():
+        try:
+            secret_of(peer)
+        except UnreachableError as error:
+            yield str(error)
+
+
+def finish(manifest: Manifest, actor: str) -> list[str]:
+    """Acknowledge the restore's entry, and return the faults that the trail has besides."""
     settle_everywhere()
     entry = Event.objects.filter(action=Action.RESTORED).latest("id")
     faults = verification.verify([]).faults
     # `audit verify` reports every restore. Whoever runs this one knows of it.
     known = {each.name: each.text for each in faults if each.evidence == entry.seal}
-    record(Action.FAULTS_ACKNOWLEDGED, actor, detail=detail, new={"faults": known})
+    record(Action.FAULTS_ACKNOWLEDGED, actor, detail=_origin(manifest), new={"faults": known})
     return [each.text for each in faults if each.name not in known]
+
+
+def _origin(manifest: Manifest) -> str:
+    return f"From the backup of {manifest.made_at:%Y-%m-%d %H:%M:%S} UTC."

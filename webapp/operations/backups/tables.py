@@ -24,6 +24,7 @@ Migrations = Collection[tuple[str, str]]
 
 LEFT_OUT = {
     *("processes_process", "processes_keyprint", "django_session", "operations_lastbackup"),
+    "idempotency_submission",
     "playback_playback",  # its copies are made again on demand
 }
 LISTS_OF_NAMES = {"dicom_files"}  # JSON columns that name objects, as every FileField does
@@ -73,11 +74,12 @@ def object_names(model: Model) -> Iterator[str]:
                 yield from [value] if isinstance(value, str) else value
 
 
-def load(backup: Backup, manifest: Manifest) -> None:
-    """Make the backup's schema and fill it, all or nothing."""
+@contextmanager
+def loading(backup: Backup, manifest: Manifest) -> Iterator[None]:
+    """Make the backup's schema, fill it and migrate it: all or nothing, with the block."""
     tables = models_at(manifest.migrations)
     with connection.constraint_checks_disabled(), transaction.atomic(durable=True):
-        _migrate_to(set(manifest.migrations))
+        _migrate(set(manifest.migrations))
         for name, table in manifest.tables.items():
             try:
                 _fill(tables[name], table, backup.table(name))
@@ -88,16 +90,22 @@ def load(backup: Backup, manifest: Manifest) -> None:
         with connection.cursor() as cursor:
             for statement in connection.ops.sequence_reset_sql(no_style(), [*tables.values()]):
                 cursor.execute(statement)
+        _migrate()
+        yield
 
 
-def _migrate_to(wanted: Migrations) -> None:
-    executor = MigrationExecutor(connection)
-    whole = executor.migration_plan(executor.loader.graph.leaf_nodes())
-    plan = [step for step in whole if (step[0].app_label, step[0].name) in wanted]
+def _migrate(wanted: Migrations | None = None) -> None:
+    def check_constraints(action: str, *_: object) -> None:
+        # PostgreSQL alters no table whose checks are pending, as they are until the commit.
+        if action == "apply_success" and connection.vendor == "postgresql":
+            connection.check_constraints()  # it leaves them all deferred
+
+    executor = MigrationExecutor(connection, check_constraints)
+    pending = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    plan = [
+        step for step in pending if wanted is None or (step[0].app_label, step[0].name) in wanted
+    ]
     executor.migrate(None, plan=plan)
-    if connection.vendor == "postgresql":  # a migration makes some immediate, until the commit
-        with connection.cursor() as cursor:
-            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
 
 
 def _fill(model: Model, table: Table, source: Path) -> None:

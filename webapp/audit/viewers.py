@@ -1,0 +1,52 @@
+"""Who saw a patient, in which ways, and how many times."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import Count, Max, Min, QuerySet
+
+from webapp.audit.actions import Action
+from webapp.audit.models import Event
+from webapp.audit.trail import SYSTEM
+
+WAYS = {
+    "Opened": [Action.VIEWED],
+    "Played": [Action.PLAYED],
+    "Edited or signed": [Action.EDITED, Action.SIGNED, Action.PATIENT_CORRECTED, Action.WITHDRAWN],
+    "Took a copy": [Action.DOWNLOADED, Action.EXPORTED, Action.AUDIT_EXPORTED],
+    "In a list": [Action.LISTED, Action.SEARCHED, Action.QUALITY_VIEWED],
+    "Labelled, nameless": [Action.LABELLED],
+    "In this trail": [Action.AUDIT_VIEWED],
+    "Other": [],  # such as sending the study, or being refused
+}
+_WAY_OF = {action.value: way for way, actions in WAYS.items() for action in actions}
+
+
+@dataclass
+class Viewer:
+    name: str
+    first: datetime
+    last: datetime
+    addresses: set[str] = field(default_factory=set)
+    ways: Counter[str] = field(default_factory=Counter)
+
+    def sorted_addresses(self) -> list[str]:
+        return sorted(self.addresses)
+
+    def counts(self) -> list[int]:
+        return [self.ways[way] for way in WAYS]
+
+
+def viewers(events: QuerySet[Event]) -> list[Viewer]:
+    """The latest first."""
+    groups = events.exclude(actor=SYSTEM).order_by().values_list("actor", "address", "action")
+    found: dict[str, Viewer] = {}
+    for actor, address, action, count, first, last in groups.annotate(
+        Count("pk"), Min("at"), Max("at")
+    ):
+        viewer = found.setdefault(actor, Viewer(actor, first, last))
+        viewer.first, viewer.last = min(viewer.first, first), max(viewer.last, last)
+        viewer.addresses.update(filter(None, [address]))
+        viewer.ways[_WAY_OF.get(action, "Other")] += count
+    return sorted(found.values(), key=lambda viewer: viewer.last, reverse=True)
