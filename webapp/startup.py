@@ -1,14 +1,14 @@
 """Bring Django up on a home that is ready to use."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing
 
 from django.core.management import call_command
 from django.db import connection
 
 from webapp.environment import read_environment
 from webapp.home import Home
+from webapp.locks import locked
 from webapp.operations.schema import look_only, pending_migrations
 
 
@@ -27,18 +27,7 @@ def start_django() -> None:
 
     with home.setting_up():
         if pending_migrations():
-            with _our_turn():
+            # Homes may share a PostgreSQL.
+            with closing(connection), locked("clearlumen migrations"):
                 call_command("migrate", interactive=False, verbosity=0)
     check_keys(home)
-
-
-@contextmanager
-def _our_turn() -> Iterator[None]:
-    """Among homes that share a PostgreSQL. The lock ends with the connection."""
-    try:
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_lock(hashtext('clearlumen migrations'))")
-        yield
-    finally:
-        connection.close()

@@ -27,6 +27,10 @@ def _new_password(label: str, help_text: str = "") -> forms.CharField:
 
 
 class SignInForm(auth_forms.AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        with lockout.one_attempt_at_a_time(self.cleaned_data.get("username", "")):
+            return super().clean()
+
     def get_invalid_login_error(self) -> forms.ValidationError:
         if lockout.is_locked_out(self.request):
             return forms.ValidationError(lockout.explanation())
@@ -107,7 +111,9 @@ class OwnPasswordForm(PasswordForm):
     def clean_old_password(self) -> None:
         """A wrong one counts towards the lockout, or an open screen would allow endless guesses."""
         password = self.cleaned_data["old_password"]
-        if not authenticate(self.request, username=self.user.username, password=password):
+        with lockout.one_attempt_at_a_time(self.user.username):
+            is_right = authenticate(self.request, username=self.user.username, password=password)
+        if not is_right:
             is_locked = lockout.is_locked_out(self.request)
             raise forms.ValidationError(lockout.explanation() if is_locked else "That is wrong.")
         if password == self.data.get("new_password1"):

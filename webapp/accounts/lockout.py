@@ -1,6 +1,7 @@
 """How django-axes locks a name after wrong passwords, whether or not an account has that name."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 
 from axes.models import AccessAttempt
 from django.conf import settings
@@ -13,6 +14,7 @@ from django.utils.crypto import salted_hmac
 from webapp.accounts.models import User
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
+from webapp.locks import locked
 
 
 def digest(username: str) -> str:
@@ -22,6 +24,11 @@ def digest(username: str) -> str:
 
 def digest_of_attempt(request: HttpRequest, credentials: Mapping[str, str] | None) -> str:
     return digest((credentials or request.POST).get("username", ""))
+
+
+def one_attempt_at_a_time(username: str) -> AbstractContextManager[None]:
+    """A failure is counted only after its slow hash, so parallel guesses would all be checked."""
+    return locked(f"sign-in-{digest(username)[:2]}")  # names share locks, which bounds their files
 
 
 def counted_by(request: HttpRequest, credentials: object) -> list[str]:
