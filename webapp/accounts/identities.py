@@ -27,9 +27,21 @@ def groups_in(claims: Claims) -> list[str]:
     return [each for each in values if isinstance(each, str)]
 
 
+def withholds_groups(claims: Claims) -> bool:
+    """Entra ID only says where the groups can be fetched, if there are over 200."""
+    name, elsewhere = settings.PROVIDER.oidc_groups_claim, claims.get("_claim_names")
+    is_elsewhere = isinstance(elsewhere, dict) and name in elsewhere
+    return is_elsewhere or (name == "groups" and bool(claims.get("hasgroups")))
+
+
 def admit(claims: Claims, address: str) -> User:
-    """Brings the account up to date, also when it then refuses."""
+    """Brings the account up to date, also when it then refuses, unless its groups are unknown."""
     groups = set(groups_in(claims))
+    if not groups and withholds_groups(claims):
+        raise InputError(
+            "The sign-in service left out your groups, as it does when there are too many. "
+            "An administrator can have it send only the groups or roles assigned to Clearlumen."
+        )
     roles = [role for role in Role if groups.intersection(settings.PROVIDER.groups_of(role))]
     identity = {"issuer": claims["iss"], "subject": claims["sub"]}
     family_name = _text(claims, "family_name")

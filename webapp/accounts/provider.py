@@ -10,7 +10,9 @@ from authlib.integrations.django_client import OAuth
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from joserfc import jwt
 from joserfc.errors import JoseError
+from joserfc.jwk import KeySet
 
 from webapp.accounts.identities import Claims, groups_in
 
@@ -42,7 +44,25 @@ def read_claims(request: HttpRequest) -> Claims:
             if more.get("sub") != claims["sub"]:  # OpenID Connect Core, 5.3.2
                 raise ProviderError("The user info is not that of the ID token's subject.")
             claims = more | claims
+        if not groups_in(claims):  # Keycloak puts roles in the access token alone, by default
+            claims = _access_claims(client, token["access_token"], claims) | claims
     return claims
+
+
+def _access_claims(client: Any, access_token: str, identity: Claims) -> Claims:
+    """Empty, unless it is a JWT that the provider signed for this person and for us."""
+    expected = {
+        "iss": identity["iss"],
+        "sub": identity["sub"],
+        "azp": settings.PROVIDER.oidc_client_id,
+    }
+    keys = KeySet.import_key_set(client.fetch_jwk_set())
+    algorithms = client.server_metadata.get("id_token_signing_alg_values_supported")
+    try:
+        claims = jwt.decode(access_token, keys, algorithms).claims
+    except (JoseError, ValueError):
+        return {}
+    return claims if all(claims.get(name) == expected[name] for name in expected) else {}
 
 
 @contextmanager

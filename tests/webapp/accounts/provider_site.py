@@ -5,11 +5,13 @@ Its arguments are a folder and the addresses that it may send browsers back to. 
 
 import json
 import sys
+from secrets import token_hex
 
 import django
 import waitress
 from django.conf import settings
 from jwcrypto.jwk import JWK
+from jwcrypto.jwt import JWT
 
 FOLDER, *CALLBACKS = sys.argv[1:]
 KEY = JWK.generate(kty="RSA", size=2048).export_to_pem(private_key=True, password=None).decode()
@@ -35,6 +37,7 @@ settings.configure(
     OAUTH2_PROVIDER={
         "OIDC_ENABLED": True,
         "OIDC_RSA_PRIVATE_KEY": KEY,
+        "ACCESS_TOKEN_GENERATOR": "__main__.access_token",
         "PKCE_REQUIRED": True,
         "SCOPES": {"openid": "", "profile": ""},
         "OAUTH2_VALIDATOR_CLASS": "__main__.Validator",
@@ -67,6 +70,18 @@ def canned_answers(get_response):
         return JsonResponse(answer) if answer else get_response(request)
 
     return respond
+
+
+def access_token(request):
+    """Opaque, or a JWT as Keycloak's is."""
+    if not told.get("access_claims"):
+        return token_hex()
+    key = JWK.from_pem(KEY.encode())
+    token = JWT(
+        {"alg": "RS256", "kid": key.thumbprint()}, told["access_claims"] | {"jti": token_hex()}
+    )
+    token.make_signed_token(key)
+    return token.serialize()[:-4] + "AAAA" if told["is_forged"] else token.serialize()
 
 
 def tell(request):

@@ -59,8 +59,9 @@ def issuer(configure):
     return configure()
 
 
-def enrol(issuer, answers=None, **claims):
+def enrol(issuer, answers=None, access_claims=None, is_forged=False, **claims):
     told = {"claims": claims, "answers": answers or {}}
+    told |= {"access_claims": access_claims, "is_forged": is_forged}
     requests.put(f"{issuer}/tell", json=told, timeout=30).raise_for_status()
 
 
@@ -134,6 +135,44 @@ def test_groups_may_lie_deeper_or_only_in_the_user_info(configure):
     enrol(configure(GROUPS_CLAIM="realm_access.roles"), {"/userinfo/": info})
     assert come_in(start="/oidc/login/?next=https://elsewhere.invalid/").url == "/"
     assert User.objects.get().roles == ["auditor"]
+
+
+def test_keycloaks_roles_are_read_from_its_access_token(configure):
+    issuer, info = configure(GROUPS_CLAIM="realm_access.roles"), {"/userinfo/": {"sub": "s1"}}
+    sound = {"iss": issuer, "sub": "s1", "azp": "clearlumen", "aud": "account"}
+    sound["realm_access"] = {"roles": ["offline_access", "quality"]}
+    for claims, is_forged in [
+        *((sound | {name: "x"}, False) for name in ("iss", "sub", "azp")),
+        (sound, True),
+    ]:
+        enrol(issuer, info, claims, is_forged)
+        assert come_in().status_code == 403
+    enrol(issuer, info, sound)
+    assert come_in().url == "/"
+    assert User.objects.get().roles == ["auditor"]
+
+
+@pytest.mark.parametrize(
+    "overage",
+    [
+        {
+            "_claim_names": {"groups": "src1"},
+            "_claim_sources": {"src1": {"endpoint": "https://graph.invalid/"}},
+        },
+        {"hasgroups": True},
+    ],
+)
+def test_entras_overage_neither_admits_nor_strips_the_roles(configure, overage):
+    enrol(issuer := configure(), groups=["endoscopists"])
+    come_in()
+    enrol(issuer, **overage)
+    assertContains(come_in(), "left out your groups", status_code=403)
+    assert User.objects.get().roles == ["clinician"]
+    enrol(configure(GROUPS_CLAIM="roles"), roles=["quality"], **overage)
+    assert come_in().url == "/"
+    enrol(configure())  # Entra ID sends no claim for somebody who is in no group
+    assert come_in().status_code == 403
+    assert User.objects.get().roles == []
 
 
 def test_another_subjects_user_info_gives_no_role(issuer):
