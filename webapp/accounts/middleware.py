@@ -11,6 +11,7 @@ from django.views.csrf import csrf_failure
 from webapp.accounts.roles import View, is_public, may_open
 from webapp.accounts.sessions import is_activity, session_of
 from webapp.accounts.users import UNKNOWN
+from webapp.accounts.views.signing_in import SignIn
 from webapp.audit.actions import Action
 from webapp.audit.trail import address_of, record_unless_repeated
 from webapp.navigation import first_page
@@ -39,8 +40,27 @@ class DenyUnlessAllowed(MiddlewareMixin):
 
 
 def refuse_forgery(request: HttpRequest, reason: str = "") -> HttpResponse:
+    if response := _sign_in_or_out_from_an_old_tab(request):
+        return response
     _record_denial(request, "The form had expired, or came from another site")
     return csrf_failure(request, reason)
+
+
+def _sign_in_or_out_from_an_old_tab(request: HttpRequest) -> HttpResponse | None:
+    """Each sign-in replaces the CSRF secret, and so outdates the forms of the other tabs."""
+    match = request.resolver_match
+    if not (match and match.url_name in ("login", "logout")):
+        return None
+    origin = request.headers.get("Origin")
+    if origin == f"{request.scheme}://{request.get_host()}":  # which no other site can claim
+        vars(request)["csrf_processing_done"] = True
+        return match.func(request)
+    if origin is None and match.url_name == "login" and "csrfmiddlewaretoken" in request.POST:
+        destination = SignIn(request=request).get_success_url()
+        if request.user.is_authenticated and request.user.username == request.POST.get("username"):
+            return redirect(destination)
+        return redirect_to_login(destination, f"{reverse('login')}?outdated=1")
+    return None
 
 
 def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:

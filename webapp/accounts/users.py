@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.dispatch import Signal
 
 from ml.errors import InputError
 from webapp.accounts.models import User
@@ -16,6 +17,8 @@ from webapp.audit.trail import SYSTEM, record
 
 UNKNOWN = "unknown"  # in the trail, whoever has not signed in
 AUDITED = ("first_name", "last_name", "roles", "is_active", "issuer", "subject")
+
+account_switching = Signal()  # before it is disabled or enabled; with `user`, `actor`, `address`
 
 
 def find_user(username: str) -> User:
@@ -72,12 +75,20 @@ def update_user(user: User, *, actor: str, address: str = "", **values: Any) -> 
         values["roles"] = in_order(values["roles"])
     new = {name: value for name, value in values.items() if value != getattr(user, name)}
     old = {name: getattr(user, name) for name in new}
+    if "is_active" in new:
+        account_switching.send(User, user=user, actor=actor, address=address)
     if new:
         vars(user).update(new)
         user.save(update_fields=list(new))
         if not user.is_active:  # or enabling the account would bring them back
             end_sessions(user)
         record(Action.USER_CHANGED, actor, address=address, detail=user.username, old=old, new=new)
+
+
+def describe_switch(username: str, is_active: bool) -> str:
+    if is_active:
+        return f"Enabled {username}. API tokens from before the account was disabled stay revoked."
+    return f"Disabled {username}, and revoked any API tokens of that account."
 
 
 def check_is_local(user: User) -> None:

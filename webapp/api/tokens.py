@@ -6,9 +6,11 @@ from datetime import timedelta
 
 from django import forms
 from django.db import transaction
+from django.dispatch import receiver
 from django.utils import timezone
 
 from webapp.accounts.models import User
+from webapp.accounts.users import account_switching
 from webapp.api.models import Token
 from webapp.api.scopes import MOST_DAYS, USUAL_DAYS, Scope, open_to
 from webapp.audit.actions import Action
@@ -68,6 +70,13 @@ def revoke(token: Token, *, actor: str, address: str = "") -> None:
             old={"state": token.state},
             new={"state": "revoked"},
         )
+
+
+@receiver(account_switching)
+def revoke_all(user: User, actor: str, address: str, **_: object) -> None:
+    """On enabling too: an account that an earlier release disabled still has its tokens."""
+    for token in Token.objects.filter(owner=user, revoked_at=None, expires_at__gt=timezone.now()):
+        revoke(token, actor=actor, address=address)
 
 
 def find(authorization: str) -> Token | None:

@@ -98,9 +98,8 @@ def password(username: str, password_stdin: bool) -> None:
 @command.command()
 @click.argument("username")
 def disable(username: str) -> None:
-    """Shut a user and their API tokens out, at once."""
+    """Shut a user out at once, and revoke their API tokens."""
     _switch(username, is_active=False)
-    click.echo(f"Disabled {username}.")
 
 
 @command.command()
@@ -108,7 +107,6 @@ def disable(username: str) -> None:
 def enable(username: str) -> None:
     """Let a disabled user in again."""
     _switch(username, is_active=True)
-    click.echo(f"Enabled {username}.")
 
 
 @command.command()
@@ -124,9 +122,10 @@ def unlock(username: str) -> None:
 
 def _switch(username: str, is_active: bool) -> None:
     with database():
-        from webapp.accounts.users import change_user, find_user
+        from webapp.accounts.users import change_user, describe_switch, find_user
 
         change_user(find_user(username), is_active=is_active, actor=operator())
+    click.echo(describe_switch(username, is_active))
 
 
 def _read_password(from_stdin: bool) -> str:

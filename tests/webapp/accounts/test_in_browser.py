@@ -4,8 +4,14 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from tests.webapp.accounts.visits import OTHER_PASSWORD, leave_seconds, seconds_left, sign_in
-from tests.webapp.browser import check_accessibility
+from tests.webapp.accounts.visits import (
+    OTHER_PASSWORD,
+    PASSWORD,
+    leave_seconds,
+    seconds_left,
+    sign_in,
+)
+from tests.webapp.browser import check_accessibility, open_tab
 from tests.webapp.made import make_study
 from tests.webapp.playback import studies
 from tests.webapp.playback.conftest import numbered, stream  # noqa: F401
@@ -104,3 +110,17 @@ def test_the_pages_of_accounts_work_and_are_accessible(browse):
     page.get_by_role("banner").get_by_role("link", name="administrator").click()
     expect(page.get_by_label("Current password")).to_be_visible()
     check_accessibility(page)
+
+
+def test_signing_in_and_out_from_a_second_tab(chromium, live_server, alice):
+    with open_tab(chromium, base_url=live_server.url) as first:
+        tabs = [first, first.context.new_page()]
+        for tab in tabs:
+            tab.goto("/login/?next=/account/")
+        for tab in tabs:
+            tab.get_by_label("User name").fill("alice")
+            tab.get_by_label("Password").fill(PASSWORD)
+            tab.get_by_role("button", name="Sign in").click()
+            expect(tab).to_have_url("/account/")
+        first.get_by_role("button", name="Sign out").click()
+        expect(first.get_by_role("heading", name="Sign in")).to_be_visible()

@@ -118,3 +118,24 @@ def test_denials_are_audited_without_flooding_the_trail(client_as):
         ("auditor", "No role allows it: GET /studies/1/"),
         ("unknown", "The form had expired, or came from another site: /login/"),
     ]
+
+
+def test_an_outdated_form_signs_in_only_if_it_is_our_own(alice):
+    browser = Client(enforce_csrf_checks=True)
+    token = str(browser.get("/login/").context["csrf_token"])
+    form = {"csrfmiddlewaretoken": token, "username": "alice", "password": PASSWORD}
+    ours, foreign = {"Origin": "http://testserver"}, {"Origin": "https://elsewhere.invalid"}
+
+    def send(headers=None, address="/login/", **changes):
+        return browser.post(address, form | {"next": "/quality/"} | changes, headers=headers)
+
+    assert send().url == "/quality/"
+    assert send().url == "/quality/"
+    assertContains(browser.get(send(username="bob").url), "out of date")
+    assertContains(send(ours, password="wrong"), "password is wrong")
+    assert send(foreign).status_code == send(foreign, "/logout/").status_code == 403
+    assert send(ours, "/account/").status_code == 403
+    send(ours, "/logout/")
+    assert browser.get("/").status_code == 302
+    assert send(ours).url == "/quality/"
+    assert browser.get("/").status_code == 200

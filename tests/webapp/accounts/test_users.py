@@ -140,3 +140,21 @@ def test_the_command_manages_roles_and_states(user_command):
     user_command("roles bob administrator clinician")
     assert "last administrator" in user_command("disable bob").stderr
     assert listed() == [(["clinician", "administrator"], "active")]
+
+
+def test_enabling_an_account_revives_no_token(admin, alice, bearer, user_command):
+    def works(headers):
+        return Client().get("/api/v1/studies", headers=headers).status_code == 200
+
+    own, others = bearer("studies", owner="alice"), bearer("studies")
+    assertContains(admin.post(f"{alice.get_absolute_url()}disable/", follow=True), "revoked")
+    assertContains(admin.post(f"{alice.get_absolute_url()}enable/", follow=True), "stay revoked")
+    assert (works(own), works(others)) == (False, True)
+    renewed = bearer("studies", owner="alice")
+    user_command("enable alice")  # which it is already
+    assert works(renewed)
+    User.objects.filter(pk=alice.pk).update(is_active=False)  # as version 0.2 left it
+    assert "stay revoked" in user_command("enable alice").stdout
+    assert not works(renewed)
+    revoked = [old["state"] for old, new in trail("token-changed", "old", "new") if "state" in new]
+    assert revoked == ["active", "owner disabled"]

@@ -18,7 +18,7 @@ from webapp.accounts.forms import DetailsForm, NewUserForm, PasswordForm
 from webapp.accounts.models import User
 from webapp.accounts.passwords import add_user, set_password
 from webapp.accounts.roles import Role, allow
-from webapp.accounts.users import change_user, check_is_local
+from webapp.accounts.users import change_user, check_is_local, describe_switch
 from webapp.audit.trail import asked_by
 
 USERS_PER_PAGE = 50
@@ -103,7 +103,7 @@ def reset_password(request: HttpRequest, user: User) -> HttpResponse:
 @require_POST
 def switch(request: HttpRequest, user: User, is_active: bool) -> HttpResponse:
     change_user(user, is_active=is_active, **asked_by(request))
-    return _done(request, f"{'Enabled' if is_active else 'Disabled'} {user}.")
+    return _done(request, describe_switch(user.username, is_active))
 
 
 @of_user
