@@ -19,3 +19,7 @@ class BundleError(InputError):
 
 class LabelError(InputError):
     """A label file or data set cannot be read whole."""
+
+
+class DeviceError(Exception):
+    """The GPU has failed. The input is not at fault, and a new process may succeed."""

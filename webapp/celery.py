@@ -14,7 +14,7 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 
 
 class Queue(StrEnum):
-    """Each queue has one task, of the same name, which does all that the database says is due."""
+    """Each queue has one task, of the same name, which starts all that the database says is due."""
 
     ANALYSIS = "analysis"
     DELIVERY = "delivery"

@@ -9,10 +9,15 @@ from webapp.environment import SettingError
 
 SQLITE = "django.db.backends.sqlite3"
 POSTGRESQL = "django.db.backends.postgresql"
+WAL_BYTES = 4 << 20  # a longer log is checkpointed, and then cut back to this
 DEFAULT_OPTIONS: dict[str, dict[str, Any]] = {
     SQLITE: {
-        # FULL syncs every commit: we answer Success to a PACS on the strength of one.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": (
+            # FULL syncs every commit: we answer Success to a PACS on the strength of one.
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+            # See webapp.processes.checkpoints.
+            f"PRAGMA wal_autocheckpoint=0; PRAGMA journal_size_limit={WAL_BYTES}"
+        ),
         # Writers queue at BEGIN. Without this, one that has already read fails instead of waiting.
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 from django import db
 
+from ml.errors import DeviceError
+
 logger = logging.getLogger(__name__)
 
 DATABASE_ERRORS = (db.OperationalError, db.InterfaceError)
@@ -26,7 +28,7 @@ class StorageError(OSError):
 
 def outage(error: BaseException) -> str | None:
     """The cause, fit for a page or a log, if the same work may succeed later."""
-    if isinstance(error, StorageError):
+    if isinstance(error, StorageError | DeviceError):
         return str(error)
     if isinstance(error, OSError) and error.errno in _EXHAUSTED:
         return f"the disk cannot be used ({error.strerror})"

@@ -1,8 +1,7 @@
 """A bundle's networks, ready to run on the chosen device."""
 
-import ctypes
+import logging
 from collections.abc import Callable
-from importlib.util import find_spec
 from threading import Lock
 from typing import Literal
 
@@ -11,7 +10,10 @@ from numpy.typing import NDArray
 
 from ml.errors import InputError
 from ml.findings import Procedure
+from ml.runtime import gpu
 from ml.runtime.bundle import Bundle
+
+logger = logging.getLogger(__name__)
 
 Device = Literal["auto", "cpu", "cuda"]
 Outputs = dict[str, NDArray[np.float32]]  # probabilities, one row per picture
@@ -36,10 +38,17 @@ class Model:
     def run(self, procedure: Procedure, pictures: NDArray[np.uint8]) -> Outputs:
         """Several threads may call this at once."""
         graph = self.bundle.network(procedure).graph
-        with self._loading:
-            if graph not in self._runners:
-                self._runners[graph] = self._load(procedure)
-        return self._runners[graph](pictures)
+        with gpu.noting_failure():
+            with self._loading:
+                if graph not in self._runners:
+                    self._runners[graph] = self._load(procedure)
+            return self._runners[graph](pictures)
+
+    def warm_up(self) -> None:
+        """Run a full batch through each network, so that a fault shows before any study."""
+        for procedure in self.bundle.manifest.networks:
+            side = self.input_size(procedure)
+            self.run(procedure, np.zeros((self.batch_size, side, side, 3), np.uint8))
 
     def _load(self, procedure: Procedure) -> Runner:
         if self.device == "cuda":
@@ -56,21 +65,12 @@ def load_model(bundle: Bundle, device: Device = "auto") -> Model:
 
 
 def choose_device(device: Device) -> Literal["cpu", "cuda"]:
-    if device != "cpu" and _has_cuda():
+    if device == "cpu":
+        return "cpu"
+    if not (obstacle := gpu.obstacle()):
         return "cuda"
     if device == "cuda":
-        raise InputError("CUDA was asked for, but it needs an NVIDIA GPU and the `gpu` extra.")
+        raise InputError(f"CUDA was asked for, but {obstacle}.")
+    if gpu.is_installed():
+        logger.warning("The CPU is used in place of CUDA, since %s.", obstacle)
     return "cpu"
-
-
-def _has_cuda() -> bool:
-    # Importing torch takes seconds and much memory, so first see whether there is a driver.
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return False
-    if not (find_spec("torch") and find_spec("timm")):
-        return False
-    import torch
-
-    return torch.cuda.is_available()

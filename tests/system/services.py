@@ -122,10 +122,15 @@ class Redis(Server):
 class RabbitMQ(Server):
     """Debian's. It is given a new data folder at each start, and joins no cluster."""
 
+    def __init__(self, **settings):
+        self.settings = settings
+
     def prepare(self):
         self.variables = {"CLEARLUMEN_BROKER_URL": f"amqp://{HOST}:{self.port}"}
         self.mapper_port, self.cluster_port = free_ports(2)
         (self.folder / "rabbitmq.conf").write_text(f"listeners.tcp.1 = {HOST}:{self.port}")
+        terms = ", ".join(f"{{{name}, {value}}}" for name, value in self.settings.items())
+        (self.folder / "advanced.config").write_text(f"[{{rabbit, [{terms}]}}].")
         # Erlang would start its port mapper as a daemon, which nothing stops.
         mapper = [program("epmd"), "-address", HOST, "-port", str(self.mapper_port)]
         self.helpers.enter_context(running(mapper, self.folder / "epmd.log"))
@@ -135,6 +140,8 @@ class RabbitMQ(Server):
             "HOME": self.folder,
             "RABBITMQ_NODENAME": f"rabbit{self.port}@localhost",
             "RABBITMQ_CONFIG_FILE": self.folder / "rabbitmq.conf",
+            "RABBITMQ_ADVANCED_CONFIG_FILE": self.folder / "advanced.config",
+            "RABBITMQ_LOGS": "-",
             "RABBITMQ_ENABLED_PLUGINS_FILE": self.folder / "plugins",
             "RABBITMQ_MNESIA_BASE": mkdtemp(dir=self.folder),
             "RABBITMQ_LOG_BASE": self.folder,
@@ -145,7 +152,7 @@ class RabbitMQ(Server):
             "ERL_EPMD_PORT": self.mapper_port,
         }
         settings = [f"{name}={value}" for name, value in variables.items()]
-        return ["env", *settings, "/usr/lib/rabbitmq/bin/rabbitmq-server"]
+        return ["env", *settings, program("/usr/lib/rabbitmq/bin/rabbitmq-server")]
 
 
 class SeaweedFS(Server):

@@ -19,11 +19,12 @@ from django.utils.module_loading import import_string
 from webapp.audit.variables import record_variables
 from webapp.outages import surviving_outages
 from webapp.processes import presence
+from webapp.processes.checkpoints import checkpoint
 from webapp.processes.claims import StalledError
 from webapp.processes.duties import stall_limit
 from webapp.processes.posts import BESIDE_GPUS
 from webapp.processes.roles import Role
-from webapp.processes.service import Service
+from webapp.processes.service import RestartNeededError, Service
 from webapp.processes.supervisor import STOP_SIGNALS
 from webapp.processes.sweep import Leftovers
 from webapp.processes.threads import start_repeating
@@ -66,6 +67,7 @@ def run_child(role: Role) -> NoReturn:
     for work in (partial(service.run, up), partial(_wait_for_hang_up, link)):
         Thread(target=stop_after, args=[work], daemon=True).start()
     start_repeating(Leftovers(role).sweep, presence.HEARTBEAT_S)
+    start_repeating(checkpoint, presence.HEARTBEAT_S)
     try:
         while not (stopping.is_set() or up.wait(0.05)):
             pass
@@ -79,6 +81,8 @@ def run_child(role: Role) -> NoReturn:
             db.close_old_connections()
             service.stop()
             presence.forget(presence.THIS_PROCESS)
+    except RestartNeededError as error:
+        logger.error("The %s process ends, since %s", role, error)
     except StalledError as error:
         logger.error("The %s process hangs: %s", role, error)
         faulthandler.dump_traceback()

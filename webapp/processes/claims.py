@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 from threading import Condition
 
+from ml.runtime import gpu
 from webapp.celery import Queue
 from webapp.outages import outage
 from webapp.processes.duties import Duty, duties
@@ -76,7 +77,9 @@ class Claims:
 
     def _with_room(self, queue: Queue) -> list[Duty]:
         busy = [claim.duty for claim in self._in_hand if claim.duty.queue is queue]
-        if self._is_closed or (busy and queue is Queue.ANALYSIS):  # which has one network
+        if self._is_closed or gpu.failure():
+            return []
+        if busy and queue is Queue.ANALYSIS:  # which has one network
             return []
         return [duty for duty in duties(queue) if busy.count(duty) < duty.at_once]
 
@@ -85,7 +88,8 @@ def _do(claim: Claim) -> None:
     try:
         claim.duty.do(claim.row)
     except Exception as error:
-        if outage(error):
+        # A GPU's failure counts here, or a bundle that is too large for it would be tried for ever.
+        if outage(error) and not gpu.failure():
             raise  # the next sweep hands the row back
         logger.exception("Unexpected error in %s", claim.row)
         claim.duty.recover(claim.row)

@@ -5,6 +5,10 @@ from threading import Event
 FINISH_S = 5  # how long work in flight may go on after a process is told to stop
 
 
+class RestartNeededError(Exception):
+    """Raised by `tend`: only a new process can go on with the work."""
+
+
 class Service:
     """Building one takes its port or loads its model, so that a fault is met at once."""
 

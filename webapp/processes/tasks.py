@@ -1,17 +1,18 @@
-"""The Celery tasks. They take no arguments, so a repeated or stale message does no harm."""
+"""What a woken worker does. It asks the database, so a repeated or stale message does no harm."""
 
-from webapp.celery import Queue, app
+from webapp.celery import Queue
 from webapp.outages import surviving_outages
 from webapp.processes.claims import claims
 
 
-@app.task(name=Queue.ANALYSIS.value)
 @surviving_outages()
 def analyse_due_studies() -> None:
     claims.work_off(Queue.ANALYSIS)
 
 
-@app.task(name=Queue.DELIVERY.value)
 @surviving_outages()
 def send_due_results() -> None:
     claims.work_off(Queue.DELIVERY)
+
+
+TASKS = {Queue.ANALYSIS: analyse_due_studies, Queue.DELIVERY: send_due_results}

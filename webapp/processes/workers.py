@@ -1,18 +1,19 @@
 """The Celery workers."""
 
 import os
-from functools import partial
 from threading import Event
-from typing import Any, ClassVar
+from typing import ClassVar
 
+from ml.runtime import gpu
 from webapp.bundles.active import worker_model
 from webapp.celery import Queue, app
 from webapp.environment import SettingError
 from webapp.outages import surviving_outages
-from webapp.processes import sweep, tasks  # noqa: F401  (importing registers the tasks)
+from webapp.processes import sweep
 from webapp.processes.claims import claims
 from webapp.processes.duties import duties, routines
-from webapp.processes.service import FINISH_S, Service
+from webapp.processes.service import FINISH_S, RestartNeededError, Service
+from webapp.processes.tasks import TASKS
 from webapp.processes.threads import start_once, start_repeating
 
 
@@ -30,32 +31,42 @@ def check_broker_url() -> None:
 class Worker(Service):
     queue: ClassVar[Queue]
 
-    def __init__(self, **pool: Any) -> None:
-        self._pool = pool
+    def __init__(self) -> None:
         # Two threads that first import pydicom together break it, so the apps are loaded now.
         duties()
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's, which would load every page's code
         check_broker_url()
 
     def run(self, up: Event) -> None:
+        @app.task(name=self.queue.value)
+        @surviving_outages()
+        def wake() -> None:
+            self._start_due_work()
+
         up.set()  # the sweep takes work even while the broker is away
         app.WorkController(
             queues=[self.queue.value],
+            pool_cls="solo",
+            concurrency=1,
+            prefetch_multiplier=1,
             without_gossip=True,
             without_heartbeat=True,
             without_mingle=True,
-            **self._pool,
         ).start()
 
     def tend(self) -> None:
         claims.check_progress()
         claims.hand_back_dropped(self.queue)
         sweep.recover_abandoned_work()
-        for _ in claims.waiting(self.queue):
-            start_once(partial(claims.work_off, self.queue))
+        self._start_due_work()
 
     def stop(self) -> None:
         claims.close(self.queue, FINISH_S)
+
+    def _start_due_work(self) -> None:
+        """In threads, so that no message waits: RabbitMQ drops a consumer that holds one long."""
+        for _ in claims.waiting(self.queue):
+            start_once(TASKS[self.queue])
 
 
 class AnalysisWorker(Worker):
@@ -64,20 +75,24 @@ class AnalysisWorker(Worker):
     queue = Queue.ANALYSIS
 
     def __init__(self) -> None:
-        super().__init__(pool_cls="solo", concurrency=1, prefetch_multiplier=1)
+        super().__init__()
         with surviving_outages():  # a site's own bundle comes from the storage
-            worker_model()
+            worker_model().warm_up()
+        if cause := gpu.failure():
+            raise SettingError(f"No analysis can run, since {cause}. See CLEARLUMEN_DEVICE.")
+
+    def tend(self) -> None:
+        if cause := gpu.failure():
+            with surviving_outages():
+                self.stop()
+            raise RestartNeededError(cause)
+        super().tend()
 
 
 class DeliveryWorker(Worker):
-    """Threads enough for every duty at once, so that none waits for another."""
+    """Each duty has threads of its own, so that none waits for another."""
 
     queue = Queue.DELIVERY
-
-    def __init__(self) -> None:
-        threads = sum(duty.at_once for duty in duties(self.queue))
-        # No prefetch limit: a polled transport acknowledges for threads only every two seconds.
-        super().__init__(pool_cls="threads", concurrency=threads, prefetch_multiplier=0)
 
     def run(self, up: Event) -> None:
         for routine in routines():

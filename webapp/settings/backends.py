@@ -27,7 +27,7 @@ else:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": HOME.broker}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
-CELERY_BROKER_HEARTBEAT = 0  # a worker that is busy with a video could not answer one
+CELERY_BROKER_HEARTBEAT = 0  # a decoder may hold Python's global lock for longer than one
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

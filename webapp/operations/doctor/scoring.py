@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 from django.conf import settings
 
+from ml.runtime import gpu
 from ml.runtime.bundle import SHIPPED, Bundle
 from ml.runtime.model import choose_device, load_model
 from webapp.bundles.archive import open_checked
@@ -20,8 +20,8 @@ def check_gpu() -> Iterator[Finding]:
         yield fine(f"CUDA is used, on {len(gpus)} GPUs.")
     elif gpus and wanted == "auto":
         yield warning(
-            "There is a GPU, but torch cannot use it.",
-            "Install the `gpu` extra and a driver that suits it, or set CLEARLUMEN_DEVICE=cpu.",
+            f"There is a GPU, but CUDA is not used, since {gpu.obstacle()}.",
+            "See Analysis workers in docs/reliability.md, or set CLEARLUMEN_DEVICE=cpu.",
         )
     else:
         yield fine("None is used: analysis runs on the CPU.")
@@ -47,7 +47,4 @@ def check_activated_bundle() -> Iterator[Finding]:
 
 def _try_out(bundle: Bundle) -> None:
     device = "auto" if settings.ENVIRONMENT.device == "cuda" else settings.ENVIRONMENT.device
-    model = load_model(bundle, device)  # the GPU has a check of its own
-    for procedure in bundle.manifest.networks:
-        side = model.input_size(procedure)
-        model.run(procedure, np.zeros((1, side, side, 3), np.uint8))
+    load_model(bundle, device).warm_up()  # the GPU has a check of its own
