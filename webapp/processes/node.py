@@ -22,8 +22,10 @@ from webapp.peers.commitment import note_request
 from webapp.peers.models import Peer
 from webapp.peers.variables import NodeVariables, credentials, spool
 from webapp.processes.service import Service
+from webapp.processes.threads import start_repeating
 from webapp.pulls.arrivals import receive_from_peer
 from webapp.studies.delivery import hear_commitment
+from webapp.studies.senders import TICK_S, quiet_period, senders
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +33,7 @@ logger = logging.getLogger(__name__)
 class Node(Service):
     def __init__(self) -> None:
         plain_port, variables = settings.ENVIRONMENT.dicom_port, read_variables(NodeVariables)
+        quiet_period(1)  # a bad value stops the node now, and refuses no object later
         with ExitStack() as servers:
             if plain_port != variables.dicom_tls_port:
                 with _naming("CLEARLUMEN_DICOM_PORT"):
@@ -45,6 +48,7 @@ class Node(Service):
             self._servers = servers.pop_all()
 
     def run(self, up: Event) -> None:
+        start_repeating(senders.tick, TICK_S)
         up.set()
         Event().wait()  # the servers have their own threads
 
@@ -58,10 +62,10 @@ def _dicom_server(port: int, tls: ssl.SSLContext | None = None) -> StorageServer
         host=settings.ENVIRONMENT.bind,
         port=port,
         spool=spool(),
-        is_allowed=_naming_outages()(admit),
+        is_allowed=_admit,
         on_object=_on_object,
         commitment=CommitmentDesk(_on_commitment_request, _on_commitment_report),
-        on_leave=db.connections.close_all,
+        on_leave=_on_leave,
         tls=tls,
     )
 
@@ -74,9 +78,9 @@ def _stow_server(port: int) -> StowServer:
         host=settings.ENVIRONMENT.bind,
         port=port,
         spool=spool(),
-        identify=_naming_outages()(identify),
+        identify=_identify,
         on_object=_on_object,
-        on_leave=db.connections.close_all,
+        on_leave=_on_leave,
         tls=ours.for_listening(ask_for_certificate=False) if ours.certificate else None,
     )
 
@@ -101,8 +105,27 @@ def _naming_outages() -> Iterator[None]:
 
 
 @_naming_outages()
+def _admit(caller: Caller) -> bool:
+    senders.connected(caller.ae_title)
+    return admit(caller)
+
+
+@_naming_outages()
+def _identify(token: str, address: str) -> str | None:
+    if ae_title := identify(token, address):
+        senders.connected(ae_title)
+    return ae_title
+
+
+def _on_leave() -> None:
+    senders.left()
+    db.connections.close_all()
+
+
+@_naming_outages()
 def _on_object(received: ReceivedObject) -> None:
-    receive_from_peer(received, _peer(received.caller))
+    study = receive_from_peer(received, _peer(received.caller))
+    senders.received(received.caller.ae_title, study)
 
 
 @_naming_outages()
