@@ -17,6 +17,7 @@ from benchmarks.plain_frames import COLONOSCOPY_FPS, jpeg_frames, video_frames
 from ml.capsule.curve import bands
 from ml.findings import Findings, Procedure
 from ml.frame_scores import FrameScore, score_pictures
+from ml.motion import MotionTracker, thumbnail
 from ml.runtime.bundle import Bundle
 from ml.runtime.model import Model, Outputs
 from ml.runtime.torch_runner import TorchRunner
@@ -41,7 +42,9 @@ class Float32Model(Model):
         return self._torch(pictures)
 
 
-def plain_scores(path: Path, procedure: Procedure, bundle: Bundle) -> Iterator[FrameScore]:
+def plain_scores(
+    path: Path, procedure: Procedure, bundle: Bundle
+) -> Iterator[tuple[FrameScore, Image]]:
     def read(keys_only: bool) -> Iterator[Image]:
         return (
             jpeg_frames(path) if procedure is Procedure.CAPSULE else video_frames(path, keys_only)
@@ -60,12 +63,17 @@ def plain_scores(path: Path, procedure: Procedure, bundle: Bundle) -> Iterator[F
     inside = field.inside(side, side)
     pictures = (masked(shrink(frame), inside) for frame in read(False))
     while batch := list(islice(pictures, BATCH)):
-        yield from score_pictures(batch, model, procedure)
+        pixels = [picture.pixels for picture in batch]
+        yield from zip(score_pictures(batch, model, procedure), pixels, strict=True)
 
 
 def plain_track(path: Path, procedure: Procedure, bundle: Bundle) -> Track:
-    names = ("usable", "visibility", "bbps", "site", "region")
-    rows = [[getattr(s, name) for name in names] for s in plain_scores(path, procedure, bundle)]
+    names = ("usable", "visibility", "bbps", "site", "region", "bowel", "therapy", "motion")
+    tracker = MotionTracker()
+    rows = [
+        [*(getattr(score, name) for name in names[:-1]), tracker.follow(thumbnail(pixels))]
+        for score, pixels in plain_scores(path, procedure, bundle)
+    ]
     rate = CAPSULE_FPS if procedure is Procedure.CAPSULE else COLONOSCOPY_FPS
     return Track(
         time_s=np.arange(len(rows)) / rate,
@@ -96,7 +104,7 @@ def summary(findings: Findings) -> dict[str, str]:
     if findings.procedure is Procedure.CAPSULE:
         scores = [findings.score, *findings.clips]
     else:
-        scores = [segment.score for segment in findings.segments.values()]
+        scores = [findings.score, *(segment.score for segment in findings.segments.values())]
     return {
         "verdict": findings.verdict,
         "scores": ", ".join("-" if n is None else str(n) for n in scores),

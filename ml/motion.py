@@ -24,25 +24,26 @@ UNRELATED = np.zeros(6, np.float32)
 
 Levels = NDArray[np.float32]
 _GRID = np.stack(np.meshgrid(*[np.arange(SIDE, dtype=np.float32)] * 2), axis=-1)
-_FROM_CENTRE = _GRID - (SIDE - 1) / 2
+_MIDDLE = np.s_[12:-12, 12:-12]  # the picture's edge stands still, and holds the flow back
+_FROM_CENTRE = _GRID[_MIDDLE] - (SIDE - 1) / 2
 
 
 @dataclass(frozen=True)
 class Thumbnail:
     grey: Image
-    inside: Levels  # 0 near what is blacked out, which stands still and would always match
     layers: Levels  # the detail, and the picture less its mean
 
 
 def thumbnail(picture: Image) -> Thumbnail:
     full = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     grey = np.asarray(cv2.resize(full, (SIDE, SIDE), interpolation=cv2.INTER_AREA), np.uint8)
+    # What is blacked out stands still, and would always match.
     lit = cv2.erode(np.minimum(grey, 1), np.ones((3, 3), np.uint8))
     inside, levels = lit.astype(np.float32), grey.astype(np.float32)
     around = cv2.blur(levels * inside, DETAIL_WINDOW) / (cv2.blur(inside, DETAIL_WINDOW) + 1e-6)
     detail = (levels - around).clip(-STRONGEST_DETAIL, STRONGEST_DETAIL)
     layers = np.stack([detail, levels - cv2.mean(grey, lit)[0]]) * inside
-    return Thumbnail(grey, inside, layers)
+    return Thumbnail(grey, layers)
 
 
 class MotionTracker:
@@ -62,12 +63,11 @@ class MotionTracker:
         if last is None:
             return UNRELATED
         flow = self._flow.calc(last.grey, now.grey, None)  # type: ignore[call-overload]
-        weight = max(float(last.inside.mean()), 0.1)
-        seen = flow * last.inside[..., np.newaxis] / weight
+        seen = flow[_MIDDLE]
         right, down = np.divide(cv2.mean(seen)[:2], SIDE)
         growth = np.vdot(seen, _FROM_CENTRE) / np.vdot(_FROM_CENTRE, _FROM_CENTRE)
         match, likeness = (
-            _correlation(before, cv2.remap(after, _GRID + flow, None, cv2.INTER_LINEAR))  # type: ignore[call-overload]
+            _correlation(before, cv2.remap(after, _GRID + flow, None, cv2.INTER_LINEAR))
             for before, after in zip(last.layers, now.layers, strict=True)
         )
         zoom = np.log1p(max(growth, -0.9))

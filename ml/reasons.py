@@ -1,9 +1,9 @@
 """The reasons for a verdict, and the one rule that turns them into it."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from ml.findings import ADEQUATE_SCORE, ReasonCode, Segment, SegmentScore, Verdict
+from ml.findings import ADEQUATE_SCORE, Question, ReasonCode, Segment, SegmentScore, Verdict
 
 
 class Reason(NamedTuple):
@@ -11,6 +11,7 @@ class Reason(NamedTuple):
     text: str
 
 
+AROUND_S = 4.0
 AGAINST = {ReasonCode.DIRTY, ReasonCode.POOR_TO_THE_END, ReasonCode.ABANDONED}
 NO_DOUBT = {ReasonCode.CLEAN, ReasonCode.SIGMOIDOSCOPY}
 
@@ -81,3 +82,9 @@ def score_reasons(parts: Mapping[str, SegmentScore], agreed: Verdict | None = No
     if agreed and not doubtful and not unseen:
         doubtful = ["Too few plausible readings of the recording agree on a verdict."]
     return [Reason(ReasonCode.READINGS_DISAGREE, text) for text in doubtful] + unseen
+
+
+def about(kind: Literal["flexures", "complete"], time_s: float, end_s: float) -> Question:
+    """The question that a doubt about a landmark or the end puts to a reviewer."""
+    start_s = max(time_s - AROUND_S, 0)
+    return Question(kind=kind, time_s=time_s, start_s=start_s, end_s=min(time_s + AROUND_S, end_s))

@@ -51,8 +51,9 @@ def share(flags: Iterable[bool]) -> str:
     counted = list(flags)
     if not counted:
         return "no such case"
-    low, high = proportion_confint(sum(counted), len(counted), method="wilson")
-    return f"{sum(counted)} of {len(counted)}, {sum(counted) / len(counted):.0%} ({low:.0%} to {high:.0%})"
+    found, cases = sum(counted), len(counted)
+    low, high = proportion_confint(found, cases, method="wilson")
+    return f"{found} of {cases}, {found / cases:.0%} ({low:.0%} to {high:.0%})"
 
 
 def tally(verdicts: Iterable[Verdict] | Counter[Verdict]) -> str:

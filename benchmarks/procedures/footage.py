@@ -20,6 +20,7 @@ from ml.runtime.model import Model
 from ml.synthetic.rooms import draw_outside
 from ml.synthetic.shapes import blobs, octagon
 from ml.track import Track
+from ml.video.conversion import to_rgb
 from ml.video.field import Image, find_field, resize
 from ml.video.images import read_image
 from ml.video.picture import masked
@@ -53,7 +54,7 @@ def draw(frame: Frame) -> Image:
     elif frame.look == "swapped":
         picture = np.ascontiguousarray(picture[..., ::-1])
     turn = cv2.getRotationMatrix2D((SIDE / 2,) * 2, 1.5 * frame.pose, 1.12 + 0.015 * frame.pose)
-    turn[:, 2] += random.uniform(-2, 2, 2) * frame.pose
+    turn = turn + np.outer(random.uniform(-2, 2, 2) * frame.pose, (0, 0, 1))
     moved = cv2.warpAffine(picture, turn, (SIDE, SIDE), borderMode=cv2.BORDER_REFLECT)
     return np.asarray(moved * _field(), np.uint8)
 
@@ -135,8 +136,6 @@ def _still(path: Path) -> Image:
 def _clip(path: Path) -> list[Image]:
     with av.open(path) as container:
         step = max(1, round(float(container.streams.video[0].guessed_rate or FPS) / FPS))
-        frames = [
-            f.to_ndarray(format="rgb24") for f in islice(container.decode(video=0), 0, None, step)
-        ]
+        frames = [to_rgb(f) for f in islice(container.decode(video=0), 0, None, step)]
     field = find_field(frames[:: max(1, len(frames) // 16)])
     return [field.crop(frame, SIDE) for frame in frames]

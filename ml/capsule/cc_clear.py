@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,6 @@ from ml.findings import (
     CapsuleFindings,
     Corrections,
     Gap,
-    Question,
     ReasonCode,
     Segment,
     SegmentScore,
@@ -30,6 +30,7 @@ from ml.reasons import (
     NOT_LOCATED,
     POOR_TO_THE_END,
     Reason,
+    about,
     conclude,
     score_reasons,
     segment_reasons,
@@ -45,7 +46,6 @@ VISIBILITY_ERROR = 0.03
 LAST_S, LAST_PARTS = 1800, 3  # each part must be poor, for the view to be poor to the end
 MOST_UNUSABLE = 0.1  # more is reported as a gap
 LONGEST_GAP_S = CLIP_S / 4  # scored as dirty, this much makes any clip poor
-LOOP_S = 10.0
 MOSTLY_UNUSABLE = "Over half of the frames are black, burnt out, corrupt or not bowel."
 IN_TRANSIT = Reason(
     ReasonCode.TRANSIT_INCOMPLETE, "Excretion is not marked, so part of the colon may be unseen."
@@ -88,7 +88,7 @@ class _Scorer:
 
     def part(self, start_s: float, end_s: float) -> SegmentScore:
         rows, seen = self.rows(start_s, end_s), self.seen(start_s, end_s)
-        facts = {
+        facts: dict[str, Any] = {
             "start_s": start_s,
             "end_s": round(end_s, 3),
             "usable_frames": len(seen),
@@ -143,8 +143,9 @@ def score_capsule(
     """Of a review, this takes what it says about the recording; `ml.corrections` takes the rest."""
     review, given_s = review or Corrections(), landmarks_s or ()
     kept = ~track.within(review.marks)
-    columns = (track.time_s, track.span_s, track.usable, track.visibility)
-    scorer = _Scorer(*(column[kept] for column in columns), rules=rules)  # type: ignore[misc]
+    scorer = _Scorer(
+        track.time_s[kept], track.span_s[kept], track.usable[kept], track.visibility[kept], rules
+    )
     start_s, end_s = given_s[0] if given_s else 0.0, review.end_s or max(track.duration_s, 1e-3)
     whole, seen = scorer.part(start_s, end_s), scorer.seen(start_s, end_s)
     unusable = _unusable_frames(track)
@@ -160,8 +161,7 @@ def score_capsule(
         reasons = score_reasons(parts) + _hidden_dirt(scorer, parts, lost, bool(unusable))
         if review.end_s is None:
             reasons.append(IN_TRANSIT)
-            loop = {"start_s": max(end_s - LOOP_S, 0), "end_s": end_s}
-            questions = [Question(kind="complete", time_s=track.time_s[-1], **loop)]
+            questions = [about("complete", float(track.time_s[-1]), end_s)]
     else:
         parts = {"recording": whole}
         reasons = [NOT_LOCATED, *([GAP] if lost or unusable else [])]

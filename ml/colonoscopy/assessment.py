@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from ml.colonoscopy.inspection import Inspection
 from ml.colonoscopy.landmarks import Placements
-from ml.colonoscopy.questions import about, doubtful_views
+from ml.colonoscopy.questions import doubtful_views
 from ml.colonoscopy.readings import NO_SCORE, Judge, fails
 from ml.colonoscopy.segment_rule import apply_rule, is_borderline
 from ml.colonoscopy.view_scores import draw_scores, plain_scores
 from ml.findings import ADEQUATE_SCORE, Gap, Question, SegmentScore, Verdict
+from ml.reasons import about
 from ml.segments import TOO_LITTLE_SEEN
 from ml.track import Track
 

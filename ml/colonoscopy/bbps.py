@@ -9,7 +9,6 @@ from ml.colonoscopy import cecum
 from ml.colonoscopy.assessment import INTERVAL, Assessment
 from ml.colonoscopy.inspection import Inspection, inspect
 from ml.colonoscopy.landmarks import Placements, given_placements, place_landmarks, place_turn
-from ml.colonoscopy.questions import about
 from ml.colonoscopy.readings import Judge
 from ml.colonoscopy.views import find_views
 from ml.colonoscopy.withdrawal import (
@@ -39,6 +38,7 @@ from ml.reasons import (
     POOR_TO_THE_END,
     SIGMOIDOSCOPY,
     Reason,
+    about,
     conclude,
     segment_reasons,
 )

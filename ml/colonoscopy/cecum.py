@@ -48,12 +48,22 @@ def candidates_s(track: Track, inspection: Inspection, end_s: float) -> list[flo
     return [round(visit.start_s, 3) for visit in visits]
 
 
+def false_alarm_rate(procedures: NDArray, threshold: float) -> float:
+    """Each row holds the probability of the cecum at each place of a procedure without one."""
+    totals = running_total(_log_odds(procedures.T, threshold).clip(*STRONGEST))
+    return float(((totals - np.minimum.accumulate(totals)).max(axis=0) >= RECOGNISED).mean())
+
+
+def _log_odds(cecum: NDArray, threshold: float) -> NDArray[np.float64]:
+    cecum = cecum.astype(np.float64).clip(1e-6, 1 - 1e-6)
+    return np.log(cecum / (1 - cecum) * (1 - threshold + 1e-6) / threshold)
+
+
 def _evidence(
     track: Track, inspection: Inspection, threshold: float, strongest: tuple[float, float]
 ) -> NDArray[np.float64]:
     """Each frame's share of its place's log odds. Time without a usable frame counts against."""
-    cecum = cecum_probability(track.site, track.region).clip(1e-6, 1 - 1e-6)
-    odds = np.log(cecum / (1 - cecum) * (1 - threshold + 1e-6) / threshold).clip(*strongest)
+    odds = _log_odds(cecum_probability(track.site, track.region), threshold).clip(*strongest)
     seen_s = inspection.live_s * inspection.counted
     place_s = np.bincount(inspection.place, seen_s)[inspection.place]
     unseen_s = inspection.progress_s * ~inspection.counted

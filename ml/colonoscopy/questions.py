@@ -1,7 +1,5 @@
 """The few moments that would settle a verdict on which the readings disagree."""
 
-from typing import Literal
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,11 +37,6 @@ def doubtful_views(judge: Judge, scores: Scores, edges: Edges, plain: Scores) ->
         questions.append(question.model_copy(update={"time_s": view.telling_s, "score": score}))
         blame[first : last + 1] = 0
     return questions
-
-
-def about(kind: Literal["flexures", "complete"], time_s: float, end_s: float) -> Question:
-    start_s = max(time_s - LOOP_S, 0)
-    return Question(kind=kind, time_s=time_s, start_s=start_s, end_s=min(time_s + LOOP_S, end_s))
 
 
 def _run_around(flags: NDArray[np.bool_], index: int) -> tuple[int, int]:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.anatomy import CECUM, Region
+from ml.colonoscopy.cecum import LOWEST_THRESHOLD, false_alarm_rate
 from ml.findings import Procedure
 from ml.runtime.manifest import ColonoscopyRules
 from ml.runtime.model import Model
@@ -15,8 +16,9 @@ from ml.training.examples import one_hot
 
 PRIOR_FRAMES = 2.0
 MOST_FRAMES = 5000
-FALSE_CECUM_RATE = 0.04
-CECUM_THRESHOLDS = (0.05, 0.9)
+FALSE_CECUM_RATE = 0.005  # of procedures; low, since another hospital will give more
+FEWEST_OTHERS = 50
+PROCEDURES, PLACES = 1000, 200
 
 
 def confusion_rates(allowed: NDArray, predicted: NDArray) -> NDArray[np.float64]:
@@ -30,8 +32,16 @@ def confusion_rates(allowed: NDArray, predicted: NDArray) -> NDArray[np.float64]
 
 
 def cecum_threshold(others: NDArray) -> float:
-    """A probability that few frames of other regions reach. One such frame decides nothing."""
-    return float(np.quantile(others, 1 - FALSE_CECUM_RATE).clip(*CECUM_THRESHOLDS).round(3))
+    """The lowest at which few procedures, made up of frames of other regions, show a cecum.
+
+    Half of them keep the frames' order, since neighbours from one video are misread alike.
+    """
+    random = np.random.default_rng(0)
+    rows = random.integers(len(others), size=(PROCEDURES, PLACES))
+    rows[::2] = (rows[::2, :1] + np.arange(PLACES)) % len(others)
+    thresholds = np.arange(LOWEST_THRESHOLD, 0.95, 0.05).round(2).tolist()
+    quiet = (t for t in thresholds if false_alarm_rate(others[rows], t) <= FALSE_CECUM_RATE)
+    return next(quiet, 0.95)
 
 
 def fit_anatomy_rules(
@@ -47,6 +57,6 @@ def fit_anatomy_rules(
     predicted = np.array([score.region for score in scores])
     fitted: dict[str, object] = {"emissions": confusion_rates(allowed, predicted).round(5).tolist()}
     others = predicted[allowed[:, CECUM] == 0, CECUM]
-    if len(others) >= 2 / FALSE_CECUM_RATE:
+    if len(others) >= FEWEST_OTHERS:
         fitted["cecum_probability"] = cecum_threshold(others)
     return rules.model_copy(update=fitted)

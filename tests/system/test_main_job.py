@@ -15,17 +15,17 @@ from tests.webapp.recordings import study_uid
 
 CECUM, CLEAN, DIRTY = "colon/by-class/cecum/*", "colon/nerthus/3/*", "colon/nerthus/0/*"
 SCENES = {
-    "clean": ("colonoscopy", [f"{CECUM}:10", f"{CLEAN}:70"]),
-    "dirty-right": ("colonoscopy", [f"{CECUM}:8", f"{DIRTY}:16", f"{CLEAN}:56"]),
+    "clean": ("colonoscopy", [f"{CECUM}:10", f"{CLEAN}:240"]),
+    "dirty-right": ("colonoscopy", [f"{CECUM}:10", f"{DIRTY}:44", f"{CLEAN}:80"]),
     "capsule": ("capsule", ["capsule/kvasir-capsule/normal-clean-mucosa/*:60"]),
 }
-VERDICTS = {"clean": "adequate", "dirty-right": "inadequate", "capsule": "adequate"}
+VERDICTS = {"clean": "adequate", "dirty-right": "inadequate", "capsule": "indeterminate"}
 
 
 def make_recording(folder, name):
     procedure, scenes = SCENES[name]
     target = folder / f"{name}.dcm"
-    small = ["--size", "640x360", "--fps", "5"] if procedure == "colonoscopy" else []
+    small = ["--size", "480x270", "--fps", "3"] if procedure == "colonoscopy" else []
     command = [sys.executable, shared("tools/make_study.py"), procedure, target, *scenes, *small]
     subprocess.run(command, cwd=shared("data"), check=True)
     return target

@@ -8,9 +8,9 @@ from webapp.cli import main
 
 
 def fit(folder, patients):
-    """A third of the right colon's frames are dirty, and these raters let that pass."""
-    clean, dirty = (draw_colon(np.random.default_rng(2), 128, score).pixels for score in (3, 0))
-    frames = [dirty] * 2 + [clean] * 4 + [dirty] * 6 + [clean] * 6
+    """A third of the right colon's views are dirty, and these raters let that pass."""
+    random = np.random.default_rng(2)
+    frames = [draw_colon(random, 128, score).pixels for score in [0, 3, 3] * 2 + [0] * 6 + [3] * 6]
     video = encode(folder / "video.mp4", frames, fps=1).read_bytes()
     rows = ["file;Right;Transverse;Left;landmarks"]
     for patient in range(patients):
@@ -28,7 +28,7 @@ def test_the_limits_move_to_where_the_raters_draw_the_line(tmp_path):
     assert former.endswith("10 of 20")
     assert refitted.endswith(" 0 of 20")
     ours = load_bundle(tmp_path / "ours")
-    assert max(ours.manifest.colonoscopy.zero_share, ours.manifest.colonoscopy.one_share) == 0.34
+    assert 1 / 3 < ours.manifest.colonoscopy.zero_share <= 2 / 5  # two clean views may look alike
     assert "## Segment rule" in (ours.folder / "MODEL_CARD.md").read_text()
 
 

@@ -1,6 +1,5 @@
 """Several videos of one procedure, of which some are lost, and later mended."""
 
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
