@@ -28,7 +28,7 @@ from ml.video.picture import masked
 from ml.video.sampling import spread
 from webapp.commands.shared import open_model
 from webapp.environment import read_environment
-from webapp.examination import examine
+from webapp.examination import analyse_file
 
 BATCH = 8
 
@@ -113,7 +113,7 @@ def summary(findings: Findings) -> dict[str, str]:
 
 def compare(path: Path, procedure: Procedure) -> dict[str, Any]:
     model = open_model(read_environment().bundle)
-    tuned = examine([path], model, procedure).analysis
+    tuned = analyse_file(path, model, procedure, evidence=True)
     plain = plain_track(path, procedure, model.bundle)
     return compare_frames(tuned.track, plain, procedure) | {
         "tuned": summary(tuned.findings),

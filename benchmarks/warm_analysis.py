@@ -6,12 +6,12 @@ from pathlib import Path
 
 from webapp.commands.shared import open_model
 from webapp.environment import read_environment
-from webapp.examination import examine
+from webapp.examination import analyse_file
 
 if __name__ == "__main__":
-    paths, model = [Path(sys.argv[1])], open_model(read_environment().bundle)
-    if reason := examine(paths, model).analysis.findings.skip_reason:
+    path, model = Path(sys.argv[1]), open_model(read_environment().bundle)
+    if reason := analyse_file(path, model, None, evidence=True).findings.skip_reason:
         sys.exit(f"The recording would be skipped: {reason}")
     start = time.perf_counter()
-    examine(paths, model)
+    analyse_file(path, model, None, evidence=True)
     print(time.perf_counter() - start)

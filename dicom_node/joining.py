@@ -3,7 +3,7 @@
 The joined object is for our own use. No archive holds it, so results cite the images.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,7 @@ from dicom_node.files import file_meta
 from dicom_node.frames import FrameStack
 from dicom_node.header import Header, read_header, summarise
 from dicom_node.identity import MANUFACTURER, derived_uid
-from dicom_node.image_series import FEWEST_IMAGES, SingleImage, find_runs, times_s
+from dicom_node.image_series import SingleImage, times_s
 from dicom_node.syntaxes import ENCAPSULATED_UNCOMPRESSED, UNCOMPRESSED_SYNTAXES
 from ml.findings import KeyFrame
 
@@ -27,10 +27,13 @@ from ml.findings import KeyFrame
 _GROUP, _ORIGINS = 0x0099, 0x01
 
 
-def join_images(paths: Iterable[Path], folder: Path, fewest: int = FEWEST_IMAGES) -> list[Path]:
-    """Write one object for each run of capsule frames among these files. Nothing is re-encoded."""
-    runs = find_runs(paths, fewest)
-    return [_join(run, folder / f"joined-{number}.dcm") for number, run in enumerate(runs, 1)]
+def joined_uid(run: list[SingleImage]) -> str:
+    """The same images always give the same object."""
+    return derived_uid("joined", _lines(run))
+
+
+def is_joined(header: Header) -> bool:
+    return MANUFACTURER in header.dataset.private_creators(_GROUP)
 
 
 def as_sent(
@@ -55,13 +58,13 @@ def as_sent(
     return cited, [moved[n] for n in sorted(moved)]
 
 
-def _join(run: list[SingleImage], target: Path) -> Path:
+def join_images(run: list[SingleImage], folder: Path) -> Path:
+    """Write one object for a run of capsule frames. Nothing is re-encoded."""
     first = read_header(run[0].path)
     dataset, syntax = first.dataset, first.transfer_syntax_uid
     dataset.remove_private_tags()
-    origins = "\n".join(f"{image.series_uid} {image.instance_uid}" for image in run)
-    dataset.private_block(_GROUP, MANUFACTURER, create=True).add_new(_ORIGINS, "UT", origins)
-    dataset.SOPInstanceUID = derived_uid("joined", origins)
+    dataset.private_block(_GROUP, MANUFACTURER, create=True).add_new(_ORIGINS, "UT", _lines(run))
+    dataset.SOPInstanceUID = joined_uid(run)
     dataset.NumberOfFrames = len(run)
     dataset.FrameIncrementPointer = Tag("FrameTimeVector")
     steps_ms = "\\".join(f"{step:.3f}" for step in np.diff(times_s(run), prepend=0) * 1000)
@@ -71,7 +74,8 @@ def _join(run: list[SingleImage], target: Path) -> Path:
     # Native pixel data ends at 4 GB, and has no place for a frame that is lost.
     is_native = syntax in UNCOMPRESSED_SYNTAXES
     dataset.file_meta = file_meta(ENCAPSULATED_UNCOMPRESSED if is_native else syntax)
-    with TemporaryFile(dir=target.parent) as items:
+    target = folder / f"{dataset.SOPInstanceUID}.dcm"
+    with TemporaryFile(dir=folder) as items:
         items.write(itemize_fragment(b""))  # an empty offset table
         for image in run:
             items.write(itemize_fragment(_padded(_frame(image.path), b"\0")))
@@ -79,6 +83,10 @@ def _join(run: list[SingleImage], target: Path) -> Path:
         dataset.add_new("PixelData", "OB", items)
         dataset.save_as(target, enforce_file_format=True)
     return target
+
+
+def _lines(run: list[SingleImage]) -> str:
+    return "\n".join(f"{image.series_uid} {image.instance_uid}" for image in run)
 
 
 def _frame(path: Path) -> bytes:
@@ -93,7 +101,7 @@ def _padded(data: bytes, filler: bytes) -> bytes:
 
 
 def _origins(header: Header) -> list[str]:
-    if MANUFACTURER not in header.dataset.private_creators(_GROUP):
+    if not is_joined(header):
         return []
     return header.dataset.get_private_item(_GROUP, _ORIGINS, MANUFACTURER).value.splitlines()
 

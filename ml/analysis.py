@@ -1,30 +1,22 @@
 """Recordings in, findings out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 
-from ml.detection import detect_procedure
 from ml.errors import RecordingError
-from ml.findings import Findings, KeyFrame, Procedure
-from ml.frame_pass import score_recording
-from ml.key_frames import KeyFrameCollector
-from ml.masks import MaskWriter
+from ml.findings import Findings, Gap, KeyFrame, Procedure
+from ml.key_frames import choose_frames, cut_key_frames
+from ml.masks import join_masks
+from ml.outputs import RecordingOutputs, compute_outputs
 from ml.runtime.model import Model
 from ml.scoring import score_track
 from ml.segments import Landmarks, check_landmarks
 from ml.track import Track
-from ml.video.field import find_field
-from ml.video.recording import EncodedVideo, Recording
-from ml.video.sampling import Reader
-from ml.video.sequence_reader import SequenceReader
-from ml.video.video_reader import VideoReader
-
-MOST_PARTS = 256  # small arrays that live long would fragment the heap
-LONGEST_SPAN_S = 1.0  # a longer wait for the next frame is a gap, not time spent looking
-
-OnProgress = Callable[[float], None]  # takes the share that is done
+from ml.video.limits import LONGEST_S, MOST_FRAMES
+from ml.video.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -35,56 +27,78 @@ class Analysis:
     masks: bytes  # see ml.masks
 
 
+@dataclass(frozen=True)
+class Timeline:
+    """Colonoscopy videos are laid end to end. Capsule recordings sit at their own start."""
+
+    recordings: Sequence[Recording]
+    outputs: Sequence[RecordingOutputs]  # one for each, all of one procedure
+
+    @property
+    def procedure(self) -> Procedure:
+        return self.outputs[0].procedure
+
+    @property
+    def starts_s(self) -> list[float]:
+        if self.procedure is Procedure.CAPSULE:
+            return [recording.start_s for recording in self.recordings]
+        return list(accumulate((each.track.duration_s for each in self.outputs[:-1]), initial=0.0))
+
+    def tracks(self) -> list[Track]:
+        return [
+            replace(
+                each.track,
+                time_s=each.track.time_s + start_s,
+                recording=np.full_like(each.track.recording, position),
+            )
+            for position, (each, start_s) in enumerate(
+                zip(self.outputs, self.starts_s, strict=True)
+            )
+        ]
+
+
 def analyse(
     recordings: Sequence[Recording],
     model: Model,
     procedure: Procedure | None = None,
     landmarks_s: Landmarks | None = None,
-    on_progress: OnProgress | None = None,
     evidence: bool = True,  # without it there are no key frames
 ) -> Analysis:
-    """Colonoscopy videos are laid end to end. Capsule recordings sit at their own start."""
+    """For recordings that are known to be the whole examination."""
     if not recordings:
         raise RecordingError("There is no recording to analyse.")
     if landmarks_s:
         check_landmarks(landmarks_s)
-    collector, masks = KeyFrameCollector(), MaskWriter()
-    tracks: list[Track] = []
-    for position, recording in enumerate(recordings):
-        reader: Reader = (
-            VideoReader(recording)
-            if isinstance(recording, EncodedVideo)
-            else SequenceReader(recording)
-        )
-        field = find_field(reader.previews)
-        procedure = procedure or detect_procedure(reader.previews, field, model)
-        if procedure is Procedure.CAPSULE:
-            start_s = recording.start_s
-        else:
-            start_s = tracks[-1].duration_s if tracks else 0
-        parts: list[Track] = []
-        masks.start_recording(field.box)
-        for scored in score_recording(reader, field, model, procedure, position, start_s):
-            parts.append(scored.track)
-            if len(parts) == MOST_PARTS:
-                parts = [Track.merged(parts)]
-            masks.add(scored.masks)
-            for candidate in scored.candidates if evidence else []:
-                collector.offer(candidate)
-            if on_progress:
-                done = min(int(scored.track.frame_number[-1]) / reader.count, 1)
-                on_progress((position + done) / len(recordings))
-        tracks.append(_joined(parts))
-    assert procedure
-    track = Track.merged(tracks)
-    findings = score_track(track, procedure, model.bundle, landmarks_s)
-    return Analysis(findings, track, collector.choose(findings), masks.finish())
+    outputs = [compute_outputs(recordings[0], model, procedure)]
+    outputs += [compute_outputs(each, model, outputs[0].procedure) for each in recordings[1:]]
+    return conclude(Timeline(recordings, outputs), model, landmarks_s, evidence)
 
 
-def _joined(parts: list[Track]) -> Track:
-    if not parts:
-        raise RecordingError("The video is damaged: no frame decodes.")
-    track = Track.merged(parts)
-    gaps_s = np.diff(track.time_s)
-    spans_s = np.append(gaps_s, np.median(gaps_s) if len(gaps_s) else 0)
-    return replace(track, span_s=np.minimum(spans_s, LONGEST_SPAN_S).astype(np.float32))
+def conclude(
+    timeline: Timeline,
+    model: Model,
+    landmarks_s: Landmarks | None,
+    evidence: bool,
+    *,
+    sigmoidoscopy: bool = False,
+    gaps: Sequence[Gap] = (),
+) -> Analysis:
+    track = Track.merged(timeline.tracks())
+    check_study_length(len(track), track.duration_s)
+    findings = score_track(
+        track, timeline.procedure, model.bundle, landmarks_s, sigmoidoscopy=sigmoidoscopy, gaps=gaps
+    )
+    chosen = choose_frames(track, findings) if evidence else {}
+    fields = [each.field for each in timeline.outputs]
+    key_frames = cut_key_frames(
+        chosen, track, timeline.recordings, fields, model, timeline.procedure
+    )
+    return Analysis(findings, track, key_frames, join_masks([e.masks for e in timeline.outputs]))
+
+
+def check_study_length(frames: int, duration_s: float) -> None:
+    """A study is held to the limits of one recording."""
+    if frames > MOST_FRAMES:
+        raise RecordingError(f"The recordings have over {MOST_FRAMES:,} frames together.")
+    if duration_s > LONGEST_S + 1:  # the last frame stands for up to a second
+        raise RecordingError(f"The recordings last over {LONGEST_S // 3600} hours together.")

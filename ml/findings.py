@@ -307,3 +307,4 @@ class KeyFrame:
     segment: Segment | None
     # The mask on the source's own pixels, where those are shown turned or stretched.
     stored_mask: "NDArray[np.bool_] | None" = None
+    text_checked: bool = False  # the text detector ran on this very frame

@@ -8,7 +8,6 @@ import numpy as np
 
 from ml.findings import Procedure
 from ml.frame_scores import MASK_THRESHOLD, score_pictures
-from ml.key_frames import Candidate, candidates, dirtiest
 from ml.masks import pack
 from ml.motion import MotionTracker, Thumbnail, thumbnail
 from ml.parallel import batched, in_order
@@ -19,24 +18,22 @@ from ml.video.picture import masked
 from ml.video.sampling import Piece, Reader, Sample
 
 SAMPLES_PER_SECOND = {Procedure.COLONOSCOPY: 5.0, Procedure.CAPSULE: None}
-HELD_BYTES = 48 << 20  # of the whole frames behind one batch, any of which may become evidence
+HELD_BYTES = 48 << 20  # of the decoded frames behind one batch
 
 
 @dataclass(frozen=True)
 class Scored:
     track: Track  # its spans are not known yet
     masks: bytes
-    candidates: list[Candidate]
     thumbnails: list[Thumbnail]  # motion spans the pieces, so it is found once they are in order
 
     def then(self, later: "Scored") -> "Scored":
         track = Track.merged([self.track, later.track])
-        worst = dirtiest(self.candidates + later.candidates)
-        return Scored(track, self.masks + later.masks, worst, self.thumbnails + later.thumbnails)
+        return Scored(track, self.masks + later.masks, self.thumbnails + later.thumbnails)
 
 
 def score_recording(
-    reader: Reader, field: Field, model: Model, procedure: Procedure, position: int, start_s: float
+    reader: Reader, field: Field, model: Model, procedure: Procedure
 ) -> Generator[Scored]:
     side = model.input_size(procedure)
     inside, black = field.inside(side, side), np.zeros((side, side, 3), np.uint8)
@@ -46,9 +43,9 @@ def score_recording(
         pictures = [masked(black if s.picture is None else s.picture, inside) for s in samples]
         scores = score_pictures(pictures, model, procedure)
         track = Track(
-            time_s=start_s + np.array([sample.time_s for sample in samples], np.float64),
+            time_s=np.array([sample.time_s for sample in samples], np.float64),
             span_s=np.zeros(len(samples), np.float32),
-            recording=np.full(len(samples), position, np.int32),
+            recording=np.zeros(len(samples), np.int32),
             frame_number=np.array([sample.frame_number for sample in samples], np.int32),
             usable=scores.usable,
             visibility=scores.visibility,
@@ -60,8 +57,7 @@ def score_recording(
         if procedure is Procedure.COLONOSCOPY:
             track = replace(track, bowel=scores.bowel, therapy=scores.therapy)
             thumbnails = [thumbnail(picture.pixels) for picture in pictures]
-        worst = candidates(position, field, samples, track.time_s, scores)
-        return Scored(track, pack(scores.content > MASK_THRESHOLD), worst, thumbnails)
+        return Scored(track, pack(scores.content > MASK_THRESHOLD), thumbnails)
 
     def score_piece(piece: Piece) -> Scored | None:
         whole = None

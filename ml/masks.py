@@ -6,7 +6,10 @@ for each, SIDE rows of SIDE bits that cover the box, the leftmost pixel in the h
 """
 
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 from io import BytesIO
+from itertools import count
 from typing import BinaryIO
 from weakref import finalize
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -55,6 +58,20 @@ class MaskWriter:
             self._zip.writestr(f"{self._recording}/{self._chunks}", self._waiting[:CHUNK_BYTES])
             self._chunks += 1
             del self._waiting[:CHUNK_BYTES]
+
+
+def join_masks(files: Sequence[bytes]) -> bytes:
+    """Takes one file for each recording, in the track's order."""
+    if len(files) == 1:
+        return files[0]
+    writer = MaskWriter()
+    for file in files:
+        reader = MaskReader(BytesIO(file))
+        writer.start_recording(reader.box(0))
+        with suppress(KeyError):
+            for number in count():
+                writer.add(reader.chunk(0, number))
+    return writer.finish()
 
 
 class MaskReader:

@@ -1,8 +1,8 @@
 """DICOM files as recordings, in the order of recording. No Django here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import combinations, starmap
 from pathlib import Path
@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from dicom_node.errors import CorruptFrameError, DicomError
 from dicom_node.frames import FrameStack
 from dicom_node.header import Header, Kind, is_dicom, read_header
-from dicom_node.image_series import fewest_images
+from dicom_node.image_series import Stills, StillSorter
 from dicom_node.joining import join_images
 from dicom_node.timing import acquisition_times_s
 from dicom_node.video import EncapsulatedVideo
 from ml.errors import RecordingError
+from ml.findings import Gap
 from ml.video.recording import EncodedVideo, FrameSequence, Recording
 from webapp.recordings import RECORDING_KINDS
 from webapp.studies.identity import same_patient, same_pixels
@@ -28,6 +29,16 @@ from webapp.studies.identity import same_patient, same_pixels
 class Source:
     path: Path
     header: Header
+
+
+@dataclass(frozen=True)
+class StudyFiles:
+    """A study's recordings, and what else tells whether they are all there."""
+
+    recordings: Sequence[Path]  # in the order of arrival: of two copies, the first counts
+    stills: Stills = field(default_factory=Stills)
+    gaps: Sequence[Gap] = ()  # known from outside, such as a refused upload
+    explained_numbers: Collection[int] = ()  # the Instance Numbers of those gaps
 
 
 def read_sources(paths: Sequence[Path]) -> list[Source]:
@@ -43,37 +54,45 @@ def open_recordings(sources: Sequence[Source]) -> list[Recording]:
 
 
 @contextmanager
-def recordings_in(folder: Path) -> Iterator[list[Path]]:
-    """The recordings of the one study in a folder, with its single capsule images joined."""
-    by_uid: dict[str, Path] = {}
-    images: list[Path] = []
-    for source in _one_study_in(folder):
+def study_in(folder: Path) -> Iterator[StudyFiles]:
+    """The one study in a folder, with its single capsule images joined."""
+    by_uid: dict[str, Source] = {}
+    sorter, unreadable = StillSorter(), list[Gap]()
+    for source in _one_study_in(folder, unreadable):
         if source.header.kind not in RECORDING_KINDS:
-            images.append(source.path)
+            sorter.add(source.path, source.header)
         elif not (earlier := by_uid.get(source.header.instance_uid)):
-            by_uid[source.header.instance_uid] = source.path
-        elif not same_pixels(earlier, source.path):
-            raise RecordingError(f"{earlier} and {source.path} differ, but have one UID")
-    recordings = list(by_uid.values())
+            by_uid[source.header.instance_uid] = source
+        elif not same_pixels(earlier.path, source.path):
+            raise RecordingError(f"{earlier.path} and {source.path} differ, but have one UID")
+    stills = sorter.sort([source.header for source in by_uid.values()])
+    if not (by_uid or stills.runs or stills.untimed or unreadable):
+        raise RecordingError("the folder holds no video, and stills are not scored")
     with TemporaryDirectory() as scratch:
-        recordings += join_images(images, Path(scratch), fewest_images(bool(recordings)))
-        if not recordings:
-            raise RecordingError("the folder holds no video, and stills are not scored")
-        yield recordings
+        joined = [join_images(run, Path(scratch)) for run in stills.runs]
+        yield StudyFiles([*(each.path for each in by_uid.values()), *joined], stills, unreadable)
 
 
-def _one_study_in(folder: Path) -> Iterator[Source]:
-    studies = set()
+def _one_study_in(folder: Path, unreadable: list[Gap]) -> Iterator[Source]:
+    studies, causes = set(), []
     patients: dict[object, Header] = {}  # one header for each way in which it is written
     for path in sorted(folder.rglob("*")):
-        if path.name != "DICOMDIR" and path.is_file() and is_dicom(path):
+        if path.name == "DICOMDIR" or not path.is_file():
+            continue
+        if not is_dicom(path) and (path.suffix.lower() != ".dcm" or path.name.startswith(".")):
+            continue
+        try:
             header = read_header(path)
-            studies.add((header.study_uid, header.patient_id))
-            patients[header.patient_name, header.patient_id_issuer, header.patient_birth_date] = (
-                header
-            )
-            yield Source(path, header)
-    if len(studies) != 1:
+        except DicomError as error:
+            causes.append(str(error))
+            continue
+        studies.add((header.study_uid, header.patient_id))
+        patients[header.patient_name, header.patient_id_issuer, header.patient_birth_date] = header
+        yield Source(path, header)
+    if causes:  # a file's name may be a patient's, and the cause goes into the report
+        files = "A file" if len(causes) == 1 else f"{len(causes):,} files"
+        unreadable.append(Gap(cause=f"{files} of the folder cannot be read. {causes[0]}"))
+    if len(studies) > 1 or not (studies or causes):
         raise RecordingError(f"the folder must hold one DICOM study, and it holds {len(studies)}")
     if not all(starmap(same_patient, combinations(patients.values(), 2))):
         raise RecordingError("the folder's objects name more than one patient")
@@ -95,7 +114,7 @@ def _starts_s(headers: list[Header]) -> list[float]:
     starts = [header.acquired_at for header in headers if header.acquired_at]
     if len(starts) < len(headers):
         return [0.0] * len(headers)
-    return [(start - starts[0]).total_seconds() for start in starts]
+    return [(start - min(starts)).total_seconds() for start in starts]
 
 
 def _open(source: Source, start_s: float) -> Recording:
@@ -106,7 +125,14 @@ def _open(source: Source, start_s: float) -> Recording:
         if video.declared_frames and "FrameTimeVector" in dataset:
             with suppress(DicomError):  # where a header and its stream disagree, the stream governs
                 taken_s = acquisition_times_s(dataset, video.declared_frames)
-        return EncodedVideo(video.open, video.declared_frames, start_s, taken_s, video.declared_s)
+        return EncodedVideo(
+            video.open,
+            video.declared_frames,
+            start_s,
+            taken_s,
+            video.declared_s,
+            video.pixel_aspect,
+        )
     stack = FrameStack(source.path)
 
     def read(index: int) -> NDArray[np.uint8]:
@@ -115,4 +141,4 @@ def _open(source: Source, start_s: float) -> Recording:
         except CorruptFrameError as error:
             raise RecordingError(str(error)) from error
 
-    return FrameSequence(read, stack.times_s, start_s)
+    return FrameSequence(read, stack.times_s, start_s, stack.pixel_aspect)

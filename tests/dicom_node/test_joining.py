@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from pydicom import uid
 
-from dicom_node.errors import CorruptFrameError, DicomError
+from dicom_node import image_series
+from dicom_node.errors import CorruptFrameError
 from dicom_node.frames import FrameStack
 from dicom_node.header import read_header
+from dicom_node.image_series import StillSorter
 from dicom_node.joining import as_sent, join_images
 from ml.findings import KeyFrame
 from tests.dicom_node.objects import distance, encapsulated, jpeg, picture, write
@@ -30,8 +32,21 @@ def image(folder, number, series="1.5", step_s=0.25, syntax=uid.JPEGBaseline8Bit
     return write(folder / f"{series}.{number}.dcm", syntax, **attributes | changes)
 
 
+@pytest.fixture(autouse=True)
+def short_recordings(monkeypatch):
+    monkeypatch.setattr(image_series, "FEWEST_IMAGES", FEWEST)
+    monkeypatch.setattr(image_series, "FEWEST_BESIDE_CAPSULE_FRAMES", 4)
+
+
+def sort(paths, recordings=()):
+    sorter = StillSorter()
+    for path in random.Random(0).sample(paths, len(paths)):
+        sorter.add(path, read_header(path))
+    return sorter.sort(recordings)
+
+
 def join(folder, paths):
-    return join_images(random.Random(0).sample(paths, len(paths)), folder, FEWEST)
+    return [join_images(run, folder) for run in sort(paths).runs]
 
 
 @pytest.mark.parametrize(
@@ -72,6 +87,7 @@ def test_times_of_day_in_whole_seconds_run_past_midnight(tmp_path):
 def test_each_camera_is_one_recording(tmp_path, series_of, numbers, lengths):
     paths = [image(tmp_path, n, f"1.{series_of(n)}") for n in numbers]
     assert [len(FrameStack(path)) for path in join(tmp_path, paths)] == lengths
+    assert not sort(paths).holes
 
 
 @pytest.mark.parametrize(
@@ -88,17 +104,32 @@ def test_stills_are_no_recording(tmp_path, count, changes):
     assert join(tmp_path, [image(tmp_path, n, **changes) for n in range(count)]) == []
 
 
+@pytest.mark.parametrize("other_camera", [(), range(20)], ids=["alone", "beside a whole count"])
+def test_missing_numbers_are_a_hole_of_known_length(tmp_path, other_camera):
+    paths = [image(tmp_path, n) for n in [*range(8), *range(12, 20)]]
+    paths += [image(tmp_path, n, "1.6") for n in other_camera]
+    assert sort(paths).holes == [(EVENING + timedelta(seconds=7 / 4), 1, 4)]
+
+
+@pytest.mark.parametrize("changes", [{"AcquisitionDateTime": None}, {"step_s": 0}])
+def test_images_without_times_are_counted_and_not_joined(tmp_path, changes):
+    stills = sort([image(tmp_path, n, **changes) for n in range(12)])
+    assert (stills.runs, stills.untimed) == ([], 12)
+
+
 @pytest.mark.parametrize(
-    ("numbers", "changes", "cause"),
+    ("described", "count", "step_s", "lengths"),
     [
-        ([*range(8), *range(12, 20)], {}, "4 of 20 capsule images are missing"),
-        (range(12), {"AcquisitionDateTime": None}, "when they were taken"),
-        (range(12), {"step_s": 0}, "when they were taken"),
+        ("Capsule endoscopy", 5, 0.25, [5]),
+        ("Capsule endoscopy", 12, 30, [12]),
+        ("Capsule endoscopy", 5, 300, []),
+        ("Colonoscopy", 12, 0.25, []),
     ],
 )
-def test_a_run_with_holes_or_without_times_is_refused(tmp_path, numbers, changes, cause):
-    with pytest.raises(DicomError, match=cause):
-        join(tmp_path, [image(tmp_path, n, **changes) for n in numbers])
+def test_images_beside_a_recording(tmp_path, described, count, step_s, lengths):
+    recording = read_header(write(tmp_path / "video.dcm", StudyDescription=described))
+    stills = sort([image(tmp_path, n, step_s=step_s) for n in range(count)], [recording])
+    assert list(map(len, stills.runs)) == lengths
 
 
 def test_results_cite_the_images_and_not_the_joined_object(tmp_path):

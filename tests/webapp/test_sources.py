@@ -17,7 +17,7 @@ from tests.dicom_node.objects import encapsulated, split, write
 from tests.ml.video.test_container import SOUND, ffmpeg
 from tests.ml.videos import encode
 from webapp.examination import analyse_file
-from webapp.sources import recordings_in
+from webapp.sources import study_in
 
 FRAMES = 60
 
@@ -69,7 +69,7 @@ def test_any_wrapping_gives_the_same_result(analyse, original, expected, tmp_pat
 def test_a_folder_of_two_studies_is_refused(tmp_path):
     for study in ("1.2", "1.3"):
         write(tmp_path / study, StudyInstanceUID=study)
-    with pytest.raises(RecordingError, match="it holds 2"), recordings_in(tmp_path):
+    with pytest.raises(RecordingError, match="it holds 2"), study_in(tmp_path):
         pass
 
 
@@ -84,8 +84,8 @@ def test_a_copy_in_a_folder_counts_once_and_a_contradiction_is_refused(tmp_path,
     usual = {"PatientName": "Synthetic^One", "SOPInstanceUID": "1.2"}
     usual["PixelData"] = encapsulated([b"data"])
     first, _ = (write(tmp_path / name, **usual) for name in "ab")
-    with recordings_in(tmp_path) as paths:
-        assert paths == [first]
+    with study_in(tmp_path) as files:
+        assert files.recordings == [first]
     write(tmp_path / "c", **usual | change)
-    with pytest.raises(RecordingError, match=cause), recordings_in(tmp_path):
+    with pytest.raises(RecordingError, match=cause), study_in(tmp_path):
         pass

@@ -1,5 +1,6 @@
 """`clearlumen analyze`: no server, database or Django."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -7,7 +8,8 @@ from uuid import uuid4
 import click
 
 from ml.errors import InputError
-from ml.findings import Findings, KeyFrame, Procedure
+from ml.findings import Findings, KeyFrame, Procedure, Segment
+from ml.times import parse_seconds
 from webapp.commands.shared import bundle_option, open_model, plain_errors, procedure_option
 from webapp.wording import as_text
 
@@ -21,8 +23,9 @@ if TYPE_CHECKING:
 @procedure_option("Override the detection.")
 @click.option(
     "--landmarks",
-    metavar="A,B,C",
-    help="The seconds at which the right, transverse and left segments start. Taken as certain.",
+    metavar="A[,B,C]",
+    help="When the right, transverse and left segments start, or the cecum alone: "
+    "in seconds, m:ss or h:mm:ss. Taken as certain.",
 )
 @click.option(
     "--out",
@@ -48,33 +51,32 @@ def command(
     click.echo(findings.model_dump_json() if as_json else as_text(findings))
 
 
-def parse_landmarks(text: str) -> tuple[float, float, float]:
-    try:
-        right, transverse, left = map(float, text.split(","))
-    except ValueError:
-        raise InputError("--landmarks takes three times in seconds, such as 310,402,530") from None
-    return right, transverse, left
+def parse_landmarks(text: str) -> tuple[float, ...]:
+    with suppress(ValueError):
+        if len(times_s := tuple(map(parse_seconds, text.split(",")))) in (1, len(Segment)):
+            return times_s
+    raise InputError("--landmarks takes one time or three, such as 5:10 or 310,402,530")
 
 
 def _analyze(
     file: Path,
     procedure: Procedure | None,
-    landmarks_s: tuple[float, float, float] | None,
+    landmarks_s: tuple[float, ...] | None,
     out: Path | None,
     bundle: Path | None,
 ) -> Findings:
     from dicom_node.errors import DicomError
     from ml.colonoscopy.bbps import unscored
     from webapp.examination import NothingToScoreError, analyse_file, examine
-    from webapp.sources import recordings_in
+    from webapp.sources import study_in
 
     if out:
         out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the long part
     model = open_model(bundle)
     try:
         if file.is_dir():
-            with recordings_in(file) as paths:
-                examination = examine(paths, model, procedure, landmarks_s, evidence=bool(out))
+            with study_in(file) as files:
+                examination = examine(files, model, procedure, landmarks_s, evidence=bool(out))
             sources, analysis = examination.sources, examination.analysis
         else:
             sources, analysis = (

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ml.errors import InputError
+from ml.errors import DeviceError, InputError
 from ml.findings import Procedure
 from webapp.environment import read_environment
 
@@ -66,7 +66,7 @@ def plain_errors() -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise  # click ends quietly when the reader of our output has gone
-    except (InputError, OSError) as error:
+    except (InputError, DeviceError, OSError) as error:
         raise click.ClickException(" ".join(str(error).splitlines())) from error
 
 

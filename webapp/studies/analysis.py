@@ -5,24 +5,30 @@ import time
 from django.db import connection
 
 from dicom_node.errors import DicomError
-from ml.analysis import OnProgress
 from ml.errors import InputError
+from ml.outputs import OnProgress
 from ml.runtime.model import Model
-from webapp.examination import Examination, NothingToScoreError, examine
+from webapp.examination import Examination, NothingSoundError, NothingToScoreError, examine
 from webapp.outages import DATABASE_ERRORS
 from webapp.processes.progress import current_progress
 from webapp.pulls.awaiting import hold_back
-from webapp.recordings import RECORDING_KINDS, VIDEO_REMOVED
-from webapp.storage import local_copies
-from webapp.studies.capsule_images import join_capsule_images
+from webapp.recordings import VIDEO_REMOVED
+from webapp.studies.files import study_files
+from webapp.studies.gaps import note_damage
 from webapp.studies.models import Study
 from webapp.studies.outcomes import fail, interrupted, skip
 from webapp.studies.reporting import report
+from webapp.studies.stored_outputs import StoredOutputs
 
 PROGRESS_EVERY_S = 2
 
 
-def examine_study(study: Study, model: Model, on_progress: OnProgress | None = None) -> Examination:
+def examine_study(
+    study: Study,
+    model: Model,
+    on_progress: OnProgress | None = None,
+    keeps_outputs: bool = False,  # not those of a bundle that is only being tried
+) -> Examination:
     progress = current_progress()
 
     def advance(share: float) -> None:
@@ -32,13 +38,9 @@ def examine_study(study: Study, model: Model, on_progress: OnProgress | None = N
 
     if study.video_removed_at:
         raise InputError(VIDEO_REMOVED)
-    if not join_capsule_images(study):
-        raise NothingToScoreError("More images are arriving.")
-    recordings = study.instances.filter(kind__in=RECORDING_KINDS, replaced=False)
-    with local_copies(recordings.values_list("file", flat=True)) as paths:
-        if not paths:
-            raise NothingToScoreError("The study holds no video, and stills are not scored.")
-        examination = examine(paths, model, on_progress=advance)
+    with study_files(study) as (files, instances):
+        store = StoredOutputs(instances, model.bundle.identity) if keeps_outputs else None
+        examination = examine(files, model, on_progress=advance, store=store)
     if reason := examination.analysis.findings.skip_reason:
         raise NothingToScoreError(reason)
     return examination
@@ -47,9 +49,14 @@ def examine_study(study: Study, model: Model, on_progress: OnProgress | None = N
 def analyse_study(study: Study, model: Model) -> None:
     try:
         if not hold_back(study):
-            report(study, examine_study(study, model, _progress_keeper(study)))
+            examination = examine_study(study, model, _progress_keeper(study), keeps_outputs=True)
+            note_damage(study, examination.damaged_uids)
+            report(study, examination)
     except NothingToScoreError as error:
         skip(study, str(error))
+    except NothingSoundError as error:
+        note_damage(study, error.damaged_uids)
+        fail(study, str(error))
     except (InputError, DicomError) as error:
         fail(study, str(error))
     except Exception as error:

@@ -1,45 +1,56 @@
-"""Join capsule frames that came as single images into a recording."""
+"""Join capsule frames that came as single images into recordings."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
-from dicom_node.header import Kind, read_header
-from dicom_node.image_series import fewest_images
-from dicom_node.joining import join_images
+from dicom_node.header import Header, read_header
+from dicom_node.image_series import SingleImage, Stills, StillSorter
+from dicom_node.joining import join_images, joined_uid
 from webapp.processes.presence import scratch_folder
-from webapp.recordings import JOINED, SENT_RECORDING_KINDS
+from webapp.processes.progress import current_progress
+from webapp.recordings import JOINED, RECORDING_KINDS
 from webapp.storage import Keeping, local_copies
 from webapp.studies.models import Instance, Study
 
 
-def join_capsule_images(study: Study) -> bool:
-    """Bring the study's joined recordings up to date. False if more has arrived meanwhile."""
-    current = study.instances.filter(replaced=False)
-    images, earlier = current.filter(kind=Kind.STILL), current.filter(kind=JOINED)
-    fewest = fewest_images(current.filter(kind__in=SENT_RECORDING_KINDS).exists())
-    last_joined = earlier.order_by("pk").last()
-    if last_joined and not current.filter(pk__gt=last_joined.pk).exists():
+def join_capsule_images(study: Study, recordings: Sequence[Header]) -> Stills | None:
+    """Bring the study's joined recordings up to date. None if more has arrived meanwhile."""
+    others = study.instances.filter(replaced=False).exclude(kind__in=RECORDING_KINDS)
+    with local_copies(others.values_list("file", flat=True)) as paths:
+        sorter = StillSorter()
+        for path in paths:
+            sorter.add(path, read_header(path))
+            current_progress().advance()
+        stills = sorter.sort(recordings)
+        return stills if _replace_joined(study, stills.runs) else None
+
+
+def _replace_joined(study: Study, runs: list[list[SingleImage]]) -> bool:
+    """A run that has not changed keeps its object, and so its outputs."""
+    earlier = study.instances.filter(replaced=False, kind=JOINED)
+    held = set(earlier.values_list("uid", flat=True))
+    wanted = {joined_uid(run): run for run in runs}
+    if held == wanted.keys():
         return True
-    if not last_joined and images.count() < fewest:
-        return True
-    with (
-        TemporaryDirectory(dir=scratch_folder()) as folder,
-        local_copies(images.values_list("file", flat=True)) as paths,
-        Keeping("received") as keeping,
-    ):
-        joined = [_keep(study, each, keeping) for each in join_images(paths, Path(folder), fewest)]
+    with TemporaryDirectory(dir=scratch_folder()) as folder, Keeping("received") as keeping:
+        joined = [
+            _keep(study, uid, join_images(run, Path(folder)), keeping)
+            for uid, run in wanted.items()
+            if uid not in held
+        ]
         with transaction.atomic(durable=True):
             now = Study.objects.select_for_update().get(pk=study.pk)
             if (now.claimed_at, now.due_at) != (study.claimed_at, study.due_at):
                 return False
-            earlier.update(replaced=True)
+            earlier.exclude(uid__in=held & wanted.keys()).update(replaced=True)
             Instance.objects.bulk_create(joined)
         keeping.confirm()
     return True
 
 
-def _keep(study: Study, path: Path, keeping: Keeping) -> Instance:
-    uid, size = read_header(path).instance_uid, path.stat().st_size
+def _keep(study: Study, uid: str, path: Path, keeping: Keeping) -> Instance:
+    size = path.stat().st_size
     return Instance(study=study, uid=uid, kind=JOINED, size=size, file=keeping.add(path, ".dcm"))

@@ -2,10 +2,14 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pydicom import dcmread
 
 from tests.webapp import recordings
 from webapp.cli import main
+from webapp.commands.analyze import parse_landmarks
+from webapp.wording import clock
 
 
 def analyze(*arguments):
@@ -35,6 +39,20 @@ def test_landmarks_give_a_capsule_its_segments(tmp_path):
     assert located["total"] == sum(segment["score"] for segment in located["segments"].values())
 
 
+@pytest.mark.parametrize(
+    ("text", "times_s"),
+    [("310", (310,)), ("5:10.2", (310.2,)), ("0:59, 60.5,1:02:03", (59, 60.5, 3723))],
+)
+def test_landmarks_are_one_time_or_three(text, times_s):
+    assert parse_landmarks(text) == pytest.approx(times_s)
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.integers(0, 48 * 3600))
+def test_a_time_that_we_print_is_a_landmark(seconds):
+    assert parse_landmarks(clock(seconds)) == (seconds,)
+
+
 def test_a_capsule_video_is_timed_by_acquisition_not_playback(video, tmp_path):
     changes = {"FrameTime": None, "FrameTimeVector": [0] + [100_000] * 9}
     path = recordings.edited(video, tmp_path / "slow.dcm", **changes)
@@ -49,8 +67,8 @@ def test_out_writes_a_report_and_the_text_carries_the_notice(video, tmp_path, su
     assert dcmread(tmp_path / "new" / "folder" / "report.dcm").Modality == "SR"
 
 
-def test_a_gastroscopy_gets_no_score_and_no_report(video, tmp_path):
-    changes = {"StudyDescription": "Gastroscopy", "AnatomicRegionSequence": None}
+def test_another_examination_gets_no_score_and_no_report(video, tmp_path):
+    changes = {"StudyDescription": "Cystoscopy"}
     path = recordings.edited(video, tmp_path / "upper.dcm", **changes)
     result = analyze(path, "--json", "--out", tmp_path / "out")
     assert result.exit_code == 0
@@ -78,7 +96,9 @@ def test_what_is_no_video_is_refused_in_one_line(tmp_path):
         assert_refused(analyze(path, "--json"))
 
 
-@pytest.mark.parametrize("landmarks", ["", "1,2", "a,b,c", "1,0.5,1.5", "0,nan,1", "0,1,500"])
+@pytest.mark.parametrize(
+    "landmarks", ["", "1,2", "a,b,c", "1,0.5,1.5", "0,nan,1", "0,1,500", "0:60"]
+)
 def test_bad_landmarks_are_refused_in_one_line(video, landmarks):
     assert_refused(analyze(video, "--json", "--landmarks", landmarks))
 

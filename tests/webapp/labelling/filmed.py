@@ -19,7 +19,7 @@ from tests.webapp import recordings
 from tests.webapp.made import make_study, sign
 from webapp.bundles.active import shipped_bundle
 from webapp.commands.shared import open_model
-from webapp.examination import examine
+from webapp.examination import analyse_file
 from webapp.studies.models import Result
 
 LANDMARKS_S = (0, 6, 12)
@@ -58,7 +58,7 @@ def _analysed(procedure):
     path = Path(settings.HOME.root, f"filmed-{procedure}.dcm")
     _capsule(path) if procedure == "capsule" else recordings._wrap(path, _colon_frames())
     landmarks_s = None if procedure == "capsule" else LANDMARKS_S
-    analysis = examine([path], open_model(None), None, landmarks_s).analysis
+    analysis = analyse_file(path, open_model(None), None, landmarks_s, evidence=True)
     return path.read_bytes(), read_header(path), analysis
 
 

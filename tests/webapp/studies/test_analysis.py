@@ -1,11 +1,33 @@
+from io import BytesIO
+from pathlib import Path
+
 import cv2
+import numpy as np
 import pytest
 from pydicom import dcmread
 
+from ml import outputs
+from ml.masks import MaskReader
 from tests.webapp import recordings
+from webapp import selection
 from webapp.bundles.active import worker_model
+from webapp.examination import examine
+from webapp.sources import StudyFiles
 from webapp.studies import analysis
 from webapp.studies.models import State, Study
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """One entry for each recording that goes through the network."""
+    seen = []
+
+    def compute(*arguments):
+        seen.append(arguments)
+        return outputs.compute_outputs(*arguments)
+
+    monkeypatch.setattr(selection, "compute_outputs", compute)
+    return seen
 
 
 def reports(pacs):
@@ -48,7 +70,7 @@ def test_a_late_video_supersedes_the_result(push, work, pacs, video, second_vide
 
 
 def test_a_video_that_comes_during_the_analysis_voids_it(
-    push, work, pacs, stored, video, second_video
+    push, work, pacs, stored, video, second_video, passes
 ):
     push(video)
     claimed = Study.objects.claim_next(state=State.ANALYSING)
@@ -58,15 +80,45 @@ def test_a_video_that_comes_during_the_analysis_voids_it(
     work()
     assert len(study.results.get().source_uids) == 2
     assert len(reports(pacs)) == 1
+    assert len(passes) == 2
 
 
-def test_a_damaged_late_video_leaves_no_current_result(push, work, video, second_video, tmp_path):
+@pytest.mark.parametrize("change", [None, "rules", "file lost"])
+def test_a_late_video_costs_only_itself_while_the_outputs_hold(
+    push, work, video, second_video, passes, monkeypatch, change
+):
+    study = push(second_video)
+    work()
+    if change == "rules":
+        monkeypatch.setattr(outputs, "RULES", outputs.RULES + 1)
+    elif change:
+        Path(study.instances.get().outputs_file.path).unlink()
+    push(video)
+    work()
+    study.refresh_from_db()
+    assert len(passes) == (3 if change else 2)
+    afresh = examine(StudyFiles([video, second_video]), worker_model(), evidence=False).analysis
+    assert study.result.findings == afresh.findings
+    np.testing.assert_equal(study.result.load_track().arrays(), afresh.track.arrays())
+    with study.result.masks_file.open("rb") as file:
+        assert MaskReader(file).chunk(1, 0) == MaskReader(BytesIO(afresh.masks)).chunk(1, 0)
+
+
+def test_a_damaged_late_video_is_a_gap_until_it_is_mended(
+    push, work, video, second_video, tmp_path
+):
     push(video)
     work()
     study = push(recordings.damaged(second_video, tmp_path / "late.dcm", "corrupt"))
     work()
     study.refresh_from_db()
-    assert (study.state, study.result) == ("failed", None)
+    [gap] = study.result.findings.gaps
+    assert gap.cause.startswith("Recording 2 cannot be scored.")
+    assert study.result.source_uids == [recordings.uids(video)["SOPInstanceUID"]]
+    push(second_video)
+    work()
+    study.refresh_from_db()
+    assert (study.result.findings.gaps, len(study.result.source_uids)) == ([], 2)
 
 
 def test_a_black_video_is_indeterminate(push, work, tmp_path):
@@ -76,13 +128,13 @@ def test_a_black_video_is_indeterminate(push, work, tmp_path):
     assert (study.state, study.result.verdict) == ("delivered", "indeterminate")
 
 
-def test_a_gastroscopy_is_skipped_with_no_report(push, work, pacs, video, tmp_path):
-    changes = {"StudyDescription": "Gastroscopy", "AnatomicRegionSequence": None}
+def test_another_examination_is_skipped_with_no_report(push, work, pacs, video, tmp_path):
+    changes = {"StudyDescription": "Bronchoscopy"}
     study = push(recordings.edited(video, tmp_path / "upper.dcm", **changes))
     work()
     study.refresh_from_db()
     assert (study.state, pacs.received()) == ("skipped", [])
-    assert "upper GI" in study.reason
+    assert "bronchoscopy" in study.reason
 
 
 @pytest.mark.parametrize("error", [ZeroDivisionError(), OSError(13, "Permission denied")])

@@ -89,23 +89,20 @@ def test_an_image_that_comes_during_the_joining_voids_it(push, images):
     Study.objects.update(due_at=timezone.now())
     claimed = Study.objects.claim_next()
     push(images[-1])
-    assert not capsule_images.join_capsule_images(claimed)
+    assert not capsule_images.join_capsule_images(claimed, [])
     assert claimed.instances.count() == COUNT
 
 
-def test_a_handful_is_skipped_and_stills_beside_a_recording_change_nothing(
-    push, work, images, whole
-):
+def test_a_handful_is_skipped_and_more_count_beside_a_recording(push, work, images, whole):
     study = [push(path) for path in images[:5]][-1]
     work()
     study.refresh_from_db()
     assert study.state == "skipped"
-    push(whole)
-    work()
-    study = [push(path) for path in images[5:]][-1]
-    assert (study.state, study.due_at) == ("delivered", None)
-    assert capsule_images.join_capsule_images(study)
-    assert study.instances.count() == COUNT + 1
+    for paths, frames in [([whole], COUNT), (images[5:], 2 * COUNT)]:
+        list(map(push, paths))
+        work()
+        study.refresh_from_db()
+        assert study.result.findings.frames_analysed == frames
 
 
 def test_retention_removes_them_and_they_are_scored_again_only_when_all_are_back(
