@@ -30,6 +30,8 @@ def build_key_image(context: ResultContext, key_frame: KeyFrame, number: int) ->
     is_as_stored = key_frame.stored_mask is None  # neither turned nor stretched
     dataset.SourceImageSequence = [context.source_image(key_frame, on_its_pixels=is_as_stored)]
     dataset.ImageComments = _caption(context, key_frame)
+    if key_frame.text_checked:  # without the attribute, an image may or may not name the patient
+        dataset.BurnedInAnnotation = "NO"
     dataset.Rows, dataset.Columns = key_frame.mask.shape
     set_lossy_colour(dataset)
     dataset.PhotometricInterpretation = "YBR_FULL_422"

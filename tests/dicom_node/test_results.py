@@ -227,6 +227,13 @@ def test_a_turned_frame_is_shown_upright_and_segmented_as_stored(tmp_path):
     assert_valid(files)
 
 
+def test_only_an_image_that_was_searched_for_text_is_declared_free_of_it(tmp_path):
+    frames = [replace(key_frame(1), text_checked=True), key_frame(2)]
+    files = write_results([source()], COLONOSCOPY, frames, tmp_path, seed="1")
+    declared = [pydicom.dcmread(path).get("BurnedInAnnotation") for path in files.key_images]
+    assert declared == ["NO", None]
+
+
 def test_without_key_frames_there_is_only_a_report(tmp_path):
     files = write_results([source()], NOTHING_SCORED, [], tmp_path, seed="1")
     assert files.paths == [files.report] == list(tmp_path.iterdir())
