@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from ml.runtime import gpu
 from webapp.bundles.active import worker_model
+from webapp.bundles.models import KnownBundle
 from webapp.celery import Queue, app
 from webapp.environment import SettingError
 from webapp.outages import surviving_outages
@@ -77,7 +78,10 @@ class AnalysisWorker(Worker):
     def __init__(self) -> None:
         super().__init__()
         with surviving_outages():  # a site's own bundle comes from the storage
-            worker_model().warm_up()
+            model = worker_model()
+            # A trial that is owed comes before any study, and withdraws a bundle that does not run.
+            if not KnownBundle.objects.exclude(due_at=None).exists():
+                model.warm_up()
         if cause := gpu.failure():
             raise SettingError(f"No analysis can run, since {cause}. See CLEARLUMEN_DEVICE.")
 

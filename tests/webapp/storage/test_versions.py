@@ -10,6 +10,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from tests.webapp.made import colonoscopy_result, make_study
+from tests.webapp.operations.ageing import expire
+from webapp.audit.models import Event
 from webapp.operations.doctor.backends import check_storage
 from webapp.outages import StorageError
 from webapp.storage.backend import backend
@@ -72,6 +75,18 @@ def test_a_locked_object_is_hidden_but_never_called_purged(versioned, monkeypatc
     assert not default_storage.exists("a")
     [finding] = check_storage()
     assert (finding.level, "Object Lock" in finding.text) == ("warning", True)
+
+
+@pytest.mark.parametrize("locked", [False, True])
+def test_retention_audits_only_video_that_is_gone(transactional_db, versioned, locked):
+    keys = versioned(locked)
+    save("video")
+    study = make_study(result=colonoscopy_result([3, 3, 3]))
+    study.instances.create(uid="1.2.3", kind="video", file="video", size=5)
+    expire()
+    is_audited = Event.objects.filter(action="video-removed").exists()
+    assert ("video" in keys(), default_storage.exists("video")) == (locked, locked)
+    assert is_audited != locked
 
 
 def test_every_upload_has_the_checksum_that_object_lock_demands(bucket):
