@@ -12,6 +12,7 @@ OF_RECORDING = [
 
 urlpatterns = [
     path("results/<int:pk>/playback/", views.curve, name="playback"),
+    path("results/<int:pk>/playback/playing", views.playing),
     path("results/<int:pk>/playback/<int:recording>/", include(OF_RECORDING)),
     path("results/<int:pk>/frames/<int:row>.jpg", views.frame, name="frame"),
 ]

@@ -23,7 +23,7 @@ def record_playing(request: HttpRequest, study: Study) -> None:
 
 
 def record_picture(request: HttpRequest, study: Study) -> None:
-    """The small pictures are part of the study's page, unless they are fetched without it."""
+    """Still frames and short loops are part of the study's page, unless fetched without it."""
     with _recording:
         if not _latest(request, study):
             record_request(request, Action.VIEWED, study, detail="Single frames.")

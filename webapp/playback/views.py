@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Js
 from django.shortcuts import get_object_or_404, redirect
 from django.templatetags.static import static
 from django.views.decorators.gzip import gzip_page
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from dicom_node.errors import DicomError
 from dicom_node.video import EncapsulatedVideo
@@ -26,7 +26,7 @@ from webapp.playback.recordings import StoredObject, source_instances
 from webapp.playback.tracks import track_of
 from webapp.playback.viewings import record_picture, record_playing
 from webapp.storage import open_object
-from webapp.studies.models import Instance, Result
+from webapp.studies.models import Instance, Result, Study
 from webapp.studies.pictures import FILL_RGBA, OUTLINE_RGBA
 
 View = Callable[..., HttpResponseBase]
@@ -101,14 +101,22 @@ def video(request: HttpRequest, result: Result, recording: int) -> HttpResponseB
     playback = get_object_or_404(Playback, instance=_instance(result, recording))
     if not playback.is_ready:
         raise Http404
-    record_playing(request, result.study)
+    # The player fetches video to show a still frame too, and says itself when it plays.
+    (record_picture if "player" in request.GET else record_playing)(request, result.study)
     return ranged_response(request, _open_stream(playback))
+
+
+@allow(Role.CLINICIAN)
+@require_POST
+def playing(request: HttpRequest, pk: int) -> HttpResponse:
+    record_playing(request, get_object_or_404(Study, results=pk))
+    return HttpResponse(status=204)
 
 
 @of_result
 def whole_frame(request: HttpRequest, result: Result, recording: int, number: int) -> HttpResponse:
     jpeg = stills.whole_frame(_instance(result, recording), number)
-    record_playing(request, result.study)
+    record_picture(request, result.study)
     return HttpResponse(jpeg, content_type="image/jpeg")
 
 

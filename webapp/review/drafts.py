@@ -1,7 +1,8 @@
 """Changing a draft. Each change names the state it started from, and is refused if that is gone."""
 
-from dataclasses import replace
-from typing import Any
+import re
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from django.db import transaction
 from django.http import HttpRequest
@@ -20,58 +21,100 @@ class ConflictError(Exception):
     """The study is no longer as the page showed it."""
 
 
-def reading_as_shown(study: Study, stamp: str) -> Reading:
+@dataclass(frozen=True)
+class PageState:
+    """What a page showed when it posted, and which of that page's requests this is."""
+
+    stamp: str
+    page: str = ""
+    sequence: int = 0
+
+    @classmethod
+    def of(cls, request: HttpRequest) -> Self:
+        stamp, page, sequence = (request.POST.get(n, "") for n in ("stamp", "page", "sequence"))
+        if re.fullmatch("[0-9a-f]{32}", page) and re.fullmatch("[0-9]{1,9}", sequence):
+            return cls(stamp, page, int(sequence))
+        return cls(stamp)
+
+    def is_current(self, reading: Reading) -> bool:
+        """A page is not outdated by a save of its own whose answer it has not had."""
+        draft = reading.draft
+        if draft and self.page and (draft.page, draft.result_id) == (self.page, reading.result.pk):
+            return self.sequence >= draft.sequence
+        return self.stamp == reading.stamp
+
+
+def reading_as_shown(study: Study, shown: PageState) -> Reading:
     reading = reading_of(study)
-    if reading is None or reading.stamp != stamp:
+    if reading is None or not shown.is_current(reading):
         raise ConflictError(f"{_last_change(study)} since you opened this page.")
     return reading
 
 
-def locked_reading(study: Study, stamp: str) -> Reading:
-    return reading_as_shown(Study.objects.select_for_update().get(pk=study.pk), stamp)
+def locked_reading(study: Study, shown: PageState) -> Reading:
+    return reading_as_shown(Study.objects.select_for_update().get(pk=study.pk), shown)
 
 
 @transaction.atomic
-def save_draft(request: HttpRequest, edited: Reading, stamp: str) -> Reading:
-    before = locked_reading(edited.study, stamp)
-    if edited.corrections == before.corrections:
+def save_draft(request: HttpRequest, edited: Reading, shown: PageState) -> Reading:
+    before = locked_reading(edited.study, shown)
+    changes = []
+    if edited.corrections != before.corrections:
+        changes.append(changes_in_words(before.corrections, edited.corrections))
+    if edited.amendment_reason != before.amendment_reason:
+        changes.append(f"Reason for the amendment: {edited.amendment_reason or 'not set'}")
+    if not changes:
         return before
-    detail = changes_in_words(before.corrections, edited.corrections)
-    return _keep(request, before, replace(edited, study=before.study), detail)
+    return _keep(request, before, replace(edited, study=before.study), "; ".join(changes), shown)
 
 
 @transaction.atomic
-def start_amendment(request: HttpRequest, study: Study, stamp: str) -> None:
-    before = locked_reading(study, stamp)
+def start_amendment(request: HttpRequest, study: Study, shown: PageState) -> None:
+    before = locked_reading(study, shown)
     if before.is_signed and (report := before.study.report):
         after = continued(before.study, report, None)
         assert after
-        _keep(request, before, after, f"Began to amend version {report.version}.")
+        _keep(request, before, after, f"Began to amend version {report.version}.", shown)
 
 
 @transaction.atomic
-def discard_draft(request: HttpRequest, study: Study, stamp: str) -> None:
-    before = locked_reading(study, stamp)
+def discard_draft(request: HttpRequest, study: Study, shown: PageState) -> None:
+    before = locked_reading(study, shown)
     if before.draft:
+        editors = ", ".join(before.draft.editors)
         before.draft.delete()
         after = reading_of(Study.objects.get(pk=study.pk))
         assert after
-        _audit(request, before, after, "Discarded the draft.")
+        _audit(request, before, after, f"Discarded the draft by {editors}.")
+
+
+def other_editors(request: HttpRequest, reading: Reading) -> list[str]:
+    editors = reading.draft.editors if reading.draft else []
+    return [each for each in editors if each != request.user.get_username()]
 
 
 def audited_values(corrections: Corrections, findings: Findings) -> dict[str, Any]:
-    scores = {name.value: each.score for name, each in (findings.segments or {}).items()}
-    return {"verdict": findings.verdict.value, **scores, **corrections.model_dump(mode="json")}
+    return {
+        **findings.model_dump(mode="json", include={"verdict", "score", "cecum"}),
+        **{name.value: each.score for name, each in (findings.segments or {}).items()},
+        **corrections.model_dump(mode="json"),
+    }
 
 
-def _keep(request: HttpRequest, before: Reading, after: Reading, detail: str) -> Reading:
+def _keep(
+    request: HttpRequest, before: Reading, after: Reading, detail: str, shown: PageState
+) -> Reading:
     draft, _ = Draft.objects.update_or_create(
         study=before.study,
         defaults={
             "result": after.result,
             "corrections_json": after.corrections.model_dump(mode="json"),
             "findings_json": after.findings.model_dump(mode="json"),
+            "amendment_reason": after.amendment_reason,
             "editor": request.user.get_username(),
+            "earlier_editors": other_editors(request, before),
+            "page": shown.page,
+            "sequence": shown.sequence,
         },
     )
     _audit(request, before, after, detail)
@@ -84,7 +127,7 @@ def _audit(request: HttpRequest, before: Reading, after: Reading, detail: str) -
 
 
 def _last_change(study: Study) -> str:
-    kinds = [Action.EDITED, Action.SIGNED, Action.ANALYSED, Action.SUPERSEDED]
+    kinds = [Action.EDITED, Action.SIGNED, Action.WITHDRAWN, Action.ANALYSED, Action.SUPERSEDED]
     event = study.events.filter(action__in=kinds).first()
     if event is None:
         return "This study has changed"

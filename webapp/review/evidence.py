@@ -3,11 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
 from django.urls import reverse
 
 from ml.worst_frames import worst_frames
 from webapp.playback.tracks import track_of
 from webapp.review.reading import Reading
+from webapp.wording import named_segments
 
 PICTURES = 9  # shared among the segments
 
@@ -22,13 +24,25 @@ class Picture:
     overlay: str = ""  # the address of its mask, unless that is drawn in
 
 
+def picture_at(reading: Reading, time_s: float) -> str:
+    """The address of the nearest frame, or nothing where there is none to show."""
+    if not reading.study.video_removed_at:
+        with suppress(OSError):
+            row = int(np.abs(track_of(reading.result).time_s - time_s).argmin())
+            return reverse("frame", args=[reading.result.pk, row])
+    return ""
+
+
 def worst_pictures(reading: Reading) -> dict[str, list[Picture]]:
     """By the name of the segment. Without the video or the track, the key frames stand in."""
     findings = reading.findings
     spans = {
         f"{name} colon": (segment.start_s or 0, segment.end_s or 0)
-        for name, segment in (findings.segments or {}).items()
-    } or {"recording": (0, findings.duration_s)}
+        for name, segment in named_segments(findings).items()
+    }
+    if not spans:
+        colon = getattr(findings, "colon", None)
+        spans = {"recording": (colon.start_s, colon.end_s) if colon else (0, findings.duration_s)}
     count = PICTURES // len(spans)
     if not reading.study.video_removed_at:
         with suppress(OSError):

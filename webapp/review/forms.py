@@ -1,15 +1,28 @@
 """The panel in which a study is corrected and signed."""
 
+from dataclasses import dataclass, replace
 from typing import Any
+from uuid import uuid4
 
 from django import forms
 
 from ml.errors import InputError
-from ml.findings import Corrections, Exclusion, Findings, Override, Procedure, Segment
-from ml.segments import Landmarks
-from webapp.review.fields import LineField, TimeField
+from ml.findings import (
+    Answer,
+    Corrections,
+    Exclusion,
+    Findings,
+    IncompleteCause,
+    Mark,
+    Override,
+    Procedure,
+    Segment,
+)
+from webapp.review import landmarks
+from webapp.review.fields import LineField, ListField, TimeField
 from webapp.review.reading import Reading
-from webapp.review.wording import precise_clock, score_in_words
+from webapp.review.wording import score_in_words
+from webapp.wording import is_sigmoidoscopy, precise_clock
 
 WHOLE = "whole"
 NOT_ASSESSED = "none"
@@ -19,33 +32,66 @@ LANDMARKS = {
     Segment.TRANSVERSE: "Hepatic flexure",
     Segment.LEFT: "Splenic flexure",
 }
+TIME_FIELDS = {"end", *(f"start_{segment}" for segment in Segment)}
 LONGEST_REASON = 200
 LONGEST_COMMENT = 500
-NO_TRACK = "The frame scores cannot be read from the storage, so the landmarks cannot move."
+NO_TRACK = "The frame scores cannot be read from the storage, so only scores and words can be set."
+
+Changes = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Something that has a score, with the fields that override it."""
+
+    name: str
+    automatic: str
+    score: forms.BoundField
+    reason: forms.BoundField
 
 
 class ReviewForm(forms.Form):
-    """After validation, `edited` is the reading with the corrections, if they can be applied."""
+    """After validation, `edited` is the reading with every correction that can be applied.
+
+    A time that cannot be used is reported, and does not cost the clinician their other changes.
+    """
 
     cecum_confirmed = forms.BooleanField(label="The cecum was reached", required=False)
+    end = TimeField("End")
+    complete = forms.BooleanField(label="The recording is complete", required=False)
+    marks = ListField(Mark, "Marked stretches")
+    answers = ListField(Answer, "Answers")
+    skipped = ListField(str, "Skipped questions")  # lasts as long as the page
     exclusions = forms.MultipleChoiceField(
         choices=[(each.value, each.label) for each in Exclusion],
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
+    incomplete_cause = forms.ChoiceField(
+        label="Why the procedure was incomplete",
+        choices=[(each.value, each.label) for each in IncompleteCause],
+        required=False,
+        widget=forms.RadioSelect,
+    )
     comment = LineField(LONGEST_COMMENT)
     amendment_reason = LineField(LONGEST_REASON, label="Reason for the amendment")
+    gaps_acknowledged = forms.BooleanField(
+        label="I know that part of the examination is missing", required=False
+    )
+    page = forms.CharField(required=False, widget=forms.HiddenInput, initial=lambda: uuid4().hex)
 
     def __init__(self, reading: Reading, data: Any = None, *, signing: bool = False) -> None:
-        super().__init__(data, initial=_initial(reading.corrections), label_suffix="")
+        super().__init__(data, initial=_initial(reading), label_suffix="")
         self._reading = self.edited = reading
         self._signing = signing
-        self._found_s = _starts_s(reading.automatic)
+        self._is_capsule = reading.automatic.procedure is Procedure.CAPSULE
+        self.fields["end"].label = "Excretion" if self._is_capsule else "Withdrawal ends"
+        standing_s = landmarks.starts_s(reading.findings)
         for segment, label in LANDMARKS.items():
             field = self.fields[f"start_{segment}"] = TimeField(label)
-            found_s = self._found_s.get(segment)
-            field.widget.attrs["placeholder"] = "" if found_s is None else precise_clock(found_s)
-        for part in self._parts:
+            if segment in standing_s:
+                field.widget.attrs["placeholder"] = precise_clock(standing_s[segment])
+        for part in (WHOLE, *Segment):
             name = "Whole recording" if part == WHOLE else f"{part.capitalize()} colon"
             self.fields[f"score_{part}"] = forms.ChoiceField(
                 label=name, choices=SCORES, required=False, widget=forms.RadioSelect
@@ -57,21 +103,36 @@ class ReviewForm(forms.Form):
             )
 
     @property
-    def _parts(self) -> list[str]:
-        is_capsule = self._reading.automatic.procedure is Procedure.CAPSULE
-        return [*Segment, WHOLE] if is_capsule else [*Segment]
-
-    @property
     def landmark_fields(self) -> list[forms.BoundField]:
         return [self[f"start_{segment}"] for segment in Segment]
 
     @property
-    def score_fields(self) -> list[tuple[str, str, forms.BoundField, forms.BoundField]]:
-        """Each part, its automatic score in words, and the fields that override it."""
+    def asks_for_confirmation(self) -> bool:
+        """The old rules named segments without a cecum. Under the new ones it is placed."""
+        reading = self._reading
+        is_unknown = getattr(reading.findings, "cecum", "") == "unknown"
+        return (is_unknown and reading.is_by_old_rules) or reading.corrections.cecum_confirmed
+
+    @property
+    def parts(self) -> list[Part]:
         return [
-            (part, self._automatic(part), self[f"score_{part}"], self[f"reason_{part}"])
-            for part in self._parts
+            Part(name, self._automatic(name), self[f"score_{name}"], self[f"reason_{name}"])
+            for name in (WHOLE, *Segment)
         ]
+
+    @property
+    def scored_parts(self) -> list[str]:
+        """Those whose score can be set as the study now stands."""
+        findings = self.edited.findings
+        if is_sigmoidoscopy(findings):
+            return [Segment.LEFT]
+        has_whole = self._is_capsule or not landmarks.starts_s(findings)
+        return [WHOLE] * has_whole + list(findings.segments or ())
+
+    @property
+    def typed_starts_s(self) -> landmarks.Starts:
+        typed = {name: self.cleaned_data.get(f"start_{name}") for name in Segment}
+        return {name: time_s for name, time_s in typed.items() if time_s is not None}
 
     @property
     def problems(self) -> list[str]:
@@ -82,84 +143,127 @@ class ReviewForm(forms.Form):
         ]
 
     def clean(self) -> None:
-        if self.errors:
+        if self.errors.keys() - TIME_FIELDS:
             return
+        corrections = self._reading.corrections.model_copy(update=self._judgements())
         try:
-            self.edited = self._reading.with_corrections(self._corrections())
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
-        except OSError as error:
-            raise forms.ValidationError(NO_TRACK) from error
-        if self._signing and self._reading.study.report:
-            self._require("amendment_reason")
+            self.edited = self._reading.with_corrections(
+                corrections.model_copy(update=self._times() | self._stretches())
+            )
+        except (InputError, OSError) as error:
+            self.add_error(None, NO_TRACK if isinstance(error, OSError) else str(error))
+            self._keep_without_new_times(corrections)
+        self.edited = replace(
+            self.edited,
+            corrections=_applying(self.edited.corrections, self.scored_parts),
+            amendment_reason=self.cleaned_data["amendment_reason"] if self._amends else "",
+        )
+        if self._signing:
+            self._check_signature()
+
+    @property
+    def _amends(self) -> bool:
+        return self._reading.study.report is not None
+
+    def _keep_without_new_times(self, corrections: Corrections) -> None:
+        try:
+            self.edited = self._reading.with_corrections(corrections)
+        except (InputError, OSError):  # the times of the draft need the track too
+            return
 
     def _automatic(self, part: str) -> str:
-        """Where moved landmarks have changed the score that `Auto` stands for, it gives both."""
+        """Where other corrections have changed the score that `Auto` stands for, it gives both."""
         scores = [_scores(self.edited.automatic)]
-        if part not in self.edited.corrections.overrides and part != WHOLE:
+        if part not in _overrides(self.edited.corrections):
             scores.append(_scores(self.edited.findings))
         shown = dict.fromkeys(each[part] for each in scores if part in each)
         return f"Automatic {' → '.join(shown)}" if shown else ""
 
-    def _corrections(self) -> Corrections:
-        given, landmarks_s = self.cleaned_data, self._landmarks_s()
-        is_colonoscopy = WHOLE not in self._parts
-        is_complete = Exclusion.INCOMPLETE not in given["exclusions"]
-        has_segments = is_colonoscopy or landmarks_s
-        overrides = {name: self._override(name) for name in Segment if has_segments}
-        return Corrections(
-            landmarks_s=landmarks_s,
-            cecum_confirmed=is_colonoscopy and is_complete and given["cecum_confirmed"],
-            overrides={name: override for name, override in overrides.items() if override},
-            whole=None if has_segments else self._override(WHOLE),
-            exclusions=[each for each in Exclusion if each in given["exclusions"]],
-            comment=given["comment"],
-        )
+    def _judgements(self) -> Changes:
+        given = self.cleaned_data
+        is_incomplete = Exclusion.INCOMPLETE in given["exclusions"]
+        cause = given["incomplete_cause"] if is_incomplete else ""
+        overrides = {name: self._override(name) for name in Segment}
+        if is_sigmoidoscopy(self._reading.automatic):
+            overrides = {Segment.LEFT: overrides[Segment.LEFT]}
+        return {
+            "cecum_confirmed": given["cecum_confirmed"] and not (is_incomplete or self._is_capsule),
+            "complete": given["complete"],
+            "gaps_acknowledged": given["gaps_acknowledged"] and bool(self._reading.automatic.gaps),
+            "overrides": {name: override for name, override in overrides.items() if override},
+            "whole": self._override(WHOLE),
+            "exclusions": [each for each in Exclusion if each in given["exclusions"]],
+            "incomplete_cause": IncompleteCause(cause) if cause else None,
+            "comment": given["comment"],
+        }
 
-    def _landmarks_s(self) -> Landmarks | None:
-        """One that is left blank stays where the model put it."""
-        typed = {name: self.cleaned_data[f"start_{name}"] for name in Segment}
-        given = {name: time_s for name, time_s in typed.items() if time_s is not None}
-        if not given:
-            return None
-        times_s = self._found_s | given
-        if len(times_s) < len(Segment):
-            raise InputError("Set all three landmarks.")
-        right, transverse, left = (times_s[name] for name in Segment)
-        if not right < transverse < left:
-            raise InputError("The cecum comes first, then the hepatic and the splenic flexure.")
-        return right, transverse, left
+    def _times(self) -> Changes:
+        if self.errors:
+            return {}
+        typed, end_s = self.typed_starts_s, self.cleaned_data["end"]
+        try:
+            landmarks_s = landmarks.three_landmarks_s(self._reading, typed)
+            if end_s is not None and end_s <= max(landmarks_s or typed.values(), default=0):
+                raise InputError("The end comes after the landmarks.")
+        except InputError as error:
+            self.add_error(None, str(error))
+            return {}
+        cecum_s = landmarks.placed_cecum_s(self._reading, typed)
+        if Exclusion.INCOMPLETE in self.cleaned_data["exclusions"] and not self._is_capsule:
+            cecum_s = None
+        return {"landmarks_s": landmarks_s, "cecum_s": cecum_s, "end_s": end_s}
+
+    def _stretches(self) -> Changes:
+        marks, answers = self.cleaned_data["marks"], self.cleaned_data["answers"]
+        duration_s = self._reading.automatic.duration_s
+        if not all(each.start_s <= min(each.end_s, duration_s) for each in marks + answers):
+            raise InputError("A stretch starts within the recording, and ends after it starts.")
+        return {"marks": sorted(marks, key=lambda mark: mark.start_s), "answers": answers}
 
     def _override(self, part: str) -> Override | None:
         if not (score := self.cleaned_data[f"score_{part}"]):
             return None
         reason = self.cleaned_data[f"reason_{part}"]
-        if self._signing:
-            self._require(f"reason_{part}")
         return Override(score=None if score == NOT_ASSESSED else int(score), reason=reason)
 
-    def _require(self, name: str) -> None:
-        if not self.cleaned_data[name]:
-            self.add_error(name, "Give one before you sign.")
+    def _check_signature(self) -> None:
+        corrections = self.edited.corrections
+        needed = [f"reason_{part}" for part in _overrides(corrections)]
+        needed += ["incomplete_cause"] * (Exclusion.INCOMPLETE in corrections.exclusions)
+        needed += ["amendment_reason"] * self._amends
+        for name in needed:
+            if not self.cleaned_data[name]:
+                self.add_error(name, "Give one before you sign.")
+        if self.edited.automatic.gaps and not corrections.gaps_acknowledged:
+            self.add_error(None, "Part of the examination is missing: acknowledge that to sign.")
+
+
+def _overrides(corrections: Corrections) -> dict[str, Override]:
+    whole = {WHOLE: corrections.whole} if corrections.whole else {}
+    return {**whole, **corrections.overrides}
+
+
+def _applying(corrections: Corrections, parts: list[str]) -> Corrections:
+    """A report lists no override of something that has no score."""
+    overrides = {name: each for name, each in corrections.overrides.items() if name in parts}
+    whole = corrections.whole if WHOLE in parts else None
+    return corrections.model_copy(update={"overrides": overrides, "whole": whole})
 
 
 def _scores(findings: Findings) -> dict[str, str]:
     scores = {str(name): each.score for name, each in (findings.segments or {}).items()}
-    scores[WHOLE] = getattr(findings, "score", None)
+    scores[WHOLE] = findings.score
     return {part: score_in_words(score) for part, score in scores.items()}
 
 
-def _starts_s(findings: Findings) -> dict[Segment, float]:
-    segments = (findings.segments or {}).items()
-    return {name: round(each.start_s, 1) for name, each in segments if each.start_s is not None}
-
-
-def _initial(corrections: Corrections) -> dict[str, Any]:
-    initial = corrections.model_dump(include={"cecum_confirmed", "exclusions", "comment"})
-    for segment, time_s in zip(Segment, corrections.landmarks_s or (), strict=False):
+def _initial(reading: Reading) -> dict[str, Any]:
+    corrections = reading.corrections
+    initial = dict(corrections) | {"amendment_reason": reading.amendment_reason}
+    for segment, time_s in landmarks.given_starts_s(reading).items():
         initial[f"start_{segment}"] = precise_clock(time_s)
-    for part, override in [*corrections.overrides.items(), (WHOLE, corrections.whole)]:
-        if override:
-            initial[f"score_{part}"] = NOT_ASSESSED if override.score is None else override.score
-            initial[f"reason_{part}"] = override.reason
+    if corrections.end_s is not None:
+        initial["end"] = precise_clock(corrections.end_s)
+    for part, override in _overrides(corrections).items():
+        initial[f"score_{part}"] = NOT_ASSESSED if override.score is None else override.score
+        initial[f"reason_{part}"] = override.reason
     return initial

@@ -3,7 +3,7 @@
 from django.db.models import Q
 
 from webapp.studies.identity import same_patient
-from webapp.studies.models import Study
+from webapp.studies.models import State, Study
 
 MOST_SHOWN = 10
 
@@ -21,6 +21,7 @@ def earlier_studies(study: Study) -> list[Study]:
             namesake=0,
         )
         .exclude(uid=study.uid)
+        .exclude(state=State.WITHDRAWN)
         .order_by("-performed_on", "-id")
     )
     return [each for each in candidates[: 10 * MOST_SHOWN] if same_patient(study, each)][

@@ -1,10 +1,10 @@
 """Where the review of a study stands: which result, with which corrections, signed or not."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ml.corrections import correct
-from ml.findings import Corrections, Findings
+from ml.findings import RULES, Corrections, Findings
 from webapp.bundles.registry import bundle_of
 from webapp.playback.tracks import track_of
 from webapp.review.models import Draft
@@ -18,6 +18,7 @@ class Reading:
     corrections: Corrections
     findings: Findings
     draft: Draft | None
+    amendment_reason: str = ""
 
     @property
     def automatic(self) -> Findings:
@@ -36,9 +37,13 @@ class Reading:
         return self.corrections != Corrections()
 
     @property
+    def is_by_old_rules(self) -> bool:
+        return self.automatic.rules < RULES
+
+    @property
     def stamp(self) -> str:
         """It changes whenever a page that shows this reading goes out of date."""
-        state = self.study.result_id, self.study.report_id, self.is_editable
+        state = self.study.result_id, self.study.report_id, self.is_editable, self.amendment_reason
         return _digest(f"{state} {self.corrections.model_dump_json()}")
 
     @property
@@ -48,7 +53,7 @@ class Reading:
     def with_corrections(self, corrections: Corrections) -> "Reading":
         if corrections == self.corrections:
             return self
-        return _corrected(self.study, self.result, corrections, self.draft)
+        return replace(self, corrections=corrections, findings=_corrected(self.result, corrections))
 
 
 def reading_of(study: Study) -> Reading | None:
@@ -69,23 +74,26 @@ def continued(study: Study, earlier: Draft | Report, draft: Draft | None) -> Rea
     result = study.result or (study.report.result if study.report else None)
     if result is None:
         return None
-    corrections = earlier.corrections
-    if result.pk == earlier.result_id:
-        return Reading(study, result, corrections, earlier.findings, draft)
-    is_same_video = result.source_uids == earlier.result.source_uids
-    if not is_same_video or result.procedure != earlier.result.procedure:
-        corrections = Corrections(exclusions=corrections.exclusions, comment=corrections.comment)
-    return _corrected(study, result, corrections, draft)
+    corrections, findings = earlier.corrections, earlier.findings
+    if result.pk != earlier.result_id:
+        corrections = _carried_over(corrections, earlier.result, result)
+        findings = _corrected(result, corrections)
+    reason = draft.amendment_reason if draft else ""
+    return Reading(study, result, corrections, findings, draft, reason)
 
 
-def _corrected(
-    study: Study, result: Result, corrections: Corrections, draft: Draft | None
-) -> Reading:
+def _carried_over(corrections: Corrections, old: Result, new: Result) -> Corrections:
+    if (new.source_uids, new.procedure) != (old.source_uids, old.procedure):
+        kept = corrections.model_dump(include={"exclusions", "incomplete_cause", "comment"})
+        return Corrections(**kept)
+    if new.findings.gaps != old.findings.gaps:
+        return corrections.model_copy(update={"gaps_acknowledged": False})
+    return corrections
+
+
+def _corrected(result: Result, corrections: Corrections) -> Findings:
     automatic = result.findings
-    findings = correct(
-        automatic, corrections, lambda: (track_of(result), bundle_of(automatic.bundle))
-    )
-    return Reading(study, result, corrections, findings, draft)
+    return correct(automatic, corrections, lambda: (track_of(result), bundle_of(automatic.bundle)))
 
 
 def _digest(text: str) -> str:

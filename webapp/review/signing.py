@@ -16,7 +16,7 @@ from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
 from webapp.processes.presence import scratch_folder
 from webapp.review.apps import ORGANISATION
-from webapp.review.drafts import audited_values, locked_reading
+from webapp.review.drafts import PageState, audited_values, locked_reading
 from webapp.review.models import Draft
 from webapp.review.pdf import render_pdf
 from webapp.review.reading import Reading
@@ -27,7 +27,7 @@ from webapp.studies.models import Report
 from webapp.studies.summary import summarise
 
 
-def sign(request: HttpRequest, reading: Reading, stamp: str, amendment_reason: str) -> None:
+def sign(request: HttpRequest, reading: Reading, shown: PageState) -> None:
     """The documents are written first, so the study is locked only for a moment."""
     user, previous = request.user, reading.study.report
     assert isinstance(user, User)
@@ -36,7 +36,7 @@ def sign(request: HttpRequest, reading: Reading, stamp: str, amendment_reason: s
         result=reading.result,
         previous=previous,
         version=previous.version + 1 if previous else 1,
-        amendment_reason=amendment_reason,
+        amendment_reason=reading.amendment_reason,
         signer=user.username,
         signer_name=user.get_full_name(),
         findings_json=reading.findings.model_dump(mode="json"),
@@ -46,7 +46,7 @@ def sign(request: HttpRequest, reading: Reading, stamp: str, amendment_reason: s
     with Keeping("reports") as keeping:
         _write_documents(report, user, keeping)
         with transaction.atomic(durable=True):
-            study = locked_reading(reading.study, stamp).study
+            study = locked_reading(reading.study, shown).study
             report.save()
             Draft.objects.filter(study=study).delete()
             study.report = report

@@ -9,6 +9,7 @@ urlpatterns = [
     path("studies/<int:pk>/sign/", editing.sign, name="study-sign"),
     path("studies/<int:pk>/amend/", editing.amend, name="study-amend"),
     path("studies/<int:pk>/discard/", editing.discard, name="study-discard"),
+    path("studies/<int:pk>/reanalyse/", editing.reanalyse, name="study-reanalyse"),
     path("studies/<int:pk>/send/", documents.send, name="study-send"),
     path("studies/<int:pk>/report-<int:version>.pdf", documents.report_pdf, name="report-pdf"),
     path("results/<int:pk>/model-card/", page.model_card_page, name="model-card"),

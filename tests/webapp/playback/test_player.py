@@ -1,16 +1,14 @@
 import re
-from io import BytesIO
 
 import numpy as np
 import pytest
 from django.utils import timezone
-from PIL import Image
 from playwright.sync_api import expect
 
-from tests.ml.video.numbered import HEIGHT, WIDTH, number_on
 from tests.webapp import made
 from tests.webapp.browser import check_accessibility
 from tests.webapp.playback import studies
+from tests.webapp.playback.screens import WATCH, number_and_stripe, with_its_mask
 from webapp.accounts.roles import Role
 from webapp.processes.tasks import send_due_results
 
@@ -20,26 +18,14 @@ pytestmark = [
 ]
 
 LISTEN = "document.addEventListener('landmarks-moved', event => window.moved = event.detail)"
+NOTE_TIMES = """() => {
+    const player = document.getElementById("player");
+    window.times = [];
+    const note = () => player.matches(".is-playing") && times.push(Number(player.dataset.timeS));
+    new MutationObserver(note).observe(player, {attributeFilter: ["data-time-s"]});
+}"""
 TELL = """([name, detail]) =>
     document.getElementById('player').dispatchEvent(new CustomEvent(name, {detail}))"""
-# After each frame is painted: its number and the stripe of its mask, as `seen` reads them.
-WATCH = """() => {
-    const video = document.querySelector("video");
-    const canvas = document.querySelector(".player-screen canvas");
-    const copy = new OffscreenCanvas(20, 8).getContext("2d", {willReadFrequently: true});
-    const level = (x, y, channel) => copy.getImageData(x, y, 1, 1).data[channel];
-    window.painted = [];
-    const look = () => {
-        video.requestVideoFrameCallback(look);
-        copy.drawImage(canvas, 0, 0, 20, 8);
-        const places = [...Array(10).keys()];
-        painted.push([
-            places.reduce((sum, n) => sum + ((level(2 * n, 1, 1) > 127) << n), 0),
-            places.find((n) => level(4 + 2 * n, 6, 2) > 100),
-        ]);
-    };
-    video.requestVideoFrameCallback(look);
-}"""
 
 
 @pytest.fixture
@@ -63,17 +49,7 @@ def seen(page, frame, camera=0):
     """The number and the mask in the pixels on the screen, once it claims to show that frame."""
     screen = page.locator(".player-screen:visible").nth(camera)
     expect(screen).to_have_attribute("data-frame", str(frame))
-    box = screen.bounding_box()
-    scale = min(box["width"] / WIDTH, box["height"] / HEIGHT)
-    clip = {"width": WIDTH * scale, "height": HEIGHT * scale}
-    clip["x"] = box["x"] + (box["width"] - clip["width"]) / 2
-    clip["y"] = box["y"] + (box["height"] - clip["height"]) / 2
-    pixels = np.asarray(Image.open(BytesIO(page.screenshot(clip=clip))).convert("RGB"))
-    return number_on(pixels), studies.stripe_on(pixels)
-
-
-def with_its_mask(frame):
-    return frame, frame % studies.STRIPES
+    return number_and_stripe(screen.screenshot())
 
 
 def press(page, *keys):
@@ -82,7 +58,8 @@ def press(page, *keys):
 
 
 def test_two_videos_play_as_one_with_each_mask_on_its_frame(open_player, numbered):
-    page = open_player(studies.colonoscopy(numbered(), numbered("h264-uneven.mp4")))
+    study = studies.colonoscopy(numbered(), numbered("h264-uneven.mp4"))
+    page = open_player(study)
     assert seen(page, 51) == with_its_mask(51), "it opens at the start of the right colon"
     press(page, "ArrowRight")
     assert seen(page, 56) == with_its_mask(56)
@@ -95,8 +72,11 @@ def test_two_videos_play_as_one_with_each_mask_on_its_frame(open_player, numbere
     assert seen(page, 16) == with_its_mask(16)
     expect(page.get_by_text("Video 2 of 2")).to_be_visible()
     check_accessibility(page)
+    assert not study.events.filter(action="played").exists(), "stills are no playing"
 
-    press(page, "Home", "]", "]", "Space")
+    with page.expect_response("**/playing"):
+        press(page, "Home", "]", "]", "Space")
+    assert study.events.filter(action="played").count() == 1
     expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
     expect(playhead(page)).to_have_attribute("aria-valuenow", "7.800")
     assert seen(page, 96) == with_its_mask(96)
@@ -114,6 +94,20 @@ def test_the_mask_stays_on_its_frame_while_a_capsule_video_runs(open_player):
     painted = list(map(tuple, page.evaluate("painted")))
     assert painted
     assert painted == [with_its_mask(number) for number, _ in painted]
+
+
+@pytest.mark.parametrize("kind", ["h264.mp4", "hevc.mp4"])
+def test_a_loop_repeats_its_stretch_until_the_next_command(open_player, numbered, kind):
+    study = studies.colonoscopy(numbered(kind))
+    page = open_player(study)
+    page.evaluate(NOTE_TIMES)
+    page.evaluate(TELL, ["loop-changed", {"start_s": 3.2, "end_s": 3.8, "time_s": 3.4}])
+    page.wait_for_function("() => times.filter((time, n) => time < times[n - 1]).length >= 2")
+    assert all(3.19 < time_s < 3.81 for time_s in page.evaluate("times"))
+    press(page, "Home")
+    assert seen(page, 1) == with_its_mask(1)
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    assert not study.events.filter(action="played").exists()
 
 
 def test_single_frames_stand_in_until_the_copy_is_ready(open_player, numbered):
@@ -138,9 +132,9 @@ def test_capsule_cameras_keep_acquisition_time_and_get_their_landmarks(open_play
     page.get_by_role("button", name="Right colon starts here").click()
     expect(page.get_by_text("where the transverse colon starts")).to_be_visible()
     press(page, "ArrowRight", "t")
-    assert page.evaluate("window.moved") is None
+    assert page.evaluate("window.moved") == {"transverse": 135}
     press(page, "ArrowRight", "l")
-    assert page.evaluate("window.moved") == {"right": 130, "transverse": 135, "left": 140}
+    assert page.evaluate("window.moved") == {"left": 140}
     check_accessibility(page)
     page.get_by_label("Speed").select_option("4")
     page.get_by_role("button", name="Play", exact=True).click()
@@ -155,9 +149,9 @@ def test_landmarks_move_in_order_and_only_while_editable(open_player):
     transverse = page.get_by_role("slider", name="Start of the transverse colon")
     transverse.focus()
     press(page, "ArrowRight", "Shift+ArrowLeft")
-    assert page.evaluate("window.moved") == {"right": 60, "transverse": 111, "left": 180}
+    assert page.evaluate("window.moved") == {"transverse": 111}
     transverse.drag_to(playhead(page), target_position={"x": 5, "y": 20})
-    assert page.evaluate("window.moved") == {"right": 60, "transverse": 61, "left": 180}
+    assert page.evaluate("window.moved") == {"transverse": 61}
 
     playhead(page).focus()
     press(page, "Home", "PageUp", "l")
@@ -167,7 +161,7 @@ def test_landmarks_move_in_order_and_only_while_editable(open_player):
     findings = study.result.findings_json
     doubt = {"earliest_s": 100, "latest_s": 130, "source": "estimated"}
     findings["landmarks"]["transverse"] |= doubt
-    page.evaluate(TELL, ["findings-changed", findings])
+    page.evaluate(TELL, ["findings-changed", {"findings": findings}])
     expect(transverse).to_have_attribute("aria-valuetext", "2:00, estimated, between 1:40 and 2:10")
     page.evaluate(TELL, ["landmarks-editable", False])
     transverse.press("ArrowRight")

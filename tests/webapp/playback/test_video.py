@@ -206,3 +206,10 @@ def test_each_viewing_is_audited_once(get, numbered):
             get(study, "0/video.mp4", range=f"bytes={start}-")
         get(study, "0/frames/3.jpg")
     assert [each.actor for each in study.events.filter(action=Action.PLAYED)] == ["clinician"] * 2
+
+
+def test_what_the_player_fetches_for_a_still_frame_is_no_playing(get, numbered):
+    study = studies.colonoscopy(numbered())
+    for path in ("0/", "0/video.mp4?player", "0/frames/3.jpg"):
+        assert get(study, path).status_code == 200
+    assert [each.action for each in study.events.all()] == [Action.VIEWED]

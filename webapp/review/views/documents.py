@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.forms import ModelChoiceField, ValidationError
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
 from dicom_node.results.signed import read_pdf
 from ml.errors import InputError
@@ -15,6 +15,8 @@ from webapp.audit.actions import Action
 from webapp.audit.trail import asked_by, record_request
 from webapp.peers.models import Peer
 from webapp.playback.viewings import record_picture
+from webapp.review.drafts import PageState
+from webapp.review.views.editing import changes_study
 from webapp.storage import local_copies
 from webapp.studies.delivery import send_results
 from webapp.studies.models import KeyPicture, Report, Study
@@ -48,10 +50,8 @@ def report_pdf(request: HttpRequest, pk: int, version: int) -> HttpResponseBase:
     return FileResponse(BytesIO(pdf), as_attachment=True, filename=name)
 
 
-@allow(Role.CLINICIAN)
-@require_POST
-def send(request: HttpRequest, pk: int) -> HttpResponse:
-    study = get_object_or_404(Study, pk=pk)
+@changes_study
+def send(request: HttpRequest, study: Study, shown: PageState) -> HttpResponse:
     try:
         peer = ModelChoiceField(Peer.objects.filter(active=True)).clean(request.POST.get("peer"))
         send_results(study, peer, **asked_by(request))

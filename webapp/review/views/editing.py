@@ -2,41 +2,48 @@
 
 import logging
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
-from django.views.decorators.http import require_POST
 
 from dicom_node.errors import DicomError
+from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
+from webapp.audit.trail import record_request
+from webapp.bundles.reanalysis import reanalyse_study
+from webapp.playback.annotations import annotations_of
 from webapp.review import drafts, signing
-from webapp.review.drafts import ConflictError
+from webapp.review.drafts import ConflictError, PageState
 from webapp.review.evidence import worst_pictures
 from webapp.review.forms import ReviewForm
 from webapp.review.reading import Reading
-from webapp.review.views.page import find_study, reading_context, render_page
+from webapp.review.views.page import find_study, reading_context
 from webapp.review.wording import result_in_words
 from webapp.studies.models import Study
 from webapp.worklist.queue import next_for_review
 
 logger = logging.getLogger(__name__)
 
-Change = Callable[[HttpRequest, Study, str], HttpResponse]
+Change = Callable[[HttpRequest, Study, PageState], HttpResponse]
 
 
 def changes_study(change: Change) -> Callable[[HttpRequest, int], HttpResponse]:
-    """The view gets the study and the stamp of the page that posted."""
+    """The view gets the study and the state of the page that posted."""
 
     @allow(Role.CLINICIAN)
-    @require_POST
     @wraps(change)
     def view(request: HttpRequest, pk: int) -> HttpResponse:
         study = find_study(pk)
+        if request.method != "POST":  # as after signing in again, where the form is not resent
+            messages.warning(
+                request, "Nothing was signed, sent or changed by opening that address."
+            )
+            return redirect(study)
         try:
-            return change(request, study, request.POST.get("stamp", ""))
+            return change(request, study, PageState.of(request))
         except ConflictError as error:
             if not request.accepts("text/html"):
                 return JsonResponse({"conflict": str(error)}, status=409)
@@ -47,31 +54,34 @@ def changes_study(change: Change) -> Callable[[HttpRequest, int], HttpResponse]:
 
 
 @changes_study
-def correct(request: HttpRequest, study: Study, stamp: str) -> HttpResponse:
+def correct(request: HttpRequest, study: Study, shown: PageState) -> HttpResponse:
     """With `preview`, as while a landmark is dragged, it scores and saves nothing."""
-    form = ReviewForm(_editable(study, stamp), request.POST)
-    if not form.is_valid():
-        return JsonResponse({"problems": form.problems})
-    is_preview = "preview" in request.POST
-    reading = form.edited if is_preview else drafts.save_draft(request, form.edited, stamp)
-    context = reading_context(reading) | {"form": form}
+    form = ReviewForm(_editable(study, shown), request.POST)
+    problems, is_preview = form.problems, "preview" in request.POST
+    reading = form.edited if is_preview else drafts.save_draft(request, form.edited, shown)
+    context = reading_context(reading, form)
     if not is_preview:
         context["pictures"] = worst_pictures(reading)
     return JsonResponse(
         {
+            "problems": problems,
             "html": render_to_string("review/live.html", context),
             "findings": reading.findings.model_dump(mode="json"),
+            "annotations": annotations_of(reading.corrections) | {"starts_s": form.typed_starts_s},
+            "parts": form.scored_parts,
             "seen": reading.findings_digest,
-            "stamp": stamp if is_preview else reading.stamp,
+            "stamp": shown.stamp if is_preview else reading.stamp,
+            "is_draft": reading.draft is not None,
         }
     )
 
 
 @changes_study
-def sign(request: HttpRequest, study: Study, stamp: str) -> HttpResponse:
-    form = ReviewForm(_editable(study, stamp), request.POST, signing=True)
-    if not (form.is_valid() and _signs(request, form, stamp)):
-        return render_page(request, study, drafts.save_draft(request, form.edited, stamp), form)
+def sign(request: HttpRequest, study: Study, shown: PageState) -> HttpResponse:
+    form = ReviewForm(_editable(study, shown), request.POST, signing=True)
+    if not _signs(request, form, shown):
+        drafts.save_draft(request, form.edited, shown)
+        return redirect(study)
     if "next" in request.POST and (following := next_for_review(study, request.user)):
         # No result is named: above another patient, it would be read as theirs.
         messages.success(request, "The previous study is signed. This is the next one.")
@@ -84,13 +94,16 @@ def sign(request: HttpRequest, study: Study, stamp: str) -> HttpResponse:
     return redirect(study)
 
 
-def _signs(request: HttpRequest, form: ReviewForm, stamp: str) -> bool:
+def _signs(request: HttpRequest, form: ReviewForm, shown: PageState) -> bool:
     """If it does not, a message says why."""
+    if form.problems:
+        messages.error(request, " ".join(["Not signed.", *form.problems]))
+        return False
     if form.edited.findings_digest != request.POST.get("seen"):
         messages.warning(request, "Not signed yet: your last change gave this result. Check it.")
         return False
     try:
-        signing.sign(request, form.edited, stamp, form.cleaned_data["amendment_reason"])
+        signing.sign(request, form.edited, shown)
     except (OSError, DicomError):
         logger.exception("Cannot write the signed report of %s", form.edited.study)
         messages.error(
@@ -101,19 +114,32 @@ def _signs(request: HttpRequest, form: ReviewForm, stamp: str) -> bool:
 
 
 @changes_study
-def amend(request: HttpRequest, study: Study, stamp: str) -> HttpResponse:
-    drafts.start_amendment(request, study, stamp)
+def amend(request: HttpRequest, study: Study, shown: PageState) -> HttpResponse:
+    drafts.start_amendment(request, study, shown)
     return redirect(study)
 
 
 @changes_study
-def discard(request: HttpRequest, study: Study, stamp: str) -> HttpResponse:
-    drafts.discard_draft(request, study, stamp)
+def discard(request: HttpRequest, study: Study, shown: PageState) -> HttpResponse:
+    """Where colleagues have worked on the draft, the study page asks first."""
+    colleagues = drafts.other_editors(request, drafts.reading_as_shown(study, shown))
+    if colleagues and "confirmed" not in request.POST:
+        return redirect(f"{study.get_absolute_url()}?discard")
+    drafts.discard_draft(request, study, shown)
     return redirect(study)
 
 
-def _editable(study: Study, stamp: str) -> Reading:
-    reading = drafts.reading_as_shown(study, stamp)
+@changes_study
+def reanalyse(request: HttpRequest, study: Study, shown: PageState) -> HttpResponse:
+    try:
+        reanalyse_study(study.pk, partial(record_request, request))
+    except InputError as error:
+        messages.error(request, f"Not analysed again. {error}")
+    return redirect(study)
+
+
+def _editable(study: Study, shown: PageState) -> Reading:
+    reading = drafts.reading_as_shown(study, shown)
     if not reading.is_editable:
         raise ConflictError("This study is signed, or is being analysed again.")
     return reading

@@ -12,15 +12,19 @@ from ml.errors import BundleError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
+from webapp.bundles.reanalysis import reanalysis_of
 from webapp.bundles.registry import model_card
 from webapp.peers.models import Peer
 from webapp.review import wording
+from webapp.review.drafts import other_editors
 from webapp.review.evidence import worst_pictures
 from webapp.review.forms import ReviewForm
 from webapp.review.history import earlier_studies
+from webapp.review.questions import open_prompts
 from webapp.review.reading import Reading, reading_of
 from webapp.studies.delivery import destinations
 from webapp.studies.models import Delivery, Result, Study
+from webapp.wording import named_segments
 
 EVENTS_PER_PAGE = 10
 
@@ -34,13 +38,7 @@ def find_study(pk: int) -> Study:
 @require_safe
 def study_page(request: HttpRequest, pk: int) -> HttpResponse:
     study = find_study(pk)
-    return render_page(request, study, reading_of(study))
-
-
-def render_page(
-    request: HttpRequest, study: Study, reading: Reading | None, form: ReviewForm | None = None
-) -> HttpResponse:
-    earlier = earlier_studies(study)
+    reading, earlier = reading_of(study), earlier_studies(study)
     record_request(request, Action.VIEWED, study, shown=[each.pk for each in earlier])
     context: dict[str, Any] = {
         "study": study,
@@ -49,8 +47,9 @@ def render_page(
         "events": Paginator(study.events.all(), EVENTS_PER_PAGE).get_page(request.GET.get("page")),
     }
     if reading:
-        context |= reading_context(reading) | {
-            "form": form or ReviewForm(reading),
+        context |= reading_context(reading, ReviewForm(reading)) | {
+            "other_editors": other_editors(request, reading),
+            "reanalysis": reanalysis_of(study) if reading.is_by_old_rules else None,
             "pictures": worst_pictures(reading),
             "reports": study.reports.order_by("-version"),
             "newer": wording.result_in_words(study.result.findings) if study.result else "",
@@ -60,26 +59,36 @@ def render_page(
                 for peer in Peer.objects.all()
                 if (peer.takes_signed if study.report else peer.takes_unsigned)
             ],
-            "deliveries": Delivery.objects.filter(result=reading.result, report=study.report)
+            "deliveries": Delivery.objects.filter(
+                result=reading.result, report=study.report, withdrawal=None
+            )
             .select_related("peer")
             .order_by("id"),
         }
     return render(request, "review/study.html", context)
 
 
-def reading_context(reading: Reading) -> dict[str, Any]:
-    findings = reading.findings
+def reading_context(reading: Reading, form: ReviewForm) -> dict[str, Any]:
+    findings, corrections = reading.findings, reading.corrections
+    skipped = form.cleaned_data.get("skipped", ()) if form.is_bound else ()
     return {
         "study": reading.study,
         "reading": reading,
         "result": reading.result,
         "findings": findings,
-        "procedure": wording.PROCEDURES[findings.procedure],
+        "form": form,
+        "segments": named_segments(findings),
+        "stretches": [
+            *(("marks", each, wording.mark_in_words(each)) for each in corrections.marks),
+            *(("answers", each, wording.answer_in_words(each)) for each in corrections.answers),
+        ],
+        "prompts": open_prompts(reading, skipped) if reading.is_editable else [],
+        "procedure": wording.procedure_in_words(findings),
         "figures": wording.figures(findings),
         "advice": wording.advice(findings),
         "in_words": wording.result_in_words(findings),
         "automatic_in_words": wording.result_in_words(reading.automatic),
-        "corrections_in_words": wording.corrections_in_words(reading.corrections),
+        "corrections_in_words": wording.corrections_in_words(corrections),
     }
 
 
@@ -87,9 +96,12 @@ def reading_context(reading: Reading) -> dict[str, Any]:
 @require_safe
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=pk)
-    if not study.in_progress:
-        return HttpResponseClientRefresh()
-    return render(request, "review/unscored.html", {"study": study})
+    if study.in_progress:
+        return render(request, "review/unscored.html", {"study": study})
+    reanalysis = reanalysis_of(study)
+    if "reanalysis" in request.GET and reanalysis and reanalysis.due_at:
+        return HttpResponse(status=204)  # htmx leaves the page as it is
+    return HttpResponseClientRefresh()
 
 
 @allow(Role.CLINICIAN)

@@ -1,3 +1,5 @@
+import "./unsaved.js";
+
 // By itself htmx is silent when a request fails, and would swap the sign-in page into this one.
 const say = (text) => (document.getElementById("trouble").textContent = text);
 

@@ -6,14 +6,15 @@ const KEYS = {
   ",": "videoBack", ".": "videoForward", pagedown: "skipBack", pageup: "skipForward", home: "first", end: "last",
   "[": "slower", "]": "faster", m: "mask", f: "fullScreen",
   "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", 0: "fit", r: "right", t: "transverse", l: "left",
+  e: "finish", s: "mark", escape: "cancelMark",
 };
 const LONG_STEP = 25;
 const MASK_CHOICE = "clearlumen.mask";
 
 export function connectControls(root, transport, timeline) {
-  const speed = root.querySelector("select");
+  const speed = root.querySelector("[aria-label=Speed]");
   const mask = root.querySelector(".player-mask input");
-  const { view, landmarks } = timeline;
+  const { view, landmarks, marks } = timeline;
   const shiftSpeed = (by) => {
     speed.selectedIndex = clamp(speed.selectedIndex + by, 0, speed.length - 1);
     transport.setSpeed(Number(speed.value));
@@ -27,7 +28,7 @@ export function connectControls(root, transport, timeline) {
     skipBack: () => transport.skip(-view.span / 10),
     skipForward: () => transport.skip(view.span / 10),
     first: () => transport.seek(0),
-    last: () => transport.goTo(transport.track.length - 1),
+    last: () => transport.seek(transport.track.duration),
     slower: () => shiftSpeed(-1),
     faster: () => shiftSpeed(1),
     mask: () => mask?.click(),
@@ -35,6 +36,9 @@ export function connectControls(root, transport, timeline) {
     zoomIn: () => timeline.zoom(2),
     zoomOut: () => timeline.zoom(0.5),
     fit: () => view.set(0, view.duration),
+    finish: () => landmarks.placeEnd(transport.time),
+    mark: () => landmarks.isEditable && marks.mark(transport.time),
+    cancelMark: () => marks.cancel(),
   };
   for (const { name } of landmarks.all) actions[name] = () => landmarks.place(name, transport.time);
 
@@ -45,6 +49,7 @@ export function connectControls(root, transport, timeline) {
   root.addEventListener("keydown", (event) => {
     const action = actions[KEYS[event.key.toLowerCase()]];
     const isChord = event.metaKey || ((event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph"));
+    if (event.key === "Escape" && marks.begunAt === undefined) return; // it closes the list of keys
     if (!action || isChord || event.defaultPrevented || belongsToControl(event)) return;
     event.preventDefault();
     event.stopPropagation();

@@ -31,6 +31,10 @@ export class Landmarks extends EventTarget {
     return this.placed.length === this.all.length;
   }
 
+  get isEditable() {
+    return this.#isEditable;
+  }
+
   set editable(isEditable) {
     this.#isEditable = isEditable;
     this.root.querySelector(".player-placing").hidden = !isEditable;
@@ -38,14 +42,16 @@ export class Landmarks extends EventTarget {
     this.#changed();
   }
 
-  adopt(findings) {
+  /** `typed` holds the starts that are set, but are too few to name the segments. */
+  adopt(findings, typed = {}) {
     clearTimeout(this.#adopting);
     if (this.#dragged || performance.now() - this.#movedAt < SETTLE_MS) {
-      this.#adopting = setTimeout(() => this.adopt(findings), SETTLE_MS / 3);
-    } else if (findings.segments || this.#isWhole) {
+      this.#adopting = setTimeout(() => this.adopt(findings, typed), SETTLE_MS / 3);
+    } else {
+      const starts = { right: findings.colon?.start_s, ...typed };
       for (const landmark of this.all) {
         const found = findings.landmarks?.[landmark.name];
-        const time = found?.time_s ?? findings.segments?.[landmark.name].start_s ?? undefined;
+        const time = found?.time_s ?? findings.segments?.[landmark.name].start_s ?? starts[landmark.name];
         Object.assign(landmark, { time, earliest: found?.earliest_s, latest: found?.latest_s, source: found?.source });
       }
       this.#changed(this.#hint);
@@ -67,9 +73,14 @@ export class Landmarks extends EventTarget {
       blocking.forEach((each, n) => {
         setTime(each, wasWhole ? time + ((bound - time) * (n + 1)) / (blocking.length + 1) : undefined);
       });
-      if (wasWhole) pushed.push(...blocking.map((each) => each.name));
+      pushed.push(...blocking);
     }
-    this.#move(all[at], time, pushed.length ? `That also moved the start of the ${pushed.join(" and ")} colon: please check.` : "");
+    const names = pushed.map((each) => each.name).join(" and ");
+    this.#move(all[at], time, pushed, names && `That also moved the start of the ${names} colon: please check.`);
+  }
+
+  placeEnd(end) {
+    if (this.#isEditable) this.#report({ end });
   }
 
   /** Handles that would cover each other, or fall outside the view, line up beside it. */
@@ -102,13 +113,15 @@ export class Landmarks extends EventTarget {
     this.seek(landmark.time);
   }
 
-  #move(landmark, time, hint = "") {
+  #move(landmark, time, pushed = [], hint = "") {
     setTime(landmark, time);
     this.#movedAt = performance.now();
     clearTimeout(this.#adopting);
     this.#changed(hint);
-    if (!this.#isWhole) return;
-    const detail = Object.fromEntries(this.all.map((each) => [each.name, each.time]));
+    this.#report(Object.fromEntries([landmark, ...pushed].map((each) => [each.name, each.time ?? null])));
+  }
+
+  #report(detail) {
     this.root.dispatchEvent(new CustomEvent("landmarks-moved", { bubbles: true, detail }));
   }
 

@@ -7,6 +7,7 @@ import { Timeline } from "./timeline.js";
 import { Track } from "./track.js";
 import { Transport } from "./transport.js";
 
+const RETRY_MS = 3000;
 const STILLS = "Single frames are shown meanwhile.";
 const NOTICES = {
   opening: () => "Opening the video…",
@@ -19,7 +20,7 @@ const NOTICES = {
 
 const root = document.getElementById("player");
 const notice = root.querySelector(".player-notice span");
-const firstFindings = JSON.parse(document.getElementById("player-findings").textContent);
+const [firstFindings, firstAnnotations] = ["findings", "annotations"].map((name) => JSON.parse(document.getElementById(`player-${name}`).textContent));
 
 // What the page says before the track has come waits here, in order.
 const started = fetchJson(root.dataset.address).then(start, () => {
@@ -27,7 +28,13 @@ const started = fetchJson(root.dataset.address).then(start, () => {
   notice.textContent = "The timeline could not be loaded. Reload the page to try again.";
   return new Promise(() => {});
 });
-root.addEventListener("findings-changed", async ({ detail }) => ((await started).findings = detail));
+root.addEventListener("findings-changed", async ({ detail }) => (await started).show(detail.findings, detail.annotations));
+root.addEventListener("loop-changed", async ({ detail }) => {
+  const { transport } = await started;
+  if (!detail) return void (transport.endLoop() && transport.goTo(transport.row));
+  if (detail.isStill) transport.seek(detail.time_s);
+  else transport.loop(detail.start_s, detail.end_s, detail.time_s);
+});
 root.addEventListener("landmarks-editable", async ({ detail }) => ((await started).landmarks.editable = detail));
 document.addEventListener("click", async (event) => {
   const { seekS, recording } = event.target.closest("[data-seek-s]")?.dataset ?? {};
@@ -45,7 +52,7 @@ function start(curve) {
   const screens = makeScreens(track, curve.masks);
   const transport = new Transport(track, screens);
   const timeline = new Timeline(root, track, transport);
-  timeline.findings = firstFindings;
+  timeline.show(firstFindings, firstAnnotations);
   timeline.landmarks.editable = root.dataset.editable === "true";
   connectControls(root, transport, timeline);
 
@@ -53,15 +60,23 @@ function start(curve) {
   whole.textContent = `/ ${clock(track.duration)}${track.isCapsule ? " acquisition time" : ""}`;
   transport.addEventListener("move", () => {
     now.textContent = clock(transport.time, true);
+    root.dataset.timeS = transport.time;
     root.classList.toggle("is-playing", transport.isPlaying);
     root.querySelector("[data-do=play]").ariaLabel = transport.isPlaying ? "Pause" : "Play";
     showState(transport);
   });
+  transport.addEventListener("play", () => root.matches(".has-no-video") || reportPlaying());
   for (const { source } of screens) source.addEventListener("progress", () => showState(transport));
   // What is scored comes first. The other recordings open after it, one at a time.
   const shown = transport.seek(timeline.landmarks.placed[0]?.time ?? 0);
   screens.reduce((before, { source }) => before.then(() => source.open()), shown);
   return timeline;
+}
+
+/** For the audit trail. The server cannot tell playing from the fetching of a still frame. */
+function reportPlaying() {
+  const options = { method: "POST", headers: { "X-CSRFToken": root.dataset.token }, keepalive: true };
+  fetch(`${root.dataset.address}playing`, options).catch(() => setTimeout(reportPlaying, RETRY_MS));
 }
 
 function makeScreens(track, maskLayout) {

@@ -16,7 +16,7 @@ export class Plot {
   constructor(canvas, track, view, scoreChips) {
     Object.assign(this, { canvas, track, view, context: canvas.getContext("2d") });
     const colour = (element, name) => getComputedStyle(element).getPropertyValue(`--${name}`);
-    for (const name of ["ink", "quiet", "line", "ground", "accent"]) this[name] = colour(canvas, name);
+    for (const name of ["ink", "quiet", "line", "ground", "accent", "bad", "marked"]) this[name] = colour(canvas, name);
     this.bands = [...scoreChips].map((chip) => ({
       fill: colour(chip, "band"),
       text: colour(chip, "on-band"),
@@ -27,7 +27,7 @@ export class Plot {
     this.font = `${fontSize} ${fontFamily}`;
   }
 
-  draw(findings, landmarks) {
+  draw(findings, landmarks, marks, end) {
     const { canvas, context, view, track } = this;
     const { clientWidth: width, clientHeight: height } = canvas;
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
@@ -43,7 +43,10 @@ export class Plot {
     context.clip();
     this.#frames(bar);
     this.#average();
-    this.#segments(findings.segments, landmarks);
+    this.#segments(findings, landmarks, end);
+    for (const { start_s, end_s, title } of marks) this.#marked(start_s, end_s, title);
+    for (const { start_s } of findings.gaps ?? []) if (start_s !== null) this.#flag(start_s, "Gap", this.bad);
+    if (end !== null) this.#flag(end, track.isCapsule ? "Excretion" : "End", this.ink);
     for (const { start_s, end_s } of findings.stuck ?? []) {
       this.#box(start_s, end_s, { top: bar.top - 8, height: 5 }, this.ink);
     }
@@ -121,18 +124,31 @@ export class Plot {
   }
 
   /** While a landmark moves its segments follow, ahead of their new scores. */
-  #segments(segments, landmarks) {
+  #segments(findings, landmarks, givenEnd) {
     const { duration } = this.track;
-    if (!segments || !landmarks.length) return this.#scored(0, duration, SEGMENTS, undefined, "Colon not located");
-    const end = Math.max(segments.left.end_s ?? duration, landmarks.at(-1).time);
-    for (const [from, to] of [[0, landmarks[0].time], [end, duration]]) {
+    const parts = scoredParts(findings, landmarks);
+    if (!parts.length) return this.#scored(0, duration, SEGMENTS, undefined, "Colon not located");
+    const end = Math.max(findings.segments?.left.end_s ?? findings.colon?.end_s ?? givenEnd ?? duration, parts.at(-1).time);
+    for (const [from, to] of [[0, parts[0].time], [end, duration]]) {
       this.#scored(from, to, SEGMENTS, undefined, "Not scored");
       this.#box(from, to, this.curve, "#ffffff8c");
     }
-    landmarks.forEach(({ name, time }, n) => {
-      const title = name[0].toUpperCase() + name.slice(1);
-      this.#scored(time, landmarks[n + 1]?.time ?? end, SEGMENTS, segments[name].score, title);
-    });
+    parts.forEach(({ title, time, score }, n) => this.#scored(time, parts[n + 1]?.time ?? end, SEGMENTS, score, title));
+  }
+
+  #marked(from, to, title) {
+    const lane = { top: this.curve.top, height: LANE };
+    this.#box(from, to, this.curve, `${this.marked}38`);
+    const [left, width] = this.#box(from, to, lane, this.marked);
+    const label = [title, title[0]].find((each) => this.context.measureText(each).width < width - 2);
+    this.#text(label ?? "", left + width / 2, lane.top + LANE / 2 + 0.5, "#fff", "center");
+  }
+
+  #flag(time, title, colour) {
+    const x = this.view.x(time);
+    const isLate = x > this.view.width / 2;
+    this.#rule(time, colour, [5, 2]);
+    this.#text(title, x + (isLate ? -4 : 4), this.curve.top + this.curve.height - 7, colour, isLate ? "right" : "left");
   }
 
   /** Each range has a height of its own, since they may overlap. */
@@ -190,4 +206,14 @@ export class Plot {
     tile.stroke(new Path2D("M-1 7 7 -1M-1 1 1 -1M5 7 7 5"));
     return this.context.createPattern(tile.canvas, "repeat");
   }
+}
+
+/** What has a score of its own, and where each starts. */
+function scoredParts({ procedure, segments, sigmoidoscopy, colon, score }, landmarks) {
+  if (sigmoidoscopy) return [{ title: "Left", time: segments.left.start_s ?? 0, score: segments.left.score }];
+  if (segments && landmarks.length === Object.keys(segments).length) {
+    return landmarks.map(({ name, time }) => ({ title: name[0].toUpperCase() + name.slice(1), time, score: segments[name].score }));
+  }
+  if (colon) return [{ title: "Colon", time: landmarks[0]?.time ?? colon.start_s, score }];
+  return procedure === "capsule" ? [] : [{ title: "All that was seen:", time: 0, score }];
 }

@@ -47,7 +47,7 @@ export class Source extends EventTarget {
   async #seek(frame) {
     const { video, times } = this;
     if (!video.src) {
-      video.src = `${this.address}video.mp4`;
+      video.src = `${this.address}video.mp4?player`;
       await this.#until("loadeddata");
     }
     if (!this.hasVideo) return undefined;

@@ -1,5 +1,6 @@
 // Ties the plot, the landmarks and the playhead to one view.
 import { Landmarks } from "./landmarks.js";
+import { Marks } from "./marks.js";
 import { clock } from "./numbers.js";
 import { Plot, averagedOver } from "./plot.js";
 import { UNUSABLE } from "./track.js";
@@ -7,6 +8,7 @@ import { View, listenToPointers, listenToWheel } from "./view.js";
 
 export class Timeline {
   #findings;
+  #annotations;
   #isDue = false;
 
   constructor(root, track, transport) {
@@ -16,6 +18,7 @@ export class Timeline {
     const view = (this.view = new View(root.querySelector(".player-lanes"), track.duration));
     const seek = (time) => transport.seek(time);
     this.landmarks = new Landmarks(root, view, seek);
+    this.marks = new Marks(root);
     const canvas = root.querySelector(".player-timeline canvas");
     this.plot = new Plot(canvas, track, view, root.querySelectorAll(".player-legend .score"));
 
@@ -25,19 +28,20 @@ export class Timeline {
       seek(time);
     });
     this.pan.addEventListener("input", () => view.set(this.pan.value * (track.duration - view.span)));
-    for (const each of [view, this.landmarks]) each.addEventListener("change", () => this.#drawSoon());
+    for (const each of [view, this.landmarks, this.marks]) each.addEventListener("change", () => this.#drawSoon());
     let before = 0;
     transport.addEventListener("move", () => {
       // Someone who has scrolled away from a running video is left there.
       if (transport.time !== before && (!transport.isPlaying || view.shows(before))) view.reveal(transport.time);
       before = transport.time;
       this.#showPlayhead();
+      if (this.marks.begunAt !== undefined) this.#drawSoon();
     });
   }
 
-  set findings(findings) {
-    this.#findings = findings;
-    this.landmarks.adopt(findings);
+  show(findings, annotations = this.#annotations) {
+    [this.#findings, this.#annotations] = [findings, annotations];
+    this.landmarks.adopt(findings, annotations.starts_s);
     this.#drawSoon();
   }
 
@@ -55,7 +59,7 @@ export class Timeline {
     const { view, pan } = this;
     this.#isDue = false;
     if (!view.width) return;
-    this.plot.draw(this.#findings, this.landmarks.placed);
+    this.plot.draw(this.#findings, this.landmarks.placed, this.#stretches(), this.#annotations.end_s);
     this.landmarks.layOut();
     this.#showPlayhead();
     pan.disabled = !view.isZoomed;
@@ -65,6 +69,15 @@ export class Timeline {
     this.root.querySelector("[data-window]").textContent = window < 60 ? `${window} s` : `${window / 60} min`;
   }
 
+  /** The marked stretches, and the one that is being marked. */
+  #stretches() {
+    const { begunAt, titles, kind } = this.marks;
+    const ends = [begunAt, this.transport.time];
+    const begun = { start_s: Math.min(...ends), end_s: Math.max(...ends), kind: kind.value };
+    const all = begunAt === undefined ? this.#annotations.marks : [...this.#annotations.marks, begun];
+    return all.map((each) => ({ ...each, title: titles[each.kind] }));
+  }
+
   #showPlayhead() {
     const { slider, track } = this;
     const { time, row, isPlaying } = this.transport;
@@ -72,8 +85,10 @@ export class Timeline {
     if (isPlaying && slider === document.activeElement) return; // a screen reader would never stop
     const score = track.scores[row];
     const seen = score === UNUSABLE ? "unusable" : `score ${score}, ${track.visiblePercent[row]}% visible`;
-    const isStuck = this.#findings.stuck?.some((each) => each.start_s <= time && time < each.end_s);
+    const isHere = (each) => each.start_s <= time && time < each.end_s;
+    const marked = this.#annotations.marks.find(isHere);
+    const notes = [this.#findings.stuck?.some(isHere) && "stuck", marked && this.marks.titles[marked.kind]];
     slider.ariaValueNow = time.toFixed(3);
-    slider.ariaValueText = `${clock(time, true)}, ${seen}${isStuck ? ", stuck" : ""}`;
+    slider.ariaValueText = [clock(time, true), seen, ...notes].filter(Boolean).join(", ");
   }
 }

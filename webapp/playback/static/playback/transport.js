@@ -5,6 +5,7 @@ const CAPSULE_FRAMES_PER_S = 10; // for each camera, at normal speed
 const ABSENT_AFTER_S = 10;
 const SLOWEST_RATE = 0.0625; // what browsers accept
 const FASTEST_RATE = 16;
+const LONGEST_LOOPING_MS = 30_000; // a running video keeps the session alive
 
 export class Transport extends EventTarget {
   row = 0;
@@ -13,6 +14,7 @@ export class Transport extends EventTarget {
   isPlaying = false;
   #run = 0; // a newer command makes an older one give up
   #leader;
+  #loop; // its first and last row, and the timer that ends it
 
   constructor(track, screens) {
     super();
@@ -31,18 +33,39 @@ export class Transport extends EventTarget {
 
   /** `position` names a recording, where two have a frame at that time. */
   seek(time, position) {
+    this.endLoop();
     const recording = this.track.recordings[position];
     const row = this.track.rowAt(time);
     const own = recording?.rows[nearest(recording.times, time)] ?? row;
     return this.goTo(this.track.times[own] === this.track.times[row] ? row : own);
   }
 
+  /** Repeats a stretch until the next command, and at last rests at `stillAt`. */
+  loop(start, end, stillAt) {
+    this.endLoop();
+    const [first, last] = [this.track.rowAt(start), this.track.rowAt(end)];
+    this.isPlaying = first < last;
+    if (!this.isPlaying) return this.seek(stillAt);
+    this.#loop = { first, last, timer: setTimeout(() => this.seek(stillAt), LONGEST_LOOPING_MS) };
+    return this.goTo(first);
+  }
+
+  /** The caller goes on to a frame, which stops the video. */
+  endLoop() {
+    if (!this.#loop) return false;
+    clearTimeout(this.#loop.timer);
+    [this.#loop, this.isPlaying] = [undefined, false];
+    return true;
+  }
+
   skip(seconds) {
+    this.endLoop();
     const row = this.track.rowAt(this.time + seconds);
     return this.goTo(row === this.row ? this.track.stepped(row, Math.sign(seconds)) : row);
   }
 
   step(steps) {
+    this.endLoop();
     this.isPlaying = false;
     // From between two analysed frames, the nearer one may be the next.
     const isAhead = (this.track.times[this.row] - this.time) * steps > 1e-6 && !this.#leader;
@@ -59,7 +82,8 @@ export class Transport extends EventTarget {
   }
 
   toggle() {
-    this.isPlaying = !this.isPlaying;
+    this.isPlaying = !this.endLoop() && !this.isPlaying;
+    if (this.isPlaying) this.dispatchEvent(new Event("play"));
     return this.goTo(this.isPlaying && this.row === this.track.length - 1 ? 0 : this.row);
   }
 
@@ -102,7 +126,10 @@ export class Transport extends EventTarget {
 
   #lead(screen) {
     this.#leader = screen;
-    screen.onPlayed = (frame) => this.#follow(screen, frame);
+    screen.onPlayed = (frame) => {
+      this.#follow(screen, frame);
+      if (this.row >= this.#loop?.last) this.goTo(this.#loop.first);
+    };
     this.#setRate();
     screen.video.play().catch((error) => {
       if (error.name !== "AbortError" && this.isPlaying) this.toggle();
@@ -126,6 +153,7 @@ export class Transport extends EventTarget {
 
   #playOn() {
     const next = this.#leader.recording.rows.at(-1) + 1;
+    if (next > this.#loop?.last) return void this.goTo(this.#loop.first);
     this.isPlaying = next < this.track.length;
     this.goTo(Math.min(next, this.track.length - 1));
   }
@@ -136,12 +164,13 @@ export class Transport extends EventTarget {
     const cameras = track.lanes.length;
     const rowsPerS = track.isCapsule ? CAPSULE_FRAMES_PER_S * cameras : track.length / track.duration;
     let [owed, before] = [0, performance.now()];
-    while (this.row < track.length - 1 && !this.#canRunByItself()) {
+    while ((this.#loop || this.row < track.length - 1) && !this.#canRunByItself()) {
       const now = await new Promise(requestAnimationFrame);
       if (run !== this.#run) return;
       owed += (Math.max(now - before, 0) / 1000) * rowsPerS * this.speed;
       before = now;
       if (owed < 1) continue;
+      if (this.row >= this.#loop?.last) return void this.goTo(this.#loop.first);
       const most = this.speed > 1 ? this.speed * cameras : 1;
       const row = track.stepped(this.row, Math.floor(Math.min(owed, most)));
       owed = Math.min(owed - (row - this.row), most);

@@ -1,49 +1,75 @@
 // The signing panel: its fields, the player's landmarks, and the keys.
 
+import "../playback/player.js"; // it must be listening before the first question's loop is asked for
 import { clock } from "../playback/numbers.js";
 import { Draft } from "./draft.js";
+import { enter, removeStretch } from "./fields.js";
+import { Questions } from "./questions.js";
 
 const SIGNING_PAUSE_MS = 1500;
 
 const form = document.getElementById("panel");
 const player = document.getElementById("player");
-const starts = Object.fromEntries(["right", "transverse", "left"].map((name) => [name, form.elements[`start_${name}`]]));
+const { start_right: right, start_transverse: transverse, start_left: left, end } = form.elements;
+const times = { right, transverse, left, end };
 const tell = (name, detail) => player.dispatchEvent(new CustomEvent(name, { detail }));
 
-const draft = new Draft(form, (findings) => {
-  form.classList.toggle("located", Boolean(findings.segments));
-  requireReasons();
-  tell("findings-changed", findings);
+const draft = new Draft(form, ({ findings, annotations, parts }) => {
+  for (const part of form.querySelectorAll("[data-part]")) part.hidden = !parts.includes(part.dataset.part);
+  for (const [name, input] of Object.entries({ right, transverse, left })) {
+    const start = findings.segments?.[name].start_s ?? null;
+    input.placeholder = start === null ? "" : clock(start, true);
+  }
+  const confirmation = document.getElementById("cecum-reached");
+  if (confirmation) confirmation.hidden = findings.cecum !== "unknown" && !confirmation.control.checked;
+  requireWhatShows();
+  tell("findings-changed", { findings, annotations });
+  questions.update();
 });
+const questions = new Questions(form, player, () => draft.save());
 
-function requireReasons() {
-  for (const input of form.querySelectorAll(".reason input, [name=amendment_reason]")) {
+function requireWhatShows() {
+  for (const input of form.querySelectorAll(".reason input, [name=amendment_reason], [name=incomplete_cause], [name=gaps_acknowledged]")) {
     input.required = input.offsetParent !== null;
   }
 }
 
-function setLandmarks(timeOf) {
-  for (const input of Object.values(starts)) input.value = timeOf(input);
-  draft.save();
-  starts.right.focus();
+/** Once one flexure is given, the other counts as given too, and so it shows. */
+function fixFlexures() {
+  for (const input of [transverse, left]) input.value ||= input.placeholder;
 }
 
 player.addEventListener("landmarks-moved", ({ detail }) => {
-  for (const [name, input] of Object.entries(starts)) input.value = clock(detail[name], true);
+  if (detail.transverse || detail.left) fixFlexures();
+  for (const [name, time] of Object.entries(detail)) times[name].value = time === null ? "" : clock(time, true);
   draft.changing();
 });
-document.getElementById("confirm-landmarks")?.addEventListener("click", () => {
-  setLandmarks((input) => input.value || input.placeholder);
+player.addEventListener("stretch-marked", ({ detail }) => {
+  enter(form, "marks", detail);
+  draft.save();
 });
-document.getElementById("reset-landmarks").addEventListener("click", () => setLandmarks(() => ""));
 
+form.addEventListener("click", ({ target }) => {
+  const { id, dataset } = target.closest("button[type=button]") ?? {};
+  if (id === "confirm-flexures") fixFlexures();
+  else if (id === "reset-landmarks") for (const input of Object.values(times)) input.value = "";
+  else if (dataset?.remove) removeStretch(form, dataset.remove, JSON.parse(dataset.stretch));
+  else return;
+  form.focus({ preventScroll: true }); // the button is about to go
+  draft.save();
+});
+form.addEventListener("input", ({ target }) => target.type === "text" && draft.typing());
 form.addEventListener("change", ({ target }) => {
-  requireReasons();
+  requireWhatShows();
   // Arrow keys pass over the scores in between, and those need no entry in the audit trail.
   if (target.type === "radio") draft.changing();
-  else if (target.name !== "amendment_reason") draft.save();
+  else draft.save();
 });
-form.addEventListener("outdated", () => tell("landmarks-editable", false));
+form.addEventListener("outdated", () => {
+  tell("landmarks-editable", false);
+  questions.stop();
+});
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Enter") return;
@@ -70,7 +96,7 @@ form.addEventListener("submit", async (event) => {
   leaving = "soon";
   // What was on the screen at the click, even if an answer arrives while we wait.
   const seen = form.elements.seen.value;
-  const isCurrent = await draft.finish();
+  const isCurrent = await (event.submitter?.id === "discard" ? draft.abandon() : draft.flush());
   await new Promise((resume) => setTimeout(resume)); // no form submits within its own submit event
   form.elements.seen.value = seen;
   leaving = "now";
@@ -83,4 +109,4 @@ setTimeout(() => {
   if (!draft.isOutdated) for (const button of form.querySelectorAll(":disabled")) button.disabled = false;
 }, SIGNING_PAUSE_MS);
 
-requireReasons();
+requireWhatShows();
