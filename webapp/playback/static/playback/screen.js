@@ -5,6 +5,7 @@ import { Source } from "./source.js";
 import { UNUSABLE } from "./track.js";
 
 const MASKS_AHEAD = 100;
+const SAME_TIME_S = 0.001;
 
 export class Screen {
   frame = 0; // the one on show
@@ -14,6 +15,7 @@ export class Screen {
   #showing;
   #picture;
   #hasRun = false; // since the last seek
+  #hasTimedSnapshots = false; // Firefox's do not carry the time of their pixels
 
   constructor(element, { track, recording, address, maskLayout, name }) {
     Object.assign(this, { element, track, recording, name });
@@ -24,6 +26,11 @@ export class Screen {
     this.video.requestVideoFrameCallback(this.#presented);
     this.video.addEventListener("play", () => (this.#hasRun = true));
     new ResizeObserver(() => this.paint()).observe(element);
+  }
+
+  /** A capsule's frames differ too much for a neighbour's mask to stand in. */
+  get mustBeStepped() {
+    return this.track.isCapsule && this.isMasked && !this.#hasTimedSnapshots;
   }
 
   /** While one frame is being fetched, only the last of those asked for waits its turn. */
@@ -43,7 +50,7 @@ export class Screen {
     // A running video moves on while we paint. A snapshot carries the time of its own pixels.
     const canSnap = this.isMasked && this.#picture === this.video && this.video.readyState > this.video.HAVE_METADATA;
     const snapshot = canSnap ? new VideoFrame(this.video) : undefined;
-    if (snapshot) this.frame = this.source.frameAt(snapshot.timestamp / 1e6);
+    if (snapshot) this.#takeFrameFrom(snapshot);
     const { context, recording } = this;
     const index = nearest(recording.frames, this.frame);
     // In motion the nearest mask stands in. A frame that is held shows its own, or none.
@@ -58,6 +65,13 @@ export class Screen {
     this.video.hidden = this.#picture !== this.video;
     this.element.dataset.frame = this.frame;
     this.#describe(isAnalysed ? recording.rows[index] : undefined, lacksMask);
+  }
+
+  /** Snapshots are trusted once one has stated the very start of a frame past the first. */
+  #takeFrameFrom({ timestamp }) {
+    const frame = this.source.frameAt(timestamp / 1e6);
+    this.#hasTimedSnapshots ||= frame > 1 && Math.abs(this.source.times[frame - 1] - timestamp / 1e6) < SAME_TIME_S;
+    if (this.#hasTimedSnapshots) this.frame = frame;
   }
 
   async #catchUp() {
@@ -75,9 +89,11 @@ export class Screen {
 
   #presented = (_, { mediaTime }) => {
     this.video.requestVideoFrameCallback(this.#presented);
-    if (this.video.seeking || this.#picture !== this.video) return;
-    this.frame = this.source.frameAt(mediaTime);
-    if (this.onPlayed) [0, MASKS_AHEAD].forEach((ahead) => this.#loadMask(this.frame, ahead));
+    if (this.video.seeking || this.#showing || this.#picture !== this.video) return;
+    if (this.onPlayed) {
+      this.frame = this.source.frameAt(mediaTime);
+      for (const ahead of [0, MASKS_AHEAD]) this.#loadMask(this.frame, ahead);
+    }
     this.paint();
     this.onPlayed?.(this.frame);
   };

@@ -121,7 +121,7 @@ export class Transport extends EventTarget {
 
   #canRunByItself() {
     const [screen, other] = this.onShow;
-    return !other && screen.source.hasVideo && this.row < screen.recording.rows.at(-1);
+    return !other && screen.source.hasVideo && !screen.mustBeStepped && this.row < screen.recording.rows.at(-1);
   }
 
   #lead(screen) {
@@ -129,6 +129,7 @@ export class Transport extends EventTarget {
     screen.onPlayed = (frame) => {
       this.#follow(screen, frame);
       if (this.row >= this.#loop?.last) this.goTo(this.#loop.first);
+      else if (screen.mustBeStepped) this.goTo(this.row);
     };
     this.#setRate();
     screen.video.play().catch((error) => {
