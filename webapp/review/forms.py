@@ -1,5 +1,6 @@
 """The panel in which a study is corrected and signed."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
@@ -152,24 +153,17 @@ class ReviewForm(forms.Form):
             )
         except (InputError, OSError) as error:
             self.add_error(None, NO_TRACK if isinstance(error, OSError) else str(error))
-            self._keep_without_new_times(corrections)
-        self.edited = replace(
-            self.edited,
-            corrections=_applying(self.edited.corrections, self.scored_parts),
-            amendment_reason=self.cleaned_data["amendment_reason"] if self._amends else "",
-        )
+            with suppress(InputError, OSError):  # the draft's own times may need the track too
+                self.edited = self._reading.with_corrections(corrections)
+        applying = _applying(self.edited.corrections, self.scored_parts)
+        reason = self.cleaned_data["amendment_reason"] if self._amends else ""
+        self.edited = replace(self.edited.with_corrections(applying), amendment_reason=reason)
         if self._signing:
             self._check_signature()
 
     @property
     def _amends(self) -> bool:
         return self._reading.study.report is not None
-
-    def _keep_without_new_times(self, corrections: Corrections) -> None:
-        try:
-            self.edited = self._reading.with_corrections(corrections)
-        except (InputError, OSError):  # the times of the draft need the track too
-            return
 
     def _automatic(self, part: str) -> str:
         """Where other corrections have changed the score that `Auto` stands for, it gives both."""
@@ -184,8 +178,6 @@ class ReviewForm(forms.Form):
         is_incomplete = Exclusion.INCOMPLETE in given["exclusions"]
         cause = given["incomplete_cause"] if is_incomplete else ""
         overrides = {name: self._override(name) for name in Segment}
-        if is_sigmoidoscopy(self._reading.automatic):
-            overrides = {Segment.LEFT: overrides[Segment.LEFT]}
         return {
             "cecum_confirmed": given["cecum_confirmed"] and not (is_incomplete or self._is_capsule),
             "complete": given["complete"],

@@ -24,6 +24,7 @@ from webapp.review.wording import result_in_words
 from webapp.storage import Keeping, local_copies
 from webapp.studies.delivery import last_report_sent, owe_deliveries
 from webapp.studies.models import Report
+from webapp.studies.reporting import patient_of
 from webapp.studies.summary import summarise
 
 
@@ -73,7 +74,11 @@ def _write_documents(report: Report, user: User, keeping: Keeping) -> None:
     ):
         automatic, *predecessors = map(read_header, paths)
         pdf = render_pdf(report, ORGANISATION)
-        files = write_signed(review, pdf, automatic, predecessors, Path(folder), seed=uuid4().hex)
+        # Where no new result has been made since, the automatic SR names the former patient.
+        patient = patient_of(report.study) if report.study.former_patients else None
+        files = write_signed(
+            review, pdf, automatic, predecessors, Path(folder), seed=uuid4().hex, patient=patient
+        )
         report.report_uid = files.report_uid
         report.dicom_files = [keeping.add(path, ".dcm") for path in (files.pdf, files.report)]
 

@@ -12,10 +12,11 @@ from django.utils import timezone
 
 from dicom_node.header import summarise as header_of
 from dicom_node.results.writer import write_results
-from ml.findings import Procedure
+from ml.findings import Procedure, Verdict
 from ml.runtime.bundle import load_bundle
 from ml.scoring import score_track
 from tests.dicom_node.objects import dataset
+from tests.ml import tracks
 from tests.webapp.made import make_study, track_of
 from webapp.storage import Keeping
 from webapp.studies.models import Result, Study
@@ -23,6 +24,9 @@ from webapp.studies.reporting import UnsavedResult
 from webapp.studies.summary import summarise
 
 BUNDLE = load_bundle()
+CLEAN = [("cecum", 16), (3, 184), ("outside", 6)]
+# Two moments look like the cecum, stool may have been washed off, and the exit is not seen.
+UNDECIDED = [(3, 20), ("like cecum", 6), (3, 30), ("like cecum", 4), (3, 60), (0, 20), (3, 100)]
 
 
 def colonoscopy(scores=(1, 2, 3), landmarks_s=(60, 120, 180), frames_each=300):
@@ -31,6 +35,19 @@ def colonoscopy(scores=(1, 2, 3), landmarks_s=(60, 120, 180), frames_each=300):
     track = track_of((frames + 1) / 4, frames)
     track.region[:] = np.eye(6)[1]  # never the cecum
     return track, score_track(track, Procedure.COLONOSCOPY, BUNDLE, landmarks_s)
+
+
+def acted_out(*scenes, **known):
+    """The scenes are those of tests.ml.tracks.colonoscopy."""
+    track = tracks.colonoscopy(*scenes)
+    return track, score_track(track, Procedure.COLONOSCOPY, BUNDLE, **known)
+
+
+def by_the_old_rules():
+    """As version 0.2 stored a clean colon whose cecum it did not recognise."""
+    track, findings = colonoscopy((3, 3, 3))
+    old = {"verdict": Verdict.INDETERMINATE, "cecum": "unknown", "rules": 1, "reason_codes": []}
+    return track, findings.model_copy(update=old | {"withdrawal_s": None, "inspection_s": None})
 
 
 def capsule(visibility=(0.3, 0.95, 0.8, 0.95), frames_each=600):
@@ -87,10 +104,10 @@ class Tab:
     def __init__(self, client, study):
         self.client, self.study = client, study
         self.text = client.get(study.get_absolute_url()).text
-        self.fields = dict(re.findall(r'name="(stamp|seen)" value="(\w+)"', self.text))
+        self.fields = dict(re.findall(r'name="(stamp|seen|page)" value="(\w+)"', self.text))
 
     def correct(self, **fields):
-        self.fields |= fields
+        self.fields |= fields | {"sequence": int(self.fields.get("sequence", 0)) + 1}
         answer = self.post("correct", headers={"Accept": "application/json"}).json()
         self.fields |= {name: answer[name] for name in ("stamp", "seen") if name in answer}
         return answer

@@ -8,9 +8,20 @@ from django.urls import reverse
 from pytest_django.asserts import assertContains, assertNotContains
 
 from tests.webapp.made import colonoscopy_result, make_study, sign
-from tests.webapp.review.reviewing import Tab, capsule, colonoscopy, correctable, signable
+from tests.webapp.review.reviewing import (
+    CLEAN,
+    UNDECIDED,
+    Tab,
+    acted_out,
+    by_the_old_rules,
+    capsule,
+    colonoscopy,
+    correctable,
+    signable,
+)
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
+from webapp.bundles.models import Reanalysis
 from webapp.review.history import earlier_studies
 from webapp.review.wording import REPEAT_ADVICE
 from webapp.studies.models import State, Study
@@ -25,7 +36,7 @@ def test_the_page_leads_with_the_verdict_and_records_the_view(alice):
     order += ['id="player"', "Correct and sign", "Behind the scores", "Viewed"]
     positions = [page.index(text) for text in order]
     assert positions == sorted(positions)
-    assert "<p>100% of usable frames score 1" in page
+    assert study.result.findings.segments["right"].rule in page
     assert reverse("frame", args=[study.result_id, 300]) in page  # not one from the insertion
     event = study.events.get()
     assert (event.action, event.actor, event.address) == ("viewed", "alice", "127.0.0.1")
@@ -40,6 +51,28 @@ def test_the_advice_is_only_for_an_inadequate_colonoscopy(alice):
 def test_a_score_of_zero_is_not_shown_as_missing(alice):
     page = Tab(alice, make_study(colonoscopy((0, 0, 0)))).text
     assert "Right colon: 0." in page and "0 of 9" in page and "No score" not in page
+
+
+def test_only_the_segments_that_have_a_name_are_shown(alice):
+    page = Tab(alice, correctable(acted_out(*UNDECIDED))).text
+    assert "<h3>All that was seen" in page and "<h3>Right colon" not in page
+    page = Tab(alice, correctable(acted_out((3, 150), sigmoidoscopy=True))).text
+    assert "<h3>Left colon" in page and "<h3>Right colon" not in page
+    assert "Where is the cecum?" not in page
+    page = Tab(alice, correctable(acted_out(*CLEAN))).text
+    assert "Inspection" in page and "&nbsp;views" in page
+
+
+def test_one_button_asks_for_an_old_result_to_be_made_again(alice):
+    tab = Tab(alice, make_study(by_the_old_rules()))
+    assert "Analyse by the new rules" in tab.text
+    assert "It is being analysed again" in tab.post("reanalyse", follow=True).text
+    progress = reverse("study-progress", args=[tab.study.pk]) + "?reanalysis"
+    assert alice.get(progress).status_code == 204
+    Reanalysis.objects.update(due_at=None, problem="The video is damaged.")
+    assert alice.get(progress)["HX-Refresh"] == "true"
+    assert "failed: The video is damaged." in Tab(alice, tab.study).text
+    assert "old rules" not in Tab(alice, make_study(colonoscopy())).text
 
 
 def test_the_number_of_queries_is_constant(alice):
@@ -70,6 +103,7 @@ def test_earlier_studies_are_of_this_patient_only():
     earlier(patient_name="Synthetic^Two")
     earlier(patient_birth_date=date(1961, 1, 1))
     earlier(patient_id="")
+    earlier(state=State.WITHDRAWN)
     study = make_study(**patient)
     assert earlier_studies(study) == [own]
     assert earlier_studies(own) == []

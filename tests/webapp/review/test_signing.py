@@ -7,12 +7,16 @@ from django.urls import reverse
 from pydicom import dcmread
 
 from dicom_node.results.signed import read_pdf
+from ml.findings import Gap
 from tests.dicom_node.objects import run, validation_errors
 from tests.dicom_node.test_results import groups_of, values_of
 from tests.webapp.made import make_study, sign
 from tests.webapp.review.reviewing import (
+    CLEAN,
     Tab,
+    acted_out,
     analyse_again,
+    by_the_old_rules,
     capsule,
     colonoscopy,
     correctable,
@@ -119,6 +123,34 @@ def test_an_override_needs_its_reason(alice):
     tab.correct(score_right="2")
     assert "right colon: Give one before you sign" in tab.sign(reason_right=" ").text
     assert tab.study.report is None
+
+
+def test_a_refused_signature_ends_at_the_study_and_keeps_what_was_typed(alice):
+    tab = Tab(alice, correctable())
+    response = tab.sign(exclusions=["incomplete"], comment="Looping")
+    assert response.redirect_chain == [(tab.study.get_absolute_url(), 302)]
+    assert "Why the procedure was incomplete: Give one" in response.text
+    assert 'value="Looping"' in response.text and tab.study.report is None
+    reloaded = alice.get(reverse("study-sign", args=[tab.study.pk]))
+    assert reloaded.url == tab.study.get_absolute_url()
+
+
+def test_a_gap_is_shown_and_must_be_acknowledged(alice):
+    tab = Tab(alice, signable(acted_out(*CLEAN, gaps=[Gap(cause="Video 2 is damaged.")])))
+    assert tab.text.index("Video 2 is damaged.") < tab.text.index('id="verdict"')
+    assert "acknowledge that to sign" in tab.sign().text and tab.study.report is None
+    tab.correct(gaps_acknowledged="on")
+    tab.sign()
+    assert tab.study.verdict == "adequate"
+    assert tab.study.events.get(action="signed").new["gaps_acknowledged"]
+
+
+def test_a_result_of_the_old_rules_can_be_corrected_and_signed(alice):
+    tab = Tab(alice, signable(by_the_old_rules()))
+    assert "made by the old rules" in tab.text and "The cecum was reached" in tab.text
+    assert tab.correct(start_transverse="2:10")["findings"]["cecum"] == "unknown"
+    assert tab.correct(cecum_confirmed="on")["findings"]["verdict"] == "adequate"
+    assert "old rules" not in tab.sign().text and tab.study.verdict == "adequate"
 
 
 def test_a_result_that_the_signer_has_not_seen_is_shown_first(alice):
@@ -245,5 +277,5 @@ def test_an_unsigned_result_is_sent_on_request(alice, pacs, work):
 
 
 def test_the_pdf_keeps_the_range_of_an_uncertain_score():
-    study = sign(make_study(colonoscopy((0, 3, 3), landmarks_s=None)))
+    study = sign(make_study(acted_out(("cecum", 16), (3, 60), (0.3, 60), (3, 100))))
     assert "as the landmarks are uncertain" in pdf_pages(signing.render_pdf(study.report, ""))[0]

@@ -39,6 +39,9 @@ def report_pdf(request: HttpRequest, pk: int, version: int) -> HttpResponseBase:
     report = get_object_or_404(Report.objects.select_related("study"), study=pk, version=version)
     if not report.dicom_files:
         raise Http404
+    if report.study.is_withdrawn:
+        messages.error(request, "The study is withdrawn, and its reports with it.")
+        return redirect(report.study)
     try:
         with local_copies(report.dicom_files[:1]) as [path]:
             pdf = read_pdf(path)
