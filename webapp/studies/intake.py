@@ -84,7 +84,9 @@ def _same_uid(header: Header) -> list[Instance]:
     instances = Instance.objects.select_related("study").filter(
         study__uid=header.study_uid, uid=header.instance_uid, replaced=False
     )
-    return [instance for instance in instances if is_filed_under(instance.study, header)]
+    found = [instance for instance in instances if is_filed_under(instance.study, header)]
+    # A mended copy that came before the damage was known is held apart. Sent again, it counts.
+    return [each for each in found if _is_unreadable(each)] or found
 
 
 def _is_copy(earlier: Instance, name: str) -> bool:

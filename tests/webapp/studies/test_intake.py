@@ -125,6 +125,27 @@ def test_a_sound_copy_replaces_a_damaged_one(push, work, video, stored, tmp_path
     assert len(stored("received")) == 2
 
 
+@pytest.mark.parametrize("way", ["same UID", "too early", "exported again"])
+def test_a_mended_copy_closes_the_gap_of_a_late_video(
+    push, work, video, second_video, tmp_path, way
+):
+    timed = {"AcquisitionDateTime": "20240301120000"}
+    cut = damaged(second_video, tmp_path / "cut.dcm", "truncated")
+    new_uid = {"SOPInstanceUID": "1.2.3.4"} if way == "exported again" else {}
+    mended = edited(second_video, tmp_path / "mended.dcm", **timed, **new_uid)
+    study = push(video)
+    push(edited(cut, cut, **timed))
+    if way == "too early":
+        push(mended)
+    work()
+    study.refresh_from_db()
+    assert (study.state, study.gaps) == ("delivered", 1)
+    push(mended)
+    work()
+    study.refresh_from_db()
+    assert (study.state, study.gaps, len(study.result.source_uids)) == ("delivered", 0, 2)
+
+
 def test_stills_alone_are_skipped_until_a_video_comes(push, work, pacs, video, tmp_path):
     study = push(still(tmp_path / "still.dcm", StudyInstanceUID=study_uid(video)))
     work()

@@ -2,11 +2,14 @@
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from hypothesis import given, strategies
 
 from tests.webapp.uploads.test_uploads import PATIENT, begin, put
 from tests.webapp.uploads.videos import encode, file_all
 from webapp.studies.gaps import known_gaps, note_damage
-from webapp.studies.models import Study
+from webapp.studies.models import Instance, Study
+from webapp.uploads import gaps
+from webapp.uploads.models import BatchVideo
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -112,6 +115,26 @@ def test_a_set_that_cannot_join_the_first_study_replaces_it(by_page, whole):
     first, second = Study.objects.order_by("id")
     assert (standing(), second.accession_number) == ((3, []), "TYPED NOW")
     assert first.reason.startswith(f"Replaced by study {second.pk}")
+
+
+some_videos = strategies.lists(
+    strategies.builds(
+        BatchVideo,
+        pk=strategies.uuids().map(int),
+        name=strategies.sampled_from("abc"),
+        digest=strategies.sampled_from("123"),
+        instance=strategies.builds(Instance, damaged=strategies.booleans()),
+    ),
+    min_size=1,
+    max_size=3,
+)
+
+
+@given(some_videos, some_videos, strategies.booleans())
+def test_no_study_is_replaced_by_a_set_that_lacks_one_of_its_sound_videos(new, old, is_same_day):
+    brought = {each.name for each in new} | {each.digest for each in new}
+    if any(not each.is_lacking and brought.isdisjoint([each.name, each.digest]) for each in old):
+        assert not gaps._replaces(new, old, is_same_day)
 
 
 def test_another_procedure_of_that_day_closes_no_gap(by_page, whole):

@@ -37,6 +37,7 @@ def owe_deliveries(study: Study) -> None:
         for peer in destinations(study):
             _owe(study, peer, study.report)
     elif not study.in_progress and not _signature_stands(study):
+        _supersede(Delivery.objects.of(study).exclude(report=None))
         takers = [peer for peer in destinations(study) if _is_owed_the_result(study, peer)]
         for peer in takers:
             _owe(study, peer, None)
