@@ -39,6 +39,7 @@ class SetUp(ExitStack):
         (self.folder / name).mkdir()
         site = Site(self.folder / name)
         site.home = self.disk.folder / name
+        site.environment["CLEARLUMEN_QUIET_SECONDS"] = "0.5"  # so faults find deliveries under way
         site.environment |= {"CLEARLUMEN_HOME": str(site.home), **dict(variables)}
         self.sites[site] = roles
         return site

@@ -14,7 +14,6 @@ from webapp.studies.outcomes import reassess, skip
 
 NEVER_CAME = "The archive lists {} that could not be fetched."
 INCOMPLETE = "The archive lists a recording that has not come. It is scored once the rest is here."
-_GOING_ON = (Pull.State.RUNNING, Pull.State.PAUSED)
 
 
 def uids_here(study_uid: str) -> set[str]:
@@ -60,7 +59,7 @@ def hold_back(claimed: Study) -> bool:
     if claimed.namesake or not (study := _locked(claimed.uid)):
         return False
     still_asked_for = PulledStudy.objects.filter(
-        uid=study.uid, state=PulledStudy.State.WAITING, pull__state__in=_GOING_ON
+        uid=study.uid, state=PulledStudy.State.WAITING, pull__state__in=Pull.UNENDED
     )
     if _missing(study) and still_asked_for.exists():
         skip(claimed, INCOMPLETE)

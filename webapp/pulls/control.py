@@ -23,11 +23,11 @@ CHANGES = {
 
 @transaction.atomic
 def start(pull: Pull, *, actor: str, address: str = "") -> Pull:
-    """Asking again for a pull that is still running gives that one."""
+    """Asking again for a pull that has not ended gives that one."""
     Peer.objects.select_for_update().get(pk=pull.peer_id)
     same = {name: getattr(pull, name) for name in ASKED_BY}
-    if running := Pull.objects.filter(state=State.RUNNING, **same).first():
-        return running
+    if earlier := Pull.objects.filter(state__in=Pull.UNENDED, **same).first():
+        return earlier
     pull.started_by, pull.due_at = actor, timezone.now()
     pull.save()
     asked = {

@@ -23,6 +23,8 @@ class Pull(Work):
         CANCELLED = "cancelled"
         DONE = "done"
 
+    UNENDED = (State.RUNNING, State.PAUSED)
+
     peer = models.ForeignKey(Peer, models.PROTECT, related_name="pulls")
     first_day = models.DateField()
     last_day = models.DateField()

@@ -68,6 +68,6 @@ def pixel_digest(path: Path) -> str:
         file = EncapsulatedVideo(path).open()
     except DicomError:  # a document, or damaged
         file = path.open("rb")
-        dcmread(file, stop_before_pixels=True, specific_tags=["SOPInstanceUID"])
+        dcmread(file, stop_before_pixels=True, force=True, specific_tags=["SOPInstanceUID"])
     with file:
         return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
