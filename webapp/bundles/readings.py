@@ -1,8 +1,8 @@
 """One bundle's reading of one signed study."""
 
+from ml.corrections import correct
 from ml.errors import RecordingError
-from ml.findings import RULES, Procedure, Verdict
-from ml.scoring import score_track
+from ml.findings import RULES, Corrections, Procedure, Verdict
 from webapp.bundles.active import model_of
 from webapp.bundles.models import Reading
 from webapp.bundles.registry import bundle_of
@@ -10,10 +10,11 @@ from webapp.examination import NothingToScoreError
 from webapp.labelling.signed import landmarks_of, scores_of
 from webapp.playback.recordings import source_instances
 from webapp.studies.analysis import examine_study
+from webapp.studies.models import Report
 
 
 def read(reading: Reading) -> None:
-    """Unaided, as an archive would get it. Only a capsule's colon is located for the bundle."""
+    """Its scores lie between the signed landmarks. A colonoscopy's verdict is reached unaided."""
     signed, result = reading.report.findings, reading.report.result
     if result.findings.bundle == reading.bundle.identity and result.findings.rules == RULES:
         findings, track = result.findings, result.load_track()
@@ -27,7 +28,21 @@ def read(reading: Reading) -> None:
         if [source.instance_uid for source in examination.sources] != result.source_uids:
             raise RecordingError("The study has gained a recording since it was signed.")
         findings, track = examination.analysis.findings, examination.analysis.track
-    if findings.procedure is signed.procedure is Procedure.CAPSULE:
-        bundle = bundle_of(findings.bundle)
-        findings = score_track(track, Procedure.CAPSULE, bundle, landmarks_of(signed))
-    reading.release(verdict=findings.verdict, scores=scores_of(findings))
+    placed = findings
+    if findings.procedure is signed.procedure:
+        places = _places(reading.report)
+        placed = correct(findings, places, lambda: (track, bundle_of(findings.bundle)))
+    verdict = (placed if findings.procedure is Procedure.CAPSULE else findings).verdict
+    reading.release(verdict=verdict, scores=scores_of(placed))
+
+
+def _places(report: Report) -> Corrections:
+    """What the signer said of where the colon lies, and nothing of how clean it is."""
+    said = report.corrections
+    return Corrections(
+        landmarks_s=landmarks_of(report.findings),
+        cecum_s=said.cecum_s,
+        end_s=said.end_s,
+        complete=said.complete,
+        marks=said.marks,
+    )

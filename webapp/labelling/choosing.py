@@ -35,18 +35,18 @@ def two_way_doubt(probability: NDArray) -> NDArray:
     return doubt(np.stack([probability, 1 - probability], axis=-1))
 
 
-def doubtful_frames(track: Track) -> list[int]:
+def doubtful_frames(track: Track, shown: Mask) -> list[int]:
     """One from each stretch of the recording, since neighbours teach the same."""
     doubts = doubt(track.bbps) if track.bbps.size else two_way_doubt(track.visibility)
-    rows = np.flatnonzero(track.usable & within_body(track))
+    rows = np.flatnonzero(track.usable & shown)
     return [int(part[doubts[part].argmax()]) for part in np.array_split(rows, FRAMES) if len(part)]
 
 
-def cecum_candidates(track: Track) -> list[int]:
+def cecum_candidates(track: Track, shown: Mask) -> list[int]:
     if not track.region.size:
         return []
     likelihood = cecum_probability(track.site, track.region)
-    open_rows, chosen = track.usable & within_body(track), list[int]()
+    open_rows, chosen = track.usable & shown, list[int]()
     while open_rows.any() and len(chosen) < CECUM_FRAMES:
         chosen.append(row := int(np.where(open_rows, likelihood, -1).argmax()))
         open_rows = open_rows & (np.abs(track.time_s - track.time_s[row]) >= APART_S)

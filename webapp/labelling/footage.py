@@ -19,7 +19,7 @@ from ml.video.recording import Recording
 from ml.video.sampling import sampled_indices
 from ml.video.seeking import Seeker
 from webapp.labelling.blanking import blanked
-from webapp.labelling.choosing import within_body
+from webapp.labelling.signed import shown_frames
 from webapp.playback.recordings import result_recordings
 from webapp.studies.models import Result
 
@@ -30,7 +30,7 @@ class Footage:
     def __init__(self, result: Result, recordings: Sequence[Recording]) -> None:
         self.track, self._recordings = result.load_track(), recordings
         self._is_capsule = result.procedure == Procedure.CAPSULE
-        self._shown = within_body(self.track)
+        self.shown = shown_frames(result, self.track)
         self._opened: dict[int, tuple[Seeker, Field]] = {}
 
     def stills(self, rows: Sequence[int]) -> Iterator[tuple[int, Picture]]:
@@ -47,9 +47,9 @@ class Footage:
     ) -> None:
         """The analysed frames at their times of acquisition, and if `smooth` more between them."""
         track = self.track
-        chosen = (span_s[0] <= track.time_s) & (track.time_s < span_s[1])
+        chosen = track.between(*span_s)
         if self._is_capsule:  # its unusable frames are blank or corrupt
-            chosen &= track.usable & self._shown
+            chosen &= track.usable & self.shown
         cameras = np.unique(track.recording[chosen]).tolist()
         timed = heapq.merge(
             *(
@@ -73,7 +73,7 @@ class Footage:
         if smooth:
             every = np.arange(analysed[0], analysed[-1] + 1, dtype=np.int32)
             numbers = every[sampled_indices(np.interp(every, analysed, times_s), SMOOTH_RATE)]
-        shown = np.interp(numbers, analysed, self._shown[rows]) == 1
+        shown = np.interp(numbers, analysed, self.shown[rows]) == 1
         pictures = self._pictures(recording, numbers.tolist())
         for time_s, is_shown, picture in zip(
             np.interp(numbers, analysed, times_s).tolist(), shown, pictures, strict=True

@@ -27,8 +27,8 @@ def harvest(row: Harvest) -> None:
     stills, questions = [], list[Question]()
     with Keeping("labelling") as keeping:
         with footage_of(result) as footage:
-            doubtful = choosing.doubtful_frames(footage.track)
-            candidates = choosing.cecum_candidates(footage.track)
+            doubtful = choosing.doubtful_frames(footage.track, footage.shown)
+            candidates = choosing.cecum_candidates(footage.track, footage.shown)
             for place, picture in footage.stills(sorted({*doubtful, *candidates})):
                 file = keeping.add_bytes(as_jpeg(picture.pixels), ".jpg")
                 stills.append(still := Still(study=row.study, procedure=procedure, file=file))

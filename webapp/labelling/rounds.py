@@ -1,5 +1,6 @@
 """Blinded rounds: draw the studies, follow the readers' progress, close."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,10 +18,9 @@ from ml.findings import Procedure, Verdict
 from webapp.accounts.models import User
 from webapp.accounts.roles import Role
 from webapp.celery import Queue, wake
-from webapp.labelling.choosing import within_body
 from webapp.labelling.models import Clip, Round, Score
 from webapp.labelling.retention import drop_files, identifiable_studies
-from webapp.labelling.signed import landmarks_of, set_aside, spans_of, with_video
+from webapp.labelling.signed import set_aside, shown_frames, spans_of, with_video
 from webapp.studies.models import Report, Study
 
 MOST_STUDIES, MOST_OPEN = 100, 10
@@ -42,7 +42,10 @@ def open_round(round_: Round, readers: Sequence[User], draw: Draw) -> None:
     found = (list(_clips(round_, study)) for study in _drawn(round_.procedure, readers, draw))
     clips = list(chain.from_iterable(islice(filter(None, found), draw.studies)))
     with transaction.atomic():
-        if Round.objects.filter(closed_at=None).count() >= MOST_OPEN:
+        open_rounds = Round.objects.filter(closed_at=None)
+        if open_rounds.filter(title=round_.title).exists():  # as after Back
+            raise InputError("A round with this title is open already.")
+        if open_rounds.count() >= MOST_OPEN:
             raise InputError(f"{MOST_OPEN} rounds are open already. Close one first.")
         drawn = _unseen_by(readers).filter(pk__in={clip.result.study_id for clip in clips})
         left = set(drawn.values_list("pk", flat=True))  # one may have been taken meanwhile
@@ -124,19 +127,19 @@ def _clips(round_: Round, study: Study) -> Iterator[Clip]:
     assert study.result
     findings = (study.report or study.result).findings
     result = study.report.result if study.report else study.result
-    landmarks_s = landmarks_of(findings)
+    spans = spans_of(findings)
     if round_.procedure == Procedure.COLONOSCOPY:
-        for name, (start_s, end_s) in spans_of(findings).items():
+        for name, (start_s, end_s) in spans.items():
             yield Clip(round=round_, result=result, segment=name, start_s=start_s, end_s=end_s)
         return
     track = result.load_track()
-    colon_from_s = landmarks_s[0] if landmarks_s else 0
-    seen = track.usable & within_body(track) & (track.time_s >= colon_from_s)
+    colon_from_s = min((start_s for start_s, _ in spans.values()), default=0)
+    colon_to_s = max((end_s for _, end_s in spans.values()), default=math.inf)
+    seen = track.usable & shown_frames(result, track) & track.between(colon_from_s, colon_to_s)
     places = np.column_stack([track.recording, (track.time_s - colon_from_s) // CLIP_S])[seen]
     clips, sizes = np.unique(places.astype(int), axis=0, return_counts=True)
     options = clips[sizes >= FEWEST_FRAMES].tolist()
     for camera, number in random.sample(options, min(CAPSULE_CLIPS, len(options))):
         start_s = colon_from_s + number * CLIP_S
-        yield Clip(
-            round=round_, result=result, camera=camera, start_s=start_s, end_s=start_s + CLIP_S
-        )
+        end_s = min(start_s + CLIP_S, colon_to_s)
+        yield Clip(round=round_, result=result, camera=camera, start_s=start_s, end_s=end_s)

@@ -1,15 +1,15 @@
 """What signed reports can teach, and test."""
 
-from itertools import pairwise
-
 from django.db.models import QuerySet
 
-from ml.findings import CapsuleFindings, Findings, Segment
-from ml.segments import Landmarks
-from webapp.studies.models import Study, Urgency
+from ml.findings import CapsuleFindings, Findings, Procedure, Segment
+from ml.track import Track
+from ml.video.field import Mask
+from webapp.labelling.choosing import within_body
+from webapp.studies.models import Result, Study, Urgency
 from webapp.studies.models.study import COUNTS_IN_RATES
 
-WHOLE = "score"  # of a capsule recording or clip
+WHOLE = "score"  # the one score of a recording or clip
 
 
 def set_aside() -> QuerySet[Study]:
@@ -30,13 +30,13 @@ def signed_studies() -> QuerySet[Study]:
 
 
 def scores_of(findings: Findings) -> dict[str, int]:
-    scores = {name.value: segment.score for name, segment in (findings.segments or {}).items()}
-    if isinstance(findings, CapsuleFindings) and not scores:
-        scores = {WHOLE: findings.score}
-    return {part: score for part, score in scores.items() if score is not None}
+    """Those of the segments, or else the one score."""
+    segments = (findings.segments or {}).items()
+    scores = {name.value: each.score for name, each in segments if each.score is not None}
+    return scores if scores or findings.score is None else {WHOLE: findings.score}
 
 
-def landmarks_of(findings: Findings) -> Landmarks | None:
+def landmarks_of(findings: Findings) -> tuple[float, float, float] | None:
     """None unless the cecum is known, since an estimate must not pass for a landmark."""
     if not findings.segments or getattr(findings, "cecum", None) == "unknown":
         return None
@@ -47,8 +47,26 @@ def landmarks_of(findings: Findings) -> Landmarks | None:
 
 
 def spans_of(findings: Findings) -> dict[str, tuple[float, float]]:
-    """Where each segment starts and ends, if the landmarks are known."""
-    if not (findings.segments and (landmarks_s := landmarks_of(findings))):
-        return {}
-    end_s = findings.segments[Segment.LEFT].end_s or findings.duration_s
-    return dict(zip((name.value for name in Segment), pairwise([*landmarks_s, end_s]), strict=True))
+    """Where each part that has a known place starts and ends."""
+    spans = {}
+    if isinstance(findings, CapsuleFindings) and findings.colon:
+        spans[WHOLE] = findings.colon.start_s, findings.colon.end_s
+    if landmarks_of(findings) or getattr(findings, "sigmoidoscopy", False):
+        for name, segment in (findings.segments or {}).items():
+            if segment.start_s is not None:
+                spans[name.value] = segment.start_s, segment.end_s or findings.duration_s
+    return spans
+
+
+def shown_frames(result: Result, track: Track) -> Mask:
+    """What the signer marked as not colon may show a face.
+
+    A capsule clip gets one score, so it loses every marked stretch.
+    """
+    report = result.study.report
+    if not report or report.result.source_uids != result.source_uids:
+        return within_body(track)
+    marks = report.corrections.marks
+    is_capsule = result.procedure == Procedure.CAPSULE
+    hidden = [mark for mark in marks if is_capsule or mark.kind == "not-colon"]
+    return within_body(track) & ~track.within(hidden)

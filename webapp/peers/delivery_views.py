@@ -32,7 +32,7 @@ def waiting(request: HttpRequest) -> HttpResponse:
     )
     rows = unfinished.order_by("outcome", "id").values(
         *("pk", "outcome", "error", "attempts", "owed_at", "due_at", "sent_at", "claimed_by"),
-        *("peer__ae_title", "peer__active", "result__study", "report__version"),
+        *("peer__ae_title", "peer__active", "result__study", "report__version", "withdrawal"),
     )
     context = {
         "peers": peers.order_by("peer__ae_title"),

@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from ml.findings import CapsuleFindings, Exclusion, Findings, IncompleteCause, Segment, Verdict
+from ml.findings import (
+    CapsuleFindings,
+    Exclusion,
+    Findings,
+    IncompleteCause,
+    Segment,
+    Verdict,
+    automatic_scores,
+)
 from webapp.studies.models import Report, Study, Urgency
 from webapp.studies.models.study import Summary
 
@@ -43,7 +51,7 @@ def summary_of(counted: Findings, automatic: Findings) -> dict[str, Any]:
         "bundle": f"{automatic.bundle.name} {automatic.bundle.version}",
         **particular,
         **_scores(counted),
-        **{f"automatic_{name}": value for name, value in _scores(automatic).items()},
+        **{f"automatic_{name}": value for name, value in _unaided(automatic, counted).items()},
     }
 
 
@@ -60,6 +68,13 @@ def _scores(findings: Findings) -> dict[str, Any]:
     segments = findings.segments
     scores = {name.value: segments[name].score if segments else None for name in Segment}
     return {"verdict": findings.verdict.value, "whole": findings.score, **scores}
+
+
+def _unaided(automatic: Findings, counted: Findings) -> dict[str, Any]:
+    """The model's scores of the stretches that count, which the signer may have had to place."""
+    whole = automatic.score if counted.automatic_score is None else counted.automatic_score
+    segments = {name.value: score for name, score in automatic_scores(automatic, counted).items()}
+    return {"verdict": automatic.verdict.value, "whole": whole, **segments}
 
 
 def _urgency(findings: Findings) -> Urgency:

@@ -107,6 +107,10 @@ def test_frames_are_chosen_by_doubt_and_never_from_outside_the_body():
     track = track_of([1] * 60, [3] * 60)
     track.bbps[[4, 33, 57]] = 0.25
     track.site[57] = (1, 0, 0)
-    assert {4, 33, 57} & set(choosing.doubtful_frames(track)) == {4, 33}
+    assert {4, 33, 57} & set(choosing.doubtful_frames(track, choosing.within_body(track))) == {
+        4,
+        33,
+    }
     passage = replace(track_of([0.5] * 4000, step_s=1), visibility=np.linspace(0.5, 1, 4000))
-    assert min(choosing.doubtful_frames(passage)) == choosing.SWALLOWED_BY_S
+    shown = choosing.within_body(passage)
+    assert min(choosing.doubtful_frames(passage, shown)) == choosing.SWALLOWED_BY_S

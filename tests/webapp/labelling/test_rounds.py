@@ -65,11 +65,14 @@ def test_the_draw_is_balanced_and_takes_no_study_twice(db, open_round):
         make_study(colonoscopy_result(scores))
     round_, (anna, _) = open_round(studies=4, balanced="on")
     assert round_.clips.filter(result__verdict="inadequate").count() == 6
-    assert open_round(studies=100)[0].clips.count() == 18
+    assert open_round(studies=100, title="Summer")[0].clips.count() == 18
     form = {"title": "More", "procedure": "colonoscopy", "studies": 1}
     readers = [reader.pk for reader in round_.readers.all()]
     for chosen, cause in ((readers, "No study fits"), (readers[:1], "Choose 2 to")):
         assert cause in anna.post("/labelling/rounds/new/", form | {"readers": chosen}).text
+    make_study(colonoscopy_result((3, 3, 3)))
+    again = form | {"title": "Spring", "readers": readers}
+    assert "open already" in anna.post("/labelling/rounds/new/", again).text
 
 
 def test_the_draw_holds_no_lock_and_yields_to_a_round_opened_meanwhile(
@@ -81,7 +84,7 @@ def test_the_draw_holds_no_lock_and_yields_to_a_round_opened_meanwhile(
     def overtaken(*arguments):
         assert not connection.in_atomic_block
         monkeypatch.setattr(rounds, "_clips", clips)
-        rounds.open_round(Round(procedure="colonoscopy"), [], rounds.Draw(1))
+        rounds.open_round(Round(title="Other", procedure="colonoscopy"), [], rounds.Draw(1))
         return clips(*arguments)
 
     monkeypatch.setattr(rounds, "_clips", overtaken)

@@ -17,7 +17,7 @@ _ORIGIN = ["file", "procedure", "patient", "study_key", "split", "source"]
 _SEGMENTS = [*_ORIGIN, "landmarks", "rater", "right", "transverse", "left"]
 _CLIPS = [*_ORIGIN, "rater", "score"]
 COLUMNS = {
-    "frames": [*_ORIGIN, "label_kind", "bbps", "usable", "region"],
+    "frames": [*_ORIGIN, "label_kind", "bbps", "usable", "region", "site", "therapy"],
     "patches": ["file", "left", "top", "right", "bottom", "class"],
     "signed-colonoscopy": _SEGMENTS,
     "signed-capsule": _CLIPS,

@@ -3,36 +3,28 @@
 import math
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
-import numpy as np
 from django.utils.text import slugify
 
-from ml.findings import ADEQUATE_SCORE, Procedure
-from ml.track import Track
+from ml.findings import ColonoscopyFindings, Corrections, Procedure
 from webapp.bundles.chores import FAULTS, cause_of
-from webapp.labelling.choosing import within_body
+from webapp.labelling.export.reviewed import reviewed_frames
 from webapp.labelling.export.sheets import Rows, closed_scores, exported_stills
 from webapp.labelling.footage import Footage, footage_of
 from webapp.labelling.models import Clip, Question, Still
 from webapp.labelling.pseudonyms import Pseudonyms
 from webapp.labelling.retention import identifiable_studies
 from webapp.labelling.scales import KINDS, SKIP, UNUSABLE
-from webapp.labelling.signed import WHOLE, scores_of, signed_studies, spans_of
+from webapp.labelling.signed import WHOLE, landmarks_of, scores_of, signed_studies, spans_of
 from webapp.labelling.stored_stills import check_still
 from webapp.storage import open_object
 from webapp.studies.models import Report, Result, Study
 from webapp.studies.pictures import as_jpeg
 
-FRAMES_PER_SEGMENT = 3
-REGIONS = {
-    "right": "cecum|ascending",
-    "transverse": "transverse",
-    "left": "descending|sigmoid|rectum",
-}
 EVERYTHING = (0, math.inf)
 IDENTIFIABLE = "A picture could identify someone, so only labelled pictures are exported."
 
@@ -56,17 +48,6 @@ def write_study(study: Study, folder: Path, videos: bool) -> tuple[Rows, str]:
         except FAULTS as error:
             return dict(writer.rows), cause_of(error)
     return dict(writer.rows), ""
-
-
-def typical_frames(track: Track, span_s: Span, score: int) -> list[int]:
-    """A dirty segment need be dirty only in its worst frames, and a clean one may have some."""
-    inside = (span_s[0] <= track.time_s) & (track.time_s < span_s[1])
-    rows = np.flatnonzero(inside & track.usable & within_body(track))
-    worst_first = rows[np.argsort(track.bbps[rows] @ np.arange(4), kind="stable")]
-    fifth = math.ceil(len(rows) / 5)
-    typical = np.sort(worst_first[:fifth] if score < ADEQUATE_SCORE else worst_first[2 * fifth :])
-    parts = np.array_split(typical, FRAMES_PER_SEGMENT)
-    return [int(part[len(part) // 2]) for part in parts if len(part)]
 
 
 class _Writer:
@@ -101,18 +82,17 @@ class _Writer:
         self._add("frames", file, still.procedure, "labelling", cells)
 
     def add_signed(self, report: Report, videos: bool) -> None:
-        scores, spans = scores_of(report.findings), spans_of(report.findings)
-        result, cells = report.result, {"rater": "signer"}
-        if not scores:
-            return
-        if result.procedure == Procedure.COLONOSCOPY:
-            for segment in spans:
-                if segment in scores:
-                    self._add_segment_frames(report, segment, spans[segment], scores[segment])
-            if videos:
-                starts_s = [start_s for start_s, _ in spans.values()]
-                self._add_colonoscopy("signed", result, starts_s, cells | scores)
+        findings, result, cells = report.findings, report.result, {"rater": "signer"}
+        scores = scores_of(findings)
+        if isinstance(findings, ColonoscopyFindings):
+            self._add_reviewed_frames(result, findings, report.corrections)
+            # The sheet has no place for one overall score, or for a sigmoidoscopy.
+            if videos and scores.keys() - {WHOLE} and not findings.sigmoidoscopy:
+                self._add_colonoscopy(
+                    "signed", result, landmarks_of(findings) or (), cells | scores
+                )
         elif videos:
+            spans = spans_of(findings)
             for part, score in scores.items():
                 file = self._video(result, spans.get(part, EVERYTHING))
                 self._add(
@@ -135,19 +115,18 @@ class _Writer:
             starts_s = [clip.start_s for clip in clips]
             self._add_colonoscopy("blinded", result, starts_s, {"rater": rater, **given})
 
-    def _add_segment_frames(self, report: Report, segment: str, span_s: Span, score: int) -> None:
-        """The signer scored the segment, and the model chose its frames."""
-        footage = self._footage_of(report.result)
-        cells = {"label_kind": "model-labelled", "bbps": "0-1" if score < ADEQUATE_SCORE else "2-3"}
-        if report.corrections.landmarks_s:
-            cells["region"] = REGIONS[segment]
-        for _, picture in footage.stills(typical_frames(footage.track, span_s, score)):
+    def _add_reviewed_frames(
+        self, result: Result, findings: ColonoscopyFindings, corrections: Corrections
+    ) -> None:
+        footage = self._footage_of(result)
+        labels = reviewed_frames(footage.track, findings, corrections)
+        for row, picture in footage.stills(list(labels)):
             file = self._new_file("frames", ".jpg")
             (self._folder / file).write_bytes(as_jpeg(picture.pixels))
-            self._add("frames", file, Procedure.COLONOSCOPY.value, "signed", cells)
+            self._add("frames", file, Procedure.COLONOSCOPY.value, "signed", labels[row])
 
     def _add_colonoscopy(
-        self, source: str, result: Result, starts_s: list[float], cells: Cells
+        self, source: str, result: Result, starts_s: Sequence[float], cells: Cells
     ) -> None:
         landmarks = {"landmarks": "|".join(f"{start_s:.2f}" for start_s in starts_s)}
         file = self._video(result, EVERYTHING)
