@@ -1,78 +1,102 @@
-"""Find writing in one frame. Text that shows only briefly is not in the recording's field mask."""
+"""Find writing in one frame, with the PP-OCR networks that the rapidocr package holds."""
 
 from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from itertools import groupby
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.video.field import Image, Mask, resize
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
-SEARCH_HEIGHT = 540
-STROKE_SHARE = 0.02  # of the frame's height: the widest stroke
-LOWEST_LETTER, TALLEST_LETTER_SHARE = 6, 0.12
-FEWEST_LETTERS = 5
-MOST_MARKS = 1500  # the tallest; each is compared with each
+    from ml.video.field import Image, Mask
+
+DETECTOR, RECOGNISER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
+SHORTER_SIDE = 512  # a smaller frame is enlarged, or its small type would be missed
+LONGER_SIDE = 1280
+STRIDE = 32
+MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
+USUAL_REDNESS, REDNESS_DEVIATION = 150, 25  # Cr of mucosa
+PIXEL_THRESHOLD = 0.2
+POSSIBLE_LINE, LIKELY_LINE = 0.3, 0.45
+# The detector takes a glint, and even the whole picture, for a single letter.
+LINE_ASPECT, TALL_LINE_ASPECT = 3, 2
+TALL_LINE = 0.15  # of the frame
+FEWEST_LETTERS = 2
+READING_HEIGHT, READING_WIDTHS = 48, (96, 640)
 
 
-def find_text(frame: Image) -> Mask:
-    """Rows of letter-like marks, with a margin for the letters that were missed."""
-    height, width = frame.shape[:2]
-    shrink = max(1, height // SEARCH_HEIGHT)
-    found = np.zeros((height, width), bool)
-    for marks in _marks(resize(frame, height // shrink, max(1, width // shrink))):
-        for line in _lines(_letters(marks)):
-            left, top, right, bottom = (shrink * each for each in line)
-            across, down = 5 * (bottom - top), 2 * (bottom - top) // 3
-            found[max(0, top - down) : bottom + down, max(0, left - across) : right + across] = True
+def find_text(frame: "Image") -> "Mask":
+    """Lines of writing, with a margin for faint letters at their ends. Any thread may call it."""
+    found = np.zeros(frame.shape[:2], bool)
+    for (left, top, across, down), score in _proposals(frame):
+        box = np.s_[top : top + down, left : left + across]
+        if not found[box].all() and _is_writing(frame[box], score, len(frame)):
+            margin = min(across, down)
+            found[box[0], max(0, left - margin) : left + across + margin] = True
     return found
 
 
-def _marks(frame: Image) -> Iterator[Mask]:
-    """What is thin, and lighter, darker, greener or yellower than its surroundings."""
-    kernel = np.ones((max(7, int(len(frame) * STROKE_SHARE)) | 1,) * 2, np.uint8)
-    grey, redness, blueness = (
-        np.asarray(plane, np.uint8) for plane in cv2.split(cv2.cvtColor(frame, cv2.COLOR_RGB2YCrCb))
-    )
-    planes = [(grey, (30, 55, 90)), (~grey, (40, 80)), (~redness, (20, 45)), (~blueness, (18, 35))]
-    for plane, contrasts in planes:
-        strokes = cv2.morphologyEx(plane, cv2.MORPH_TOPHAT, kernel)
-        yield from (strokes > contrast for contrast in contrasts)
+def _proposals(frame: "Image") -> Iterator[tuple[cv2.typing.Rect, float]]:
+    from rapidocr.ch_ppocr_det.utils import DBPostProcess  # slow to load, and seldom needed
+
+    size = np.array(frame.shape[1::-1])
+    scale = min(max(1, SHORTER_SIDE / size.min()), LONGER_SIDE / size.max())
+    size = np.maximum(np.rint(size * scale / STRIDE), 1).astype(int) * STRIDE
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    bgr = cv2.cvtColor(cv2.resize(frame, size.tolist(), interpolation=method), cv2.COLOR_RGB2BGR)
+    # Green type is as bright as mucosa, and stands out only in how red it is.
+    redness = cv2.cvtColor(bgr, cv2.COLOR_BGR2YCrCb)[..., [1, 1, 1]].astype(np.float32)
+    outline = DBPostProcess(PIXEL_THRESHOLD, POSSIBLE_LINE, use_dilation=True)
+    for view in (
+        (bgr - MEAN) / DEVIATION,
+        np.clip((redness - USUAL_REDNESS) / REDNESS_DEVIATION, -2, 2),
+    ):
+        boxes, scores = outline(_run(DETECTOR, view), frame.shape[:2])
+        for corners, score in zip(boxes, scores, strict=True):
+            yield cv2.boundingRect(np.asarray(corners, np.int32)), score
 
 
-def _letters(marks: Mask) -> NDArray[np.int64]:
-    """For each mark: its box, how many letters have run together in it, and if it has strokes."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(marks.view(np.uint8))
-    height = stats[:, cv2.CC_STAT_HEIGHT]
-    fitting = np.flatnonzero(
-        (height >= LOWEST_LETTER) & (height <= TALLEST_LETTER_SHARE * len(marks))
-    )
-    letters = []
-    for label in fitting[np.argsort(-height[fitting])][:MOST_MARKS]:
-        left, top, across, down, area = stats[label].tolist()
-        own = (labels[top : top + down, left : left + across] == label).astype(np.int8)
-        strokes = np.count_nonzero(np.diff(own, prepend=0) == 1) / down  # in an average row
-        count = max(1, min(strokes / 1.7, 1.5 * across / down))
-        if area > 0.15 * across * down and across < 20 * down:
-            is_shaped = strokes > 1.25  # a highlight is one solid spot
-            letters.append((left, top, left + across, top + down, int(count), is_shaped))
-    return np.array(letters, np.int64).reshape(-1, 6)
+def _is_writing(crop: "Image", score: float, frame_height: int) -> bool:
+    """A clear line is writing in any script. Anything else has to be read."""
+    shorter, longer = sorted(crop.shape[:2])
+    if shorter >= TALL_LINE * frame_height:
+        return longer >= TALL_LINE_ASPECT * shorter and _count_letters(crop) >= FEWEST_LETTERS
+    is_clear_line = score >= LIKELY_LINE and longer >= LINE_ASPECT * shorter
+    return is_clear_line or _count_letters(crop) >= FEWEST_LETTERS
 
 
-def _lines(letters: NDArray[np.int64]) -> Iterator[tuple[int, int, int, int]]:
-    """Letters that stand on one base line, close together and of like height."""
-    left, top, right, bottom, count, is_shaped = letters.T
-    height = bottom - top
-    for n in np.flatnonzero(is_shaped):
-        in_line = (
-            (np.abs(bottom - bottom[n]) <= max(1, 0.1 * height[n]))
-            & (np.abs(np.log(height / height[n])) <= 0.45)  # small letters beside capitals
-            & (np.maximum(left - right[n], left[n] - right) <= 3.5 * height[n])
-        )
-        if count[in_line].sum() >= FEWEST_LETTERS and (count * is_shaped)[in_line].sum() >= 3:
-            yield (
-                left[in_line].min(),
-                top[in_line].min(),
-                right[in_line].max(),
-                bottom[in_line].max(),
-            )
+def _count_letters(crop: "Image") -> int:
+    narrowest, widest = READING_WIDTHS
+    width = int(np.clip(READING_HEIGHT * crop.shape[1] / len(crop), 1, widest))
+    bgr = cv2.resize(crop, (width, READING_HEIGHT))[..., ::-1] / np.float32(127.5) - 1
+    padded = np.pad(bgr, ((0, 0), (0, max(0, narrowest - width)), (0, 0)))
+    classes = _run(RECOGNISER, padded)[0].argmax(axis=1).tolist()
+    return sum(_characters()[each].isalnum() for each, _ in groupby(classes))
+
+
+@cache
+def _characters() -> list[str]:
+    """The recogniser's classes. The first stands between two characters."""
+    listed = _session(RECOGNISER).get_modelmeta().custom_metadata_map["character"]
+    return ["", *listed.splitlines(), " "]
+
+
+def _run(graph: str, pixels: NDArray) -> NDArray[np.float32]:
+    return _session(graph).run(None, {"x": pixels.transpose(2, 0, 1)[np.newaxis]})[0]
+
+
+@cache
+def _session(graph: str) -> "InferenceSession":
+    """Our own: the package's would download a network that it does not find."""
+    from onnxruntime import InferenceSession, SessionOptions
+
+    options = SessionOptions()
+    options.intra_op_num_threads = 1  # each core takes a frame of its own
+    options.enable_cpu_mem_arena = False  # it would hold the largest frame's memory for good
+    content = files("rapidocr").joinpath("models", graph).read_bytes()
+    return InferenceSession(content, options, ["CPUExecutionProvider"])

@@ -41,3 +41,15 @@ def test_a_name_that_shows_briefly_is_not_in_a_key_image(model):
     [shown] = [each.image for each in key_frames if each.frame_number == 5]
     assert not shown[write(np.zeros((320, 320), np.uint8), 255) > 0].any()
     assert shown.any(axis=2).mean() > 0.7
+
+
+@pytest.mark.parametrize("name", ["Li", "KIM", "J.Ek"])
+def test_a_short_name_is_found(name):
+    view = draw_colon(np.random.default_rng(2), 360, 3).pixels
+    written = cv2.putText(view.copy(), name, (150, 100), 0, 0.7, (255, 255, 255), 2)
+    assert find_text(written)[(written != view).any(axis=2)].all()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (32, 2000), (700, 33)])
+def test_any_shape_of_frame_is_searched(shape):
+    assert not find_text(np.zeros((*shape, 3), np.uint8)).any()
