@@ -1,5 +1,6 @@
 """The DICOM files that the demo's stand-in PACS pushes."""
 
+import shutil
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain, takewhile
@@ -10,7 +11,7 @@ import av
 import cv2
 
 from dicom_node.errors import DicomError
-from dicom_node.header import is_dicom
+from dicom_node.header import is_dicom, read_header
 from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
 from dicom_node.wrapping import StudyDetails, wrap_jpeg_frames, wrap_video
 from ml.errors import RecordingError
@@ -22,6 +23,8 @@ from ml.video.seeking import Seeker
 from ml.video.video_reader import check_decodes
 from webapp.playback.jobs import COPY_SIDE
 from webapp.playback.survey import take_survey
+from webapp.recordings import RECORDING_KINDS
+from webapp.sources import Source, open_recordings
 
 COLONOSCOPIES = {"Adequate": (3, 3, 2), "Inadequate": (3, 2, 1)}
 COLONOSCOPY_FPS = 5
@@ -55,18 +58,34 @@ def _synthetic(name: str, number: int, procedure: str) -> StudyDetails:
 
 
 def as_dicom(file: Path, target: Path) -> Path:
-    """A plain video is wrapped, and first encoded as H.264 if a PACS could not send it as it is."""
-    if is_dicom(file):
-        return file
-    details = StudyDetails(patient_name="Demo^Video", patient_id=target.stem.upper())
+    """As a PACS could send it. A recording that an analysis would refuse is refused here."""
     try:
-        check_decodes(video := video_file(file))
-        if wrap_video(file, target, details).transfer_syntax_uid == VIDEO_FILE_SYNTAX:
-            _transcode(video, copy := target.with_suffix(".mp4"))
-            wrap_video(copy, target, details)
-            copy.unlink()
+        return _checked_object(file, target) if is_dicom(file) else _wrapped_video(file, target)
     except (RecordingError, DicomError) as error:
         raise RecordingError(f"{file}: {error}") from error
+
+
+def _checked_object(file: Path, target: Path) -> Path:
+    header = read_header(file)
+    if header.kind in RECORDING_KINDS:
+        [recording] = open_recordings([Source(file, header)])
+        if isinstance(recording, EncodedVideo):
+            check_decodes(recording)
+    if header.dataset.preamble is not None:
+        return file
+    with file.open("rb") as source, target.open("wb") as copy:
+        copy.write(bytes(128) + b"DICM")
+        shutil.copyfileobj(source, copy)
+    return target
+
+
+def _wrapped_video(file: Path, target: Path) -> Path:
+    check_decodes(video := video_file(file))
+    details = StudyDetails(patient_name="Demo^Video", patient_id=target.stem.upper())
+    if wrap_video(file, target, details).transfer_syntax_uid == VIDEO_FILE_SYNTAX:
+        _transcode(video, copy := target.with_suffix(".mp4"))
+        wrap_video(copy, target, details)
+        copy.unlink()
     return target
 
 

@@ -1,6 +1,6 @@
 """Which frames are analysed, and what a reader hands over for each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ml.video.field import Field, Image
-from ml.video.geometry import AS_STORED, Geometry
 
 PREVIEW_FRAMES = 16
 
@@ -18,8 +17,6 @@ class Sample:
     frame_number: int  # 1-based
     time_s: float
     picture: Image | None  # the field's box as a square; None for a corrupt frame
-    whole_frame: Callable[[], Image]
-    geometry: Geometry = AS_STORED  # what was done to the stored pixels to give both
 
 
 Piece = Iterator[Sample]  # reading it does the decoding, and any thread may read it

@@ -1,14 +1,13 @@
 """Sample a recording whose frames decode one by one."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from ml.errors import RecordingError
 from ml.parallel import batched
 from ml.video.field import SEARCH_SIDE, Field, Image, fit_within, resize
-from ml.video.geometry import AS_STORED, Geometry
+from ml.video.geometry import Geometry
 from ml.video.limits import check_length, check_picture_size
 from ml.video.recording import FrameSequence
 from ml.video.sampling import Piece, Sample, sampled_indices, spread
@@ -16,7 +15,7 @@ from ml.video.sampling import Piece, Sample, sampled_indices, spread
 
 class SequenceReader:
     def __init__(self, sequence: FrameSequence) -> None:
-        self._sequence, self._geometry = sequence, Geometry.of(sequence.pixel_aspect)
+        self._sequence, geometry = sequence, Geometry.of(sequence.pixel_aspect)
         self._times_s = np.asarray(sequence.times_s, np.float64)
         self.count = len(self._times_s)
         if not self.count:
@@ -29,7 +28,7 @@ class SequenceReader:
             if (frame := self._read(index)) is not None:
                 check_picture_size(*frame.shape[:2])
                 self.frame_bytes = frame.nbytes
-                size = fit_within(frame.shape[0], frame.shape[1], SEARCH_SIDE)
+                size = fit_within(*geometry.stretched(*frame.shape[:2]), SEARCH_SIDE)
                 self.previews.append(resize(frame, *size))
         if not self.previews:
             raise RecordingError(
@@ -43,8 +42,7 @@ class SequenceReader:
         def sample(index: int) -> Sample:
             frame = self._read(index)
             picture = None if frame is None else field.crop(frame, side)
-            whole = partial(np.asarray, frame)
-            return Sample(index + 1, self._times_s[index], picture, whole, self._geometry)
+            return Sample(index + 1, self._times_s[index], picture)
 
         for indices in batched(map(int, sampled_indices(self._times_s, per_second)), size):
             yield map(sample, indices)
@@ -54,9 +52,6 @@ class SequenceReader:
 
     def _read(self, index: int) -> Image | None:
         try:
-            frame = self._sequence.read(index)
+            return self._sequence.read(index)
         except RecordingError:
             return None
-        if self._geometry == AS_STORED:
-            return frame
-        return resize(frame, *self._geometry.stretched(*frame.shape[:2]))

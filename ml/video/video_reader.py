@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from itertools import chain, islice
 
 import av
@@ -66,8 +65,7 @@ class VideoReader:
                     if frame.is_corrupt:
                         raise RecordingError(f"The video is damaged at frame {index + 1}.")
                     time_s = time_s if taken_s is None else taken_s[index]
-                    whole = partial(to_rgb, frame, geometry=self._geometry)
-                    yield Sample(index + 1, time_s, cropper.crop(frame), whole, self._geometry)
+                    yield Sample(index + 1, time_s, cropper.crop(frame))
 
         with stating_length(self._video), self._open() as stream:
             stream.thread_type = "AUTO"

@@ -31,8 +31,8 @@ def test_a_capture_that_starts_late_is_numbered_as_the_analysis_numbers_it(tmp_p
     path = write_numbered(tmp_path, kind)
     whole = path.read_bytes()
     path.write_bytes(whole[len(whole) // 4 // 188 * 188 :])
-    samples = chain.from_iterable(VideoReader(video_file(path)).pieces(WHOLE_FRAME, 32, 5, 8))
-    analysed = {each.frame_number: number_on(each.whole_frame()) for each in samples}
+    samples = chain.from_iterable(VideoReader(video_file(path)).pieces(WHOLE_FRAME, 160, 5, 8))
+    analysed = {each.frame_number: number_on(each.picture) for each in samples}
     seeker = Seeker(video_file(path))
     assert analysed[1] > 1
     assert {

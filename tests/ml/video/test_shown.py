@@ -2,6 +2,7 @@
 
 import struct
 from dataclasses import replace
+from itertools import chain
 
 import av
 import numpy as np
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.errors import RecordingError
-from ml.video.field import Field, resize
+from ml.video.field import SEARCH_SIDE, Field, fit_within, resize
 from ml.video.geometry import Geometry
 from ml.video.recording import FrameSequence, video_file
 from ml.video.seeking import Seeker
@@ -32,17 +33,15 @@ def source(tmp_path_factory):
     return encode(path, [SCENE] * 6, options={"crf": "4", "g": "2"})
 
 
-def last_sample(reader):
-    return [sample for piece in reader.pieces(CORNER, 32, None, 4) for sample in piece][-1]
-
-
-def assert_shows_the_scene(video, size=(64, 96)):
-    sample = last_sample(VideoReader(video))
+def assert_shows_the_scene(recording, size=(64, 96)):
+    reader = (SequenceReader if isinstance(recording, FrameSequence) else VideoReader)(recording)
+    *_, sample = chain.from_iterable(reader.pieces(CORNER, 32, None, 4))
     assert distance(sample.picture, SCENE[0, 0]) < 2.5
-    for image in (sample.whole_frame(), next(Seeker(video).images([6]))[1]):
-        assert image.shape[:2] == size
-        assert distance(resize(image, 64, 96), SCENE) < 4
-    return sample
+    [(_, image)] = Seeker(recording).images([6])
+    assert image.shape[:2] == size
+    assert reader.previews[0].shape[:2] == fit_within(*size, SEARCH_SIDE)
+    for each in (image, reader.previews[0]):
+        assert distance(resize(each, 64, 96), SCENE) < 5
 
 
 @pytest.mark.parametrize(
@@ -63,8 +62,9 @@ def test_every_turn_and_flip_is_undone(tmp_path, stored, matrix):
     data, (a, b, c, d) = bytearray(path.read_bytes()), np.multiply(matrix, 1 << 16)
     struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, a, b, 0, c, d)
     path.write_bytes(data)
-    sample = assert_shows_the_scene(video_file(path))
-    assert np.array_equal(sample.geometry.stored(SCENE[..., 1] > 128), stored[..., 1] > 128)
+    assert_shows_the_scene(video := video_file(path))
+    mask = Seeker(video).geometry.stored(SCENE[..., 1] > 128)
+    assert np.array_equal(mask, stored[..., 1] > 128)
 
 
 @pytest.mark.parametrize(
@@ -84,9 +84,7 @@ def test_a_headers_pixel_shape_counts_where_the_frames_state_none(tmp_path):
     narrow = resize(SCENE, 64, 48)
     video = video_file(encode(tmp_path / "a.mp4", [narrow] * 6, options={"crf": "4"}))
     assert_shows_the_scene(replace(video, pixel_aspect=2))
-    sequence = FrameSequence(lambda _: narrow, [0, 1], pixel_aspect=2)
-    assert distance(last_sample(SequenceReader(sequence)).whole_frame(), SCENE) < 2
-    assert distance(next(Seeker(sequence).images([1]))[1], SCENE) < 2
+    assert_shows_the_scene(FrameSequence(lambda _: narrow, range(6), pixel_aspect=2))
 
 
 @settings(derandomize=True, max_examples=60)

@@ -55,7 +55,6 @@ def test_every_format_gives_the_same_frames_with_their_true_numbers(tmp_path, na
     assert [sample.frame_number for sample in samples] == list(range(1, 150, 5))
     assert [number_on(sample.picture) for sample in samples] == list(range(1, 150, 5))
     assert [sample.time_s for sample in samples] == pytest.approx(np.arange(30) / 5)
-    assert number_on(samples[7].whole_frame()) == 36
 
 
 @pytest.mark.parametrize("name", FORMATS)
