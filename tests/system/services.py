@@ -193,7 +193,7 @@ class SeaweedFS(Server):
             "master.telemetry": "false",
             "master.peers": "none",  # alone, it holds no election
             "master.volumeSizeLimitMB": 256,
-            "volume.max": 64,
+            "volume.max": 128,
             "filer.localSocket": self.folder / "filer.sock",
             "s3": "true",
             "s3.config": "s3.json",
