@@ -17,7 +17,7 @@ from pydicom.uid import EncapsulatedPDFStorage
 from dicom_node.attributes import code_item, item
 from dicom_node.header import Header
 from dicom_node.results import codes
-from dicom_node.results.context import ResultContext, Series, save_object
+from dicom_node.results.context import Patient, ResultContext, Series, save_object
 from dicom_node.results.measurements import Group, finding_groups, procedure_code, stretch_group
 from dicom_node.results.report import measurement_group, measurement_report
 from ml.findings import DISCLAIMER, Corrections, Findings, automatic_scores
@@ -67,8 +67,10 @@ def write_signed(
     folder: Path,
     *,
     seed: str,
+    patient: Patient | None = None,
 ) -> SignedFiles:
-    context = ResultContext([automatic_report], seed, review.signature.at, findings=review.findings)
+    at = review.signature.at
+    context = ResultContext([automatic_report], seed, at, patient, findings=review.findings)
     report = _verified_report(context, review, predecessors)
     document = _encapsulated(context, pdf, report)
     report.InstanceNumber = document.InstanceNumber = review.signature.version
