@@ -111,22 +111,21 @@ class FrameFormat:
         model = "RGB" if self._transforms_colours(data) else self.colour_model
         # A compressed frame has its own order, and shared chroma is never in planes.
         may_be_planar = not syntax.is_encapsulated and model != "YBR_FULL_422"
-        samples, properties = get_decoder(syntax).as_array(
-            encapsulate([data]) if syntax.is_encapsulated else data,
-            index=0,
-            raw=True,
-            rows=rows,
-            columns=columns,
-            photometric_interpretation=model,
-            planar_configuration=self.planar_configuration if may_be_planar else 0,
-            number_of_frames=1,
-            samples_per_pixel=3,
-            bits_allocated=self.bits_allocated,
-            bits_stored=self.bits_stored,
-            pixel_representation=0,
-            pixel_keyword="PixelData",
-            correct_unused_bits=True,
-        )
+        options: dict[str, Any] = {
+            "rows": rows,
+            "columns": columns,
+            "photometric_interpretation": model,
+            "planar_configuration": self.planar_configuration if may_be_planar else 0,
+            "number_of_frames": 1,
+            "samples_per_pixel": 3,
+            "bits_allocated": self.bits_allocated,
+            "bits_stored": self.bits_stored,
+            "pixel_representation": 0,
+            "pixel_keyword": "PixelData",
+            "correct_unused_bits": True,
+        }
+        source = encapsulate([data]) if syntax.is_encapsulated else data
+        samples, properties = get_decoder(syntax).as_array(source, index=0, raw=True, **options)
         return samples, str(properties["photometric_interpretation"])
 
     def _stated_size(self, data: bytes) -> tuple[int, ...]:

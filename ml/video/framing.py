@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 HEAD_BYTES = 288  # the longest header is that of an Ogg page
-PADDING_BYTES = 16  # DICOM, for one, pads a stream to an even length
+END_MARK_BYTES = 16
+PADDING_BYTES = 4096  # recorders fill the last block of a disk with zeros
 MXF_KEY = bytes.fromhex("060e2b34")
 MXF_RUN_IN = 1 << 16
 ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+ASF_INDEXES = (bytes.fromhex("90080033"), bytes.fromhex("d329e2d6"))  # how their GUIDs begin
 LARGEST_ASF_HEADER = 1 << 24
 DV_SEQUENCE_BYTES = 12_000
 MATROSKA_PARENTS = {0x18538067, 0x1F43B675}  # Segment, Cluster
@@ -60,13 +62,17 @@ def _walk(file: BinaryIO, measure: Measure, start: int = 0, end: int | None = No
     while at < (size if end is None else end):
         file.seek(at)
         head = file.read(HEAD_BYTES)
-        if end is None and len(head) <= PADDING_BYTES and not any(head):
-            break
         length = measure(head.ljust(HEAD_BYTES, b"\0"))
+        if not length and end is None and _is_padding(head + file.read(PADDING_BYTES)):
+            break
         if not length or at + length > size:
             return Break(at, is_cut=bool(length) or len(head) < HEAD_BYTES)
         at += length
     return None
+
+
+def _is_padding(rest: bytes) -> bool:
+    return len(rest) <= END_MARK_BYTES or (len(rest) <= PADDING_BYTES and not any(rest))
 
 
 def _mp4_box(head: bytes) -> int | None:
@@ -111,6 +117,8 @@ def _asf(file: BinaryIO) -> Break | None:
     corrects_errors = file.read(1) == b"\x82"  # then every packet begins so
 
     def packet(head: bytes) -> int | None:
+        if head.startswith(ASF_INDEXES):
+            return int.from_bytes(head[16:24], "little")
         is_packet = head.startswith(b"\x82\0\0") if corrects_errors else any(head[:2])
         return header.packet_bytes if is_packet else None
 

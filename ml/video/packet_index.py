@@ -113,12 +113,13 @@ def _listed_frames(stream: VideoStream, count: int, clock: list[int]) -> int:
 
 
 def _is_zeroed(packet: av.Packet, stream: VideoStream) -> bool:
-    """Some decoders make a picture even of that. In raw RGB it is plain black."""
+    """Some decoders make a picture even of that. In raw RGB or grey it is plain black."""
     data = memoryview(packet)
     if packet.size < 16 or any(data[:16]) or np.frombuffer(data, np.uint8).any():
         return False
     pixels = stream.codec_context.format
-    return not (stream.codec_context.name == "rawvideo" and pixels and pixels.is_rgb)
+    is_ycbcr = pixels is not None and not pixels.is_rgb and len(pixels.components) > 1
+    return is_ycbcr or stream.codec_context.name != "rawvideo"
 
 
 def _has_field_packets(stream: VideoStream, stamps: NDArray[np.int64]) -> bool:

@@ -99,19 +99,18 @@ def _stated_s(stream: VideoStream, file: BinaryIO) -> float | None:
     kind, container = format_of(stream), stream.container
     assert isinstance(container, av.container.InputContainer)
     if kind == "asf":  # FFmpeg drops its duration when the file is shorter than it should be
-        return (header := AsfHeader.read(file)) and header.duration_s
+        return header.duration_s if (header := AsfHeader.read(file)) else None
     if kind in COUNTED_FORMATS and not _is_fragmented(stream):
         ticks = stream.duration if kind == "mov" else stream.frames
         return float((ticks or 0) * (stream.time_base or 0)) or None
-    if kind in TIMED_FORMATS and not _is_duration_estimated(container):
+    if kind in TIMED_FORMATS and not _is_duration_estimated(stream):
         return (container.duration or 0) / av.time_base or None
     return None
 
 
-def _is_duration_estimated(container: av.container.InputContainer) -> bool:
+def _is_duration_estimated(stream: VideoStream) -> bool:
     """Matroska and FLV state one for the file alone. An estimate from the bit rate fills in all."""
-    kind = format_of(container.streams.video[0])
-    return kind in ("matroska", "flv") and bool(container.streams.video[0].duration)
+    return format_of(stream) in ("matroska", "flv") and bool(stream.duration)
 
 
 def _is_fragmented(stream: VideoStream) -> bool:

@@ -1,5 +1,6 @@
 """No part of a video passes for the whole, and metadata that changes no pixel is no damage."""
 
+import re
 import struct
 from io import BytesIO
 
@@ -81,7 +82,8 @@ def test_a_cut_between_two_frames_is_refused(remade, name):
     path = remade(name, STATING[name])
     with av.open(path) as container:
         position = [packet.pos for packet in container.demux(video=0)][120]
-    assert "of 9 seconds" in str(refusal(path, path.read_bytes()[:position])).replace("8 s", "9 s")
+    cause = str(refusal(path, path.read_bytes()[:position]))
+    assert re.search(r"cut short: \d of [89] seconds", cause)
 
 
 @pytest.mark.parametrize("name", ["a.flv", "a.wmv"])
@@ -95,6 +97,17 @@ def test_a_lost_seek_index_is_no_loss(remade, name, lost):
     path = remade(name, STATING[name])
     path.write_bytes(path.read_bytes()[:-lost])
     assert seen(path) == EIGHT_SECONDS
+
+
+@pytest.mark.parametrize("name", ["live.flv", "live.mkv", "fragments.mp4", "a.h264"])
+def test_a_last_block_filled_with_zeros_is_no_loss(remade, name):
+    path = remade(name, SILENT[name])
+    path.write_bytes(path.read_bytes() + bytes(500))
+    assert seen(path) == EIGHT_SECONDS
+
+
+def test_a_broadcast_in_asf_ends_with_a_mark(remade):
+    assert seen(remade("a.asf", "-c:v wmv2 -q:v 3 -seekable 0")) == EIGHT_SECONDS
 
 
 def test_zeros_that_keep_the_bit_rate_are_no_damage_unless_frames_lay_there(remade):
