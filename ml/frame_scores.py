@@ -15,6 +15,7 @@ from ml.video.picture import Picture, are_blank, stacked
 
 MASK_SMOOTHING = 0.4  # Gaussian sigma, from the capsule paper
 MASK_THRESHOLD = 0.5
+GATE_THRESHOLD = 0.5
 # Dropping a dirty frame makes a colon look cleaner, so that takes five times more certainty.
 DIRTY_FRAME_LENIENCY = 0.8
 INSIDE_COLON = np.array([site is Site.LOWER_GI for site in Site], np.float32)

@@ -98,6 +98,8 @@ def _labels(frame: LabelledFrame) -> Iterator[tuple[LabelKind, str]]:
     sorts: list[tuple[object, LabelKind, str]] = [
         (frame.bbps, frame.bbps_kind, "BBPS"),
         (frame.usable, frame.content_kind, "usability"),
+        (frame.enhanced, frame.content_kind, "light"),
+        (frame.therapy, frame.content_kind, "therapy"),
         (frame.site, anatomy, "site"),
         (frame.regions, anatomy, "region"),
         (frame.hidden_share, frame.content_kind, "hidden share"),

@@ -21,6 +21,9 @@ class Observation:
     frame: LabelledFrame
     usable: bool
     hidden_share: float
+    bowel: float = 1.0  # this and the next two are probabilities
+    enhanced: float = 0.0
+    therapy: float = 0.0
     bbps: int | None = None
     dirty_probability: float | None = None  # of BBPS 0 or 1
     site: int | None = None  # position in Site
@@ -60,6 +63,9 @@ def _observation(frame: LabelledFrame, score: StillScore, cecum_threshold: float
         frame,
         usable=bool(score.usable),
         hidden_share=1 - float(score.visibility),
+        bowel=score.frame.bowel,
+        enhanced=score.frame.enhanced,
+        therapy=score.frame.therapy,
         bbps=score.bbps,
         dirty_probability=None if grades is None else float(grades[0] + grades[1]),
         site=None if score.site is None else int(np.argmax(score.site)),

@@ -12,6 +12,7 @@ from ml.evaluation.observations import Observation
 from ml.evaluation.results import Result
 from ml.evaluation.tables import Array
 from ml.findings import ADEQUATE_SCORE
+from ml.frame_scores import GATE_THRESHOLD
 from ml.training.datasets.frame import LabelKind, LabelledFrame
 
 Cases = Iterator[tuple[LabelKind, tuple[Any, ...]]]
@@ -58,18 +59,36 @@ def _four_grade_cases(seen: Observation) -> Cases:
         yield seen.frame.bbps_kind, (min(bbps), seen.bbps)
 
 
+def _is_dirty(frame: LabelledFrame) -> bool:
+    return bool(_is_poor(frame.bbps) or frame.obscured or (frame.hidden_share or 0) >= DIRTY_FRAME)
+
+
 def _usability_cases(seen: Observation) -> Cases:
     frame = seen.frame
     if frame.usable is not None:
-        dirty = _is_poor(frame.bbps) or frame.obscured or (frame.hidden_share or 0) >= DIRTY_FRAME
-        yield frame.content_kind, (frame.usable, seen.usable, bool(dirty))
+        usable = frame.usable and not frame.enhanced
+        yield frame.content_kind, (usable, seen.usable, _is_dirty(frame))
 
 
-def _usability(sample: Sample, usable: Array, kept: Array, dirty: Array) -> Result:
+def _gate_cases(seen: Observation, output: str) -> Cases:
+    """Whether this output should keep the frame, whether it does, and whether it is dirty."""
+    if (label := getattr(seen.frame, output)) is not None:
+        keeps = output == "bowel"
+        called = getattr(seen, output) > GATE_THRESHOLD
+        yield seen.frame.content_kind, (label == keeps, called == keeps, _is_dirty(seen.frame))
+
+
+def _usability(
+    sample: Sample,
+    usable: Array,
+    kept: Array,
+    dirty: Array,
+    names: tuple[str, str] = ("usable", "unusable"),
+) -> Result:
     dropped = sample.share(~kept, among=usable & dirty)
     return Result(
         measures={**measures.detection(sample, ~usable, ~kept), "dirty_dropped": dropped},
-        charts=[measures.confusion_chart(~usable, ~kept, ("usable", "unusable"))],
+        charts=[measures.confusion_chart(~usable, ~kept, names)],
     )
 
 
@@ -166,6 +185,27 @@ TOPICS = (
         "Positive is unusable. A dirty frame is BBPS 0-1, or at least a quarter hidden.",
         _usability_cases,
         _usability,
+    ),
+    Topic(
+        "bowel",
+        "Bowel or not",
+        "Positive is not bowel. Blur, darkness and red-out in the gut are bowel.",
+        partial(_gate_cases, output="bowel"),
+        partial(_usability, names=("bowel", "not bowel")),
+    ),
+    Topic(
+        "enhanced",
+        "Narrow-band light",
+        "Positive is narrow-band or similar light.",
+        partial(_gate_cases, output="enhanced"),
+        partial(_usability, names=("white light", "enhanced")),
+    ),
+    Topic(
+        "therapy",
+        "Therapy",
+        "Positive is dye, a lifted polyp, a resection site or an instrument.",
+        partial(_gate_cases, output="therapy"),
+        partial(_usability, names=("inspection", "therapy")),
     ),
     Topic(
         "patches",

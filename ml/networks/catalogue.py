@@ -2,7 +2,7 @@
 
 Each is built as `cls(pretrained)`, takes RGB pictures (N, 3, side, side) in 0..1 and returns
 logits: `content` (N, h, w); for colonoscopy also `usable` (N), `bbps` (N, 4) and `region` (N, 6);
-and optionally `site` (N, 3) and `capsule` (N).
+and optionally `site` (N, 3), `capsule` (N), and the gate: `bowel`, `enhanced` and `therapy` (N).
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from torch import nn
 
 from ml.errors import BundleError
 from ml.findings import Procedure
-from ml.networks.fast import FastNetwork
+from ml.networks.fast import FastNetwork, GatedNetwork
 from ml.networks.paper.endoclean import EndoClean
 from ml.networks.paper.patch_classifiers import NoordaPatches, ResNetPatches, VitPatches
 from ml.networks.paper.transunet import TransUNet
@@ -20,6 +20,7 @@ from ml.runtime.bundle import Bundle
 
 KINDS: dict[str, Callable[[bool], nn.Module]] = {
     "fast": FastNetwork,
+    "fast-gated": GatedNetwork,
     "endoclean": EndoClean,
     "transunet": TransUNet,
     "noorda": NoordaPatches,

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ml.anatomy import Region, Site
+from ml.networks.closeness import Closeness
 from ml.networks.normalise import Normalise
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
@@ -87,7 +88,7 @@ class FastNetwork(nn.Module):
 
     def explain(self, pictures: Tensor) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         """The logits, and the inner features that distillation and calibration work on."""
-        *fine, deepest = self.backbone(self.normalise(pictures))
+        *fine, deepest = stages = self.backbone(self.normalise(pictures))
         summary = self.summarise(deepest.mean(dim=(2, 3)))
         # The whole view tells what colour its mucosa is, and so what differs from it.
         maps = [self.narrow(deepest) + self.context(summary)[..., None, None]]
@@ -99,4 +100,37 @@ class FastNetwork(nn.Module):
         logits = {name: head(self.dropout(summary)) for name, head in self.heads.items()}
         logits = {name: row[:, 0] if row.shape[1] == 1 else row for name, row in logits.items()}
         logits |= {"content": content[:, 0], "bbps": self.score(burden)}
-        return logits, {"summary": summary, "tokens": maps[1], "burden": burden}
+        features = {"summary": summary, "tokens": maps[1], "burden": burden}
+        self._gate(stages, logits, features)
+        return logits, features
+
+    def _gate(
+        self, stages: list[Tensor], logits: dict[str, Tensor], features: dict[str, Tensor]
+    ) -> None:
+        """Add the gate's outputs and features. This network has none."""
+
+
+class GatedNetwork(FastNetwork):
+    """Also says whether a picture is bowel, in what light, and whether it shows therapy."""
+
+    def __init__(self, pretrained: bool) -> None:
+        super().__init__(pretrained)
+        *fine, deepest = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
+        width = sum(fine) + SUMMARY_WIDTH
+        self.gate = nn.Linear(width, 2)
+        self.closeness = Closeness(width)
+        self.therapy = nn.Conv2d(deepest, 1, 1)
+        nn.init.constant_(self.therapy.bias, -6.0)  # type: ignore[arg-type]
+
+    def _gate(
+        self, stages: list[Tensor], logits: dict[str, Tensor], features: dict[str, Tensor]
+    ) -> None:
+        *fine, deepest = stages
+        # The early stages keep colour and texture, which the summary learns to overlook.
+        pooled = torch.cat([*(each.mean(dim=(2, 3)) for each in fine), features["summary"]], dim=1)
+        bowel, logits["enhanced"] = self.gate(pooled).unbind(dim=1)
+        distance = self.closeness.log_distance(pooled)
+        logits["bowel"] = torch.minimum(bowel, self.closeness(distance))
+        # An instrument is small, so one place in the picture is enough.
+        logits["therapy"] = self.therapy(deepest).flatten(1).logsumexp(dim=1)
+        features |= {"pooled": pooled, "distance": distance}

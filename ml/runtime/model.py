@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from ml.errors import InputError
 from ml.findings import Procedure
 from ml.runtime import gpu
-from ml.runtime.bundle import Bundle
+from ml.runtime.bundle import Bundle, load_bundle
+from ml.video.field import resize
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ class Model:
         self.bundle, self.device = bundle, device
         self.batch_size = BATCH_SIZES[device]
         self._runners: dict[str, Runner] = {}
+        self._shipped: Model | None = None
         self._loading = Lock()
 
     def input_size(self, procedure: Procedure) -> int:
@@ -49,6 +51,14 @@ class Model:
         for procedure in self.bundle.manifest.networks:
             side = self.input_size(procedure)
             self.run(procedure, np.zeros((self.batch_size, side, side, 3), np.uint8))
+
+    def run_shipped(self, pictures: NDArray[np.uint8]) -> Outputs:
+        """The shipped network's outputs, for a bundle that lacks some of its own."""
+        with self._loading:
+            self._shipped = self._shipped or Model(load_bundle(), self.device)
+        side = self._shipped.input_size(Procedure.COLONOSCOPY)
+        resized = np.stack([resize(picture, side, side) for picture in pictures])
+        return self._shipped.run(Procedure.COLONOSCOPY, resized)
 
     def _load(self, procedure: Procedure) -> Runner:
         if self.device == "cuda":

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ml.video.field import Mask
+from ml.video.field import Image, Mask
 
 Map = NDArray[np.float32]
 
@@ -24,6 +24,13 @@ def blobs(random: Generator, side: int, share: float, cells: int = 4) -> Map:
     heights = noise(random, side, cells, octaves=3)
     level = np.quantile(heights[::4, ::4], 1 - share)
     return np.clip((heights - level) * 10 + 0.5, 0, 1).astype(np.float32)
+
+
+def blend(pixels: Image, colours: NDArray, cover: NDArray) -> Image:
+    """Lay colours over a picture, as far as `cover` says, from 0 to 1."""
+    alpha = cover.astype(np.float32)
+    above = np.clip(colours, 0, 255).astype(np.uint8)
+    return np.asarray(cv2.blendLinear(above, pixels, alpha, 1 - alpha), np.uint8)
 
 
 def coordinates(side: int) -> tuple[Map, Map]:

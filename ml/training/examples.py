@@ -34,6 +34,9 @@ class Example:
     inside: Mask
     capsule: float = UNKNOWN
     usable: float = UNKNOWN
+    bowel: float = UNKNOWN
+    enhanced: float = UNKNOWN
+    therapy: float = UNKNOWN
     bbps: Floats = field(default_factory=_zeros(4))  # 1 for each score that the label allows
     site: Floats = field(default_factory=_zeros(len(Site)))
     region: Floats = field(
@@ -82,8 +85,13 @@ def make_example(frame: LabelledFrame) -> tuple[Example, list[tuple[slice, slice
     example = Example(
         pixels=picture.pixels,
         inside=picture.inside,
-        capsule=float(frame.procedure is Procedure.CAPSULE),
-        usable=UNKNOWN if frame.usable is None else float(frame.usable),
+        capsule=UNKNOWN
+        if frame.site is Site.OUTSIDE
+        else float(frame.procedure is Procedure.CAPSULE),
+        usable=_answer(frame.usable),
+        bowel=_answer(frame.bowel),
+        enhanced=_answer(frame.enhanced),
+        therapy=_answer(frame.therapy),
         bbps=one_hot(frame.bbps, range(4)),
         site=one_hot(site_of(frame), list(Site)),
         region=region / max(region.sum(), 1),
@@ -94,6 +102,10 @@ def make_example(frame: LabelledFrame) -> tuple[Example, list[tuple[slice, slice
         obscured=bool(frame.obscured),
     )
     return example, places
+
+
+def _answer(label: bool | None) -> float:
+    return UNKNOWN if label is None else float(label)
 
 
 def site_of(frame: LabelledFrame) -> Site | None:

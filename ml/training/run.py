@@ -5,7 +5,7 @@ import json
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from datetime import date
+from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
 from typing import Literal
@@ -93,13 +93,15 @@ def _assemble(job: Job, trained: Trained, request: Request, seen: list[str | Non
         networks[procedure] = copy_network(base, procedure, job.out)
     rules = base.manifest.colonoscopy if base else ColonoscopyRules()
 
+    version = datetime.now(UTC).strftime("%Y-%m-%d.%H%M")  # a day may see several bundles
+
     def write(rules: ColonoscopyRules) -> Bundle:
         return write_manifest(
             job.out,
             networks,
             seen,
             name=request.name,
-            version=date.today().isoformat(),
+            version=version,
             architecture=request.architecture,
             colonoscopy=rules,
             # A forest belongs to the masks that it was fitted on.

@@ -60,10 +60,13 @@ def _as_json(name: str, score: StillScore) -> str:
         "path": name,
         "usable": score.usable,
         "visibility": round(score.visibility, 4),
+        "bowel": round(score.frame.bowel, 4),
     }
     if score.bbps_probabilities:
         line["bbps"] = score.bbps
         line["bbps_probabilities"] = [round(p, 7) for p in score.bbps_probabilities]
+        line["enhanced"] = round(score.frame.enhanced, 4)
+        line["therapy"] = round(score.frame.therapy, 4)
     return json.dumps(line)
 
 

@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 from ml.anatomy import Region, Site
 from ml.findings import Procedure
 from ml.sheets import slug, tidy
+from ml.times import parse_seconds
 from ml.training.datasets.frame import LabelKind, Split
 
 T = TypeVar("T")
@@ -68,13 +69,7 @@ def percent(text: str) -> float:
 def seconds(text: str) -> float:
     if re.fullmatch(r"[1-9][.,]\d{3}", text):
         raise ValueError("expected seconds without a thousands separator, and up to two decimals")
-    *larger, last = text.split(":")
-    total = 0
-    for part in larger:
-        total = (total + whole(part)) * 60
-    if len(larger) > 2 or (larger and number(last) >= 60):
-        raise ValueError("expected seconds, m:ss or h:mm:ss")
-    return total + number(last)
+    return parse_seconds(tidy(text)) if ":" in text else number(text)
 
 
 def identifier(text: str) -> str:

@@ -33,6 +33,7 @@ _CREDITS = {
     "etislarib": Credit("Silva et al., IJCARS, 2014", _NONE_FOUND),
     "wcebleedgen": Credit("Handa et al., arXiv:2408.12466", _NONE_FOUND),
     "captiv8": Credit("Innlandet Hospital Trust, doi:10.18710/BSXNA1", _NONE_FOUND),
+    "debian": Credit("the package's authors", "see the package's copyright file"),
     "seeai": Credit("Yokote et al., DEN Open 4(1):e258", _NONE_FOUND),
 }
 

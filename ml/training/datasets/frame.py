@@ -38,4 +38,14 @@ class LabelledFrame:
     obscured: bool | None = None  # content hides much of the view, but nobody measured how much
     anatomy_kind: LabelKind | None = None  # who set site and regions; None: as content_kind
     group_known: bool = True  # False: no patient id, so the group is a set of look-alike pictures
+    # Both are of the kind `content_kind`.
+    enhanced: bool | None = None  # narrow-band or similar light
+    therapy: bool | None = None  # dye, a lifted polyp, a resection site or an instrument
     study_key: str | None = None  # see ml.training.seen
+
+    @property
+    def bowel(self) -> bool | None:
+        """An unusable frame without a site may be from outside the body."""
+        if self.site is None and self.usable is False:
+            return None
+        return self.site is not Site.OUTSIDE

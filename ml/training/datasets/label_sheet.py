@@ -15,7 +15,16 @@ from ml.training.seen import KEY_COLUMN, study_key
 
 GROUP_COLUMNS = ("patient", "group", "video")
 ORIGIN_COLUMNS = {*GROUP_COLUMNS, "procedure", "source", "split", KEY_COLUMN}
-LABEL_COLUMNS = {"bbps", "usable", "site", "region", "hidden-percent", "mask"}
+LABEL_COLUMNS = {
+    "bbps",
+    "usable",
+    "site",
+    "region",
+    "hidden-percent",
+    "mask",
+    "enhanced",
+    "therapy",
+}
 KIND_COLUMNS = {"label-kind", "bbps-kind", "content-kind", "anatomy-kind"}
 BOX_COLUMNS = ("left", "top", "right", "bottom")
 _SCORE_COLUMNS = ("bbps", "score", "class")
@@ -38,7 +47,7 @@ def read_label_sheet(
         expected = ", ".join(sorted(LABEL_COLUMNS))
         raise LabelError(f"{sheet.path} has no label column: expected one of {expected}")
     sheet.warn_of_unused({*ORIGIN_COLUMNS, *LABEL_COLUMNS, *KIND_COLUMNS, score_column})
-    if {"bbps", "site", "region"} & set(sheet.columns):
+    if {"bbps", "site", "region", "enhanced", "therapy"} & set(sheet.columns):
         procedure = procedure or Procedure.COLONOSCOPY
 
     finder = FileFinder(sheet.path, images)
@@ -74,6 +83,8 @@ def _frame(
         bbps=row.get(score_column, cells.score_range),
         bbps_kind=row.get("bbps-kind", cells.label_kind) or kind,
         usable=row.get("usable", cells.flag),
+        enhanced=row.get("enhanced", cells.flag),
+        therapy=row.get("therapy", cells.flag),
         site=row.get("site", cells.site),
         regions=row.get("region", cells.regions),
         anatomy_kind=row.get("anatomy-kind", cells.label_kind),

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ml.errors import LabelError
+from ml.errors import InputError, LabelError
 from ml.findings import Procedure, Segment
-from ml.segments import Landmarks
+from ml.segments import Landmarks, check_landmarks
 from ml.training.datasets import cells
 from ml.training.datasets.files import FileFinder, is_picture
 from ml.training.datasets.frame import LabelKind, Split
@@ -142,9 +142,11 @@ def _landmarks(row: Row) -> Landmarks | None:
         times = [row.require(name, cells.seconds) for name in _STARTS]
     if times is None:
         return None
-    if len(times) != 3 or not times[0] < times[1] < times[2]:
-        raise row.error("landmarks are three rising times: where right, transverse and left start")
-    return times[0], times[1], times[2]
+    try:
+        check_landmarks(tuple(times))
+    except InputError as problem:
+        raise row.error(str(problem)) from None
+    return tuple(times)
 
 
 def _times(text: str) -> list[float]:

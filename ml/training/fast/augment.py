@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from ml.synthetic.shapes import blank_a_corner, coordinates, disc, octagon
 from ml.training.examples import Example
+from ml.training.fast.colours import AROUND_GREY, GREY
 from ml.training.fast.composite import scores_for
 from ml.training.fast.teacher import SUMMARY_FEATURES, TOKEN_FEATURES
 from ml.video.field import Image, Mask, resize
 
 SURROUND_WEIGHT = 0.1
-LUMA = np.array([0.299, 0.587, 0.114])
 
 
 def augment(example: Example, side: int, random: Generator) -> dict[str, NDArray | float]:
@@ -50,6 +50,9 @@ def augment(example: Example, side: int, random: Generator) -> dict[str, NDArray
         "obscured": np.array(example.obscured * whole, np.float32),
         "site": example.site,
         "usable": np.array(usable, np.float32),
+        "bowel": np.array(example.bowel, np.float32),
+        "enhanced": np.array(example.enhanced, np.float32),
+        "therapy": np.array(-1 if close_up and example.therapy else example.therapy, np.float32),
         "capsule": np.array(example.capsule, np.float32),
     }
 
@@ -78,15 +81,18 @@ def _field_shape(random: Generator, side: int) -> Mask:
     )
     if random.random() < 0.4:
         blank_a_corner(shape, random)
+    if random.random() < 0.12:  # glints that hold still are blanked, as burnt-in text is
+        for top, left, size in random.integers(
+            (0, 0, 3), (side, side, 14), (random.integers(30), 3)
+        ):
+            shape[top : top + size, left : left + size] = False
     return shape
 
 
 def _recolour(pixels: Image, random: Generator) -> Image:
     strength = random.choice([0.4, 1.0, 1.5], p=[0.3, 0.5, 0.2])
     saturation, hue = np.exp(random.normal(0, 0.18 * strength)), random.normal(0, 0.07 * strength)
-    grey = np.tile(LUMA, (3, 1))
-    around_grey = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)
-    mix = grey + saturation * (np.eye(3) + hue * around_grey) @ (np.eye(3) - grey)
+    mix = GREY + saturation * (np.eye(3) + hue * AROUND_GREY) @ (np.eye(3) - GREY)
     balance = np.exp(random.normal(0, (0.05, 0.05, 0.11)) * strength)
     exposure = np.exp(np.clip(random.normal(-0.03, 0.18 * strength), -0.5, 0.35))
     mixed = cv2.transform(pixels, mix * balance[:, np.newaxis] * exposure)
@@ -111,6 +117,11 @@ def _degrade(pixels: NDArray, random: Generator) -> Image:
         for line in range(random.integers(1, 6)):
             at = (int(random.integers(side // 8)), side // 4 + line * side // 14)
             cv2.putText(pixels, str(random.integers(10**7)), at, 0, 0.27, (235,) * 3, 1)
+    if random.random() < 0.05:  # a processor's message, or part of its panel
+        corner, size = random.integers(side, size=2), random.integers(4, (side // 2, side // 6))
+        cv2.rectangle(
+            pixels, (*corner.tolist(), *size.tolist()), random.integers(256, size=3).tolist(), -1
+        )
     if random.random() < 0.2:
         grain = random.integers(0, random.integers(3, 12), pixels.shape, np.uint8)
         pixels = cv2.add(pixels, grain)

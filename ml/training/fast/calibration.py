@@ -11,13 +11,17 @@ from torch import Tensor
 from torch.utils.data import default_collate
 
 from ml.findings import ADEQUATE_SCORE
-from ml.networks.fast import INPUT_SIZE, FastNetwork
+from ml.networks.fast import INPUT_SIZE, FastNetwork, GatedNetwork
 from ml.training.examples import ExampleStore
-from ml.video.field import resize
+from ml.training.loop import Draw
+from ml.video.field import Image, resize
 
 EXPERT_WEIGHT = 4.0  # against one model-labelled frame
 PRIOR_STRENGTH = 4.0  # keeps a small validation set from moving anything far
 MOST_FRAMES = 3000
+CLOSENESS_EXAMPLES = 3000
+# The limit lies this far beyond nearly all validation frames: other hospitals lie further out.
+CLOSE_SHARE, CLOSENESS_MARGIN = 0.99, 0.5
 
 
 def calibrate(
@@ -37,11 +41,30 @@ def calibrate(
 
 
 @torch.no_grad()
+def fit_closeness(
+    network: GatedNetwork, draw: Draw, store: ExampleStore, indices: Sequence[int]
+) -> None:
+    """Bowel is described by training examples, and the limit is set on the frames named."""
+    network.cpu().eval()
+    random = np.random.default_rng(0)
+    drawn = (draw(random) for _ in range(CLOSENESS_EXAMPLES))
+    pictures = (np.asarray(each["pictures"]) for each in drawn if each["bowel"] == 1)
+    network.closeness.fit(torch.cat([_explain(network, each)[1]["pooled"] for each in pictures]))
+    bowel = [index for index in indices if store.frames[index].bowel][:MOST_FRAMES]
+    distances = torch.cat([_explain(network, store[n].pixels)[1]["distance"] for n in bowel])
+    network.closeness.limit.copy_(distances.quantile(CLOSE_SHARE) + CLOSENESS_MARGIN)
+
+
+def _explain(network: FastNetwork, pixels: Image) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+    scaled = torch.from_numpy(resize(pixels, INPUT_SIZE, INPUT_SIZE))
+    return network.explain(scaled.permute(2, 0, 1)[None] / 255)
+
+
+@torch.no_grad()
 def _observe(network: FastNetwork, store: ExampleStore, index: int) -> dict[str, Tensor]:
     example = store[index]
-    pixels = torch.from_numpy(resize(example.pixels, INPUT_SIZE, INPUT_SIZE))
-    logits, features = network.explain(pixels.permute(2, 0, 1)[None] / 255)
-    usable = [example.usable == 0, example.usable == 1] if not example.capsule else [0, 0]
+    logits, features = _explain(network, example.pixels)
+    usable = [example.usable == 0, example.usable == 1] if example.capsule != 1 else [0, 0]
     return {
         "burden": features["burden"][0],
         "bbps": torch.from_numpy(example.bbps),

@@ -6,8 +6,17 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ml.synthetic.shapes import blobs, noise
-from ml.training.examples import MAP_SIDE, SIDE, Example, Floats, hidden_share, inside_map, one_hot
+from ml.synthetic.shapes import blend, blobs, noise
+from ml.training.examples import (
+    MAP_SIDE,
+    SIDE,
+    UNKNOWN,
+    Example,
+    Floats,
+    hidden_share,
+    inside_map,
+    one_hot,
+)
 from ml.video.field import Image, resize
 
 # The scores that a frame may have, by the least share hidden.
@@ -28,11 +37,13 @@ def composite(clean: Example, donor: Example, random: Generator) -> Example:
     cover = cv2.GaussianBlur(cover * within, (0, 0), random.uniform(0.3, 1.2))
     # Stool runs from pale yellow to dark brown and green, and few of those shades are at hand.
     tint = np.exp(random.normal(0, (0.07, 0.05, 0.2)) + random.normal(-0.05, 0.15))
+    if random.random() < 0.25:
+        tint *= random.uniform(0.3, 0.7) * np.array([random.uniform(0.75, 1), 1, 1])
     lit = _relight(np.ascontiguousarray(pixels), clean.pixels, tint if share > 0.02 else np.ones(3))
     alpha = resize(cover, SIDE, SIDE) * random.uniform(0.85, 1)
     mixed = replace(
         clean,
-        pixels=np.asarray(cv2.blendLinear(lit, clean.pixels, alpha, 1 - alpha), np.uint8),
+        pixels=blend(clean.pixels, lit, alpha),
         content=np.maximum(clean.content, cover * (share > 0.02)),
         labelled=np.zeros_like(clean.labelled),
         region=clean.region * (share <= 0.02 or clean.region[0] == 0),
@@ -41,6 +52,31 @@ def composite(clean: Example, donor: Example, random: Generator) -> Example:
     if share <= 0.02 or not clean.bbps.any():
         return mixed
     return replace(mixed, bbps=scores_for(hidden_share(mixed)))
+
+
+def pool_of_fluid(clean: Example, random: Generator) -> Example:
+    """Yellow fluid over a clean frame. Only what shows through tells clear from opaque."""
+    heights = noise(random, MAP_SIDE, 2, 2)
+    level = np.quantile(heights, random.uniform(0.35, 0.85))
+    depth = np.clip((heights - level) * random.uniform(2, 6), 0, 1).astype(np.float32)
+    passed = np.array([random.uniform(0.8, 1), random.uniform(0.9, 1.1), random.uniform(0.2, 0.65)])
+    opaque = random.random() < 0.3
+    wall = clean.pixels
+    if opaque:
+        fill = cv2.mean(wall, clean.inside.astype(np.uint8))[:3]
+        coarse = resize(np.where(clean.inside[..., None], wall, np.array(fill, np.uint8)), 5, 5)
+        red = cv2.resize(coarse[..., 0], (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+        shade = np.array([1, random.uniform(0.65, 0.9), random.uniform(0.25, 0.7)])
+        wall = np.multiply.outer(red * random.uniform(0.45, 0.95), shade)
+    mixed = replace(
+        clean,
+        pixels=blend(clean.pixels, wall * passed, resize(depth, SIDE, SIDE)),
+        content=np.maximum(clean.content, depth * opaque),
+        labelled=np.zeros_like(clean.labelled),
+        region=clean.region * (not opaque or clean.region[0] == 0),
+        tokens=clean.tokens[:0],
+    )
+    return replace(mixed, bbps=scores_for(hidden_share(mixed) * opaque))
 
 
 def scores_for(share: float) -> Floats:
@@ -80,6 +116,9 @@ def spoil(example: Example, random: Generator) -> Example:
         pixels=np.clip(pixels, 0, 255).astype(np.uint8),
         inside=example.inside,
         usable=0.0,
+        bowel=example.bowel,
+        enhanced=0.0 if example.enhanced == 0 else UNKNOWN,
+        therapy=0.0 if example.therapy == 0 else UNKNOWN,
         site=example.site,
         region=example.region * (example.region[0] == 0),
         content_weight=0.3 * (example.content_weight and not example.content.any()),

@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
+from ml.training.precision import mixed_precision
 from ml.video.field import Image, resize
 
 ENCODER = "vit_small_patch14_dinov2.lvd142m"
@@ -47,7 +48,8 @@ class Encoder:
     def _encode(self, pixels: Image) -> NDArray[np.float16]:
         scaled = (resize(pixels, SIDE, SIDE) / 255 - IMAGENET_DEFAULT_MEAN) / IMAGENET_DEFAULT_STD
         batch = torch.tensor(scaled, dtype=torch.float32, device=self.device)[None]
-        maps = self._network.forward_intermediates(  # type: ignore[operator]
-            batch.permute(0, 3, 1, 2), indices=BLOCKS, norm=True, intermediates_only=True
-        )
+        with mixed_precision(self.device):
+            maps = self._network.forward_intermediates(  # type: ignore[operator]
+                batch.permute(0, 3, 1, 2), indices=BLOCKS, norm=True, intermediates_only=True
+            )
         return torch.cat(maps, dim=1)[0].permute(1, 2, 0).half().cpu().numpy()

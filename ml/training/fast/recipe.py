@@ -4,27 +4,28 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from ml.anatomy import Region, Site
 from ml.errors import BundleError, LabelError
 from ml.findings import ADEQUATE_SCORE, Procedure
 from ml.networks.catalogue import load_network
-from ml.networks.fast import INPUT_SIZE, FastNetwork
+from ml.networks.fast import INPUT_SIZE, FastNetwork, GatedNetwork
 from ml.training.datasets.frame import LabelledFrame
 from ml.training.examples import ExampleStore, hidden_share, site_of
 from ml.training.export import export_network
 from ml.training.fast.augment import augment
-from ml.training.fast.calibration import calibrate
+from ml.training.fast.calibration import calibrate, fit_closeness
 from ml.training.fast.encoder import Encoder
 from ml.training.fast.sampler import Sampler
-from ml.training.fast.student import WEIGHTS, Student
+from ml.training.fast.student import GATE_WEIGHTS, WEIGHTS, Student
 from ml.training.fast.teacher import teach
 from ml.training.job import Job, Trained
 from ml.training.loop import Schedule, fit, warm_then_cool
 
 BATCH = 32
-STEPS_FROM_IMAGENET, STEPS_FROM_BUNDLE = 4500, 1000
-RATE_FROM_IMAGENET, RATE_FROM_BUNDLE = 1.2e-3, 5e-5
+# Steps, and the backbone's learning rate.
+FROM_IMAGENET, FROM_BUNDLE, ADDING_THE_GATE = (4500, 1.2e-3), (1000, 5e-5), (3000, 5e-4)
 HEAD_RATE_FACTOR = 3
 MOST_TAUGHT = 6000  # the encoder's features take half a megabyte a frame
 FEWEST_TO_TEACH = 50
@@ -41,17 +42,25 @@ def train(job: Job) -> Trained:
     examples = ((index, store[index]) for index in training)
     shares = {index: hidden_share(each) for index, each in examples if each.content_weight}
     sampler = Sampler(store, training, shares)
-    steps = job.steps or (STEPS_FROM_BUNDLE if job.base else STEPS_FROM_IMAGENET)
+    steps, rate = FROM_BUNDLE if student.former else ADDING_THE_GATE if job.base else FROM_IMAGENET
+
+    def draw(random: np.random.Generator) -> dict[str, NDArray | float]:
+        return augment(sampler.draw(random), INPUT_SIZE, random)
+
     fit(
         student,
-        _optimiser(student, RATE_FROM_BUNDLE if job.base else RATE_FROM_IMAGENET),
-        lambda random: augment(sampler.draw(random), INPUT_SIZE, random),
+        _optimiser(student, rate),
+        draw,
         student.loss,
-        Schedule(steps, job.batch_size or BATCH, warm_then_cool, job.seed),
+        Schedule(job.steps or steps, job.batch_size or BATCH, warm_then_cool, job.seed),
         job.work / "network.safetensors",
     )
-    calibrate(student.network, store, validation, learnt)
-    entry = export_network(student.network, "fast", INPUT_SIZE, job.out, "fast")
+    network = student.network
+    if isinstance(network, GatedNetwork) and not student.former:
+        fit_closeness(network, draw, store, validation or training)
+    calibrate(network, store, validation, learnt)
+    kind = "fast-gated" if isinstance(network, GatedNetwork) else "fast"
+    entry = export_network(network, kind, INPUT_SIZE, job.out, "fast")
     # A procedure that had no frames here keeps the network it had.
     trained = {frame.procedure for frame in job.frames}
     return Trained({procedure: entry for procedure in Procedure if procedure in trained})
@@ -67,6 +76,9 @@ def learnable_outputs(frames: Sequence[LabelledFrame]) -> set[str]:
         "site": {site_of(f) is Site.UPPER_GI for f in colon if site_of(f)},
         "region": {f.regions == {Region.CECUM} for f in colon if f.regions},
         "capsule": {f.procedure is Procedure.CAPSULE for f in frames},
+        "bowel": {f.bowel for f in frames},
+        "enhanced": {f.enhanced for f in colon},
+        "therapy": {f.therapy for f in colon},
     }
     return {name for name, given in answers.items() if {True, False} <= given}
 
@@ -77,18 +89,27 @@ def _shows_content(frame: LabelledFrame) -> bool:
 
 def _student(job: Job, learnt: set[str]) -> Student:
     procedures = [p for p in Procedure if any(frame.procedure is p for frame in job.frames)]
+    # The gate is learnt only with everything else. Without one, the shipped network serves.
+    has_every_label = learnt >= {*WEIGHTS, *GATE_WEIGHTS}
     if job.base:
         network = load_network(job.base, procedures[0])
         if not isinstance(network, FastNetwork):
             raise BundleError("A `fast` network can start only from a `fast` bundle.")
-        return Student(network, remembered=set(WEIGHTS) - learnt)
+        if isinstance(network, GatedNetwork):
+            return Student(network, remembered={*WEIGHTS, *GATE_WEIGHTS} - learnt)
+        if not has_every_label:
+            return Student(network, remembered=set(WEIGHTS) - learnt)
+        gated = GatedNetwork(pretrained=False)
+        gated.load_state_dict(network.state_dict(), strict=False)
+        return Student(gated, remembered=None)
     needed = set(WEIGHTS) - {"capsule"} if Procedure.COLONOSCOPY in procedures else {"content"}
     if missing := sorted(needed - learnt):
         raise LabelError(
             f"The training frames lack labels of both kinds for: {', '.join(missing)}. "
             "Add some, or start from a bundle."
         )
-    return Student(FastNetwork(pretrained=True), remembered=None)
+    architecture = GatedNetwork if has_every_label else FastNetwork
+    return Student(architecture(pretrained=True), remembered=None)
 
 
 def _teach_once(job: Job, store: ExampleStore, training: list[int]) -> None:

@@ -10,11 +10,24 @@ from ml.anatomy import Region, Site
 from ml.findings import Procedure
 from ml.training.datasets.frame import LabelledFrame
 from ml.training.examples import Example, ExampleStore, site_of
-from ml.training.fast.composite import composite, spoil
-from ml.training.fast.drawn import drawn_bowel, outside_view
+from ml.training.fast import drawn
+from ml.training.fast.colours import cast, false_colours, narrow_band
+from ml.training.fast.composite import composite, pool_of_fluid, spoil
 
 # Of every draw. The rest are real frames as they are.
-DRAWN, OUTSIDE, SPOILT, COMPOSITE = 0.02, 0.02, 0.035, 0.17
+SHARES = {
+    "drawn bowel": 0.025,
+    "room": 0.01,
+    "photograph": 0.05,
+    "operation": 0.015,
+    "false colours": 0.055,
+    "narrow band": 0.025,
+    "therapy": 0.025,
+    "spoilt": 0.03,
+    "fluid": 0.045,
+    "composite": 0.16,
+}
+CAST = 0.18  # of colonoscopy frames
 CLEAN_DONORS = 0.2
 CAPSULE_DONORS = 0.15  # colonoscopy sets hold little foam or murky fluid
 
@@ -25,7 +38,7 @@ class _Pool:
     def __init__(
         self, frames: Sequence[LabelledFrame], indices: list[int], kind_of: Callable
     ) -> None:
-        self.indices = indices
+        self._indices = indices
         kinds = [kind_of(frames[index]) for index in indices]
         groups = [(kind, frames[index].group) for kind, index in zip(kinds, indices, strict=True)]
         in_group = Counter(groups)
@@ -36,9 +49,12 @@ class _Pool:
             in_kind[kind] += weight
         self._cumulative = np.cumsum(weights / np.sqrt([in_kind[kind] for kind in kinds]))
 
+    def __len__(self) -> int:
+        return len(self._indices)
+
     def draw(self, random: Generator) -> int:
         at = random.uniform(0, self._cumulative[-1])
-        return self.indices[np.searchsorted(self._cumulative, at)]
+        return self._indices[np.searchsorted(self._cumulative, at)]
 
 
 def _kind(frame: LabelledFrame) -> Hashable:
@@ -48,9 +64,15 @@ def _kind(frame: LabelledFrame) -> Hashable:
         return "unusable"
     if site_of(frame) not in (None, Site.LOWER_GI):
         return frame.site
+    if frame.therapy:
+        return "therapy"
     if frame.regions and len(frame.regions) < len(Region) - 1:
         return frame.regions
-    return frame.bbps
+    return frame.bbps and min(frame.bbps)
+
+
+def _is_plain(frame: LabelledFrame) -> bool:
+    return bool(frame.bowel and not frame.enhanced and not frame.therapy)
 
 
 class Sampler:
@@ -67,31 +89,63 @@ class Sampler:
                 lambda index: (
                     frames[index].procedure is procedure
                     and frames[index].usable is not False
+                    and _is_plain(frames[index])
                     and site_of(frames[index]) in (None, Site.LOWER_GI)
                     and low <= shares.get(index, -1) <= high
                 )
             )
 
         self._real = pool(lambda index: True, _kind)
-        self._colon = pool(lambda index: frames[index].procedure is Procedure.COLONOSCOPY)
+        self._outside = pool(lambda index: frames[index].site is Site.OUTSIDE)
+        self._plain = pool(lambda index: _is_plain(frames[index]), _kind)
+        self._colon = pool(
+            lambda index: (
+                frames[index].procedure is Procedure.COLONOSCOPY and _is_plain(frames[index])
+            )
+        )
         self._clean = {procedure: fit_for(procedure, 0, 0.015) for procedure in Procedure}
         self._dirty = {procedure: fit_for(procedure, 0.08, 1) for procedure in Procedure}
 
     def draw(self, random: Generator) -> Example:
-        edges = np.cumsum([DRAWN, OUTSIDE, SPOILT, COMPOSITE])
+        position = np.searchsorted(np.cumsum(list(SHARES.values())), random.random())
+        example = self._make([*SHARES, "real"][position], random)
+        in_white_light = example.capsule == 0 and example.bowel == 1 and example.enhanced != 1
+        return cast(example, random) if in_white_light and random.random() < CAST else example
+
+    def _make(self, kind: str, random: Generator) -> Example:
+        def take(pool: _Pool) -> Example:
+            return self._store[pool.draw(random)]
+
+        def photograph(colours: Example | None) -> Example:
+            return drawn.photograph(take(self._outside) if self._outside else None, colours, random)
+
         procedure = Procedure.COLONOSCOPY if random.random() < 0.65 else Procedure.CAPSULE
         clean, dirty = self._clean[procedure], self._dirty[procedure]
-        match np.searchsorted(edges, random.random()):
-            case 0:
-                return drawn_bowel(random)
-            case 1:
-                return outside_view(random)
-            case 2 if self._colon.indices:
-                return spoil(self._store[self._colon.draw(random)], random)
-            case 3 if clean.indices and dirty.indices:
+        clean_colon = self._clean[Procedure.COLONOSCOPY]
+        match kind:
+            case "drawn bowel":
+                return drawn.drawn_bowel(random)
+            case "room":
+                return drawn.room(random)
+            case "photograph":
+                return photograph(take(clean) if clean and random.random() < 0.6 else None)
+            case "operation" if self._colon:
+                return drawn.operation(take(self._colon), photograph(None), random)
+            case "false colours" if self._plain:
+                is_drawn = random.random() < 0.06
+                source = drawn.drawn_bowel(random) if is_drawn else take(self._plain)
+                return false_colours(source, random)
+            case "narrow band" if self._colon:
+                return narrow_band(take(self._colon), random)
+            case "therapy" if clean_colon:
+                return drawn.with_therapy(take(clean_colon), random)
+            case "spoilt" if self._colon:
+                return spoil(take(self._colon), random)
+            case "fluid" if clean_colon:
+                return pool_of_fluid(take(clean_colon), random)
+            case "composite" if clean and dirty:
                 donors = clean if random.random() < CLEAN_DONORS else dirty
-                if self._dirty[Procedure.CAPSULE].indices and random.random() < CAPSULE_DONORS:
+                if self._dirty[Procedure.CAPSULE] and random.random() < CAPSULE_DONORS:
                     donors = self._dirty[Procedure.CAPSULE]
-                host, donor = self._store[clean.draw(random)], self._store[donors.draw(random)]
-                return composite(host, donor, random)
-        return self._store[self._real.draw(random)]
+                return composite(take(clean), take(donors), random)
+        return take(self._real)

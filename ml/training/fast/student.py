@@ -12,8 +12,10 @@ from ml.networks.predictor import EXCLUSIVE_CLASSES
 from ml.training.fast.teacher import SUMMARY_FEATURES, TOKEN_FEATURES
 from ml.training.loop import Batch
 from ml.training.losses import any_of_loss, patch_loss, soft_label_loss, weighted_mean
+from ml.training.precision import mixed_precision
 
 WEIGHTS = {"content": 3.0, "bbps": 0.4, "usable": 0.6, "site": 0.6, "region": 1.0, "capsule": 0.2}
+GATE_WEIGHTS = {"bowel": 1.0, "enhanced": 0.6, "therapy": 0.6}
 PATCH_LOSS_SHARE = 0.15
 FEATURE_WEIGHT = 1.0
 MEMORY_WEIGHT = 2.0
@@ -35,15 +37,20 @@ class Student(nn.Module):
             # A site's own mix of frames must not shift the statistics that every output rests on.
             self.eval()
         pictures = batch["pictures"].permute(0, 3, 1, 2).float() / 255
-        logits, features = self.network.explain(pictures)
+        with mixed_precision(pictures.device, allowed=not self.former):
+            explained = self.network.explain(pictures)
+        logits, features = ({name: v.float() for name, v in part.items()} for part in explained)
         losses = _label_losses(logits, batch)
-        if self.former and self._remembered:
+        drift: Tensor | float = 0.0
+        if self.former and self._remembered is not None:
             with torch.no_grad():
-                before = self.former(pictures)
+                before, features_before = self.former.explain(pictures)
+            if "distance" in features:  # what counts as close to bowel is not fitted again
+                drift = functional.mse_loss(features["distance"], features_before["distance"])
             for name in self._remembered:
                 losses[name] = MEMORY_WEIGHT * _drift(name, logits[name], before[name])
-        total = sum(WEIGHTS[name] * loss for name, loss in losses.items())
-        return total + FEATURE_WEIGHT * self._feature_loss(features, batch)
+        total = sum((WEIGHTS | GATE_WEIGHTS)[name] * loss for name, loss in losses.items())
+        return total + MEMORY_WEIGHT * drift + FEATURE_WEIGHT * self._feature_loss(features, batch)
 
     def _feature_loss(self, features: dict[str, Tensor], batch: Batch) -> Tensor:
         tokens = self.tokens(features["tokens"]).permute(0, 2, 3, 1)
@@ -66,8 +73,10 @@ def _label_losses(logits: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
         "bbps": any_of_loss(logits["bbps"], batch["bbps"]),
         "site": soft_label_loss(logits["site"], batch["site"]),
         "region": soft_label_loss(logits["region"], batch["region"]),
-        "usable": _yes_no_loss(logits["usable"], batch["usable"]),
-        "capsule": _yes_no_loss(logits["capsule"], batch["capsule"]),
+    } | {
+        name: _yes_no_loss(logits[name], batch[name])
+        for name in ("usable", "capsule", *GATE_WEIGHTS)
+        if name in logits
     }
 
 

@@ -8,10 +8,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
 from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
+from ml.anatomy import Region
 from ml.training.datasets.frame import LabelledFrame
 from ml.training.examples import MAP_SIDE, UNKNOWN, Example, ExampleStore, inside_map, make_example
 from ml.training.fast.agreement import COVER, agreeing_mask
@@ -22,6 +25,7 @@ from ml.video.field import resize
 
 TOKEN_FEATURES = 32
 SUMMARY_FEATURES = 64
+LIKENESS_SPREAD = 4.0  # against 1 for each other summary feature
 MOST_PATCHES = 63
 USUAL_COVER = {"clean": 0.0, "partial": 0.28, "dirty": 0.85}
 PASSES = 18
@@ -144,10 +148,12 @@ def teach(store: ExampleStore, indices: Sequence[int], encoder: Encoder, work: P
         means.append(seen.mean(axis=0))
         some_tokens.append(seen[number % 29 :: 29])
     narrow_tokens = _Narrowing(np.concatenate(some_tokens), TOKEN_FEATURES)
-    narrow_summary = _Narrowing(np.array(means), SUMMARY_FEATURES)
-    for index, taught, mean in zip(indices, lessons, means, strict=True):
+    pooled = np.array(means)
+    summaries = _Narrowing(pooled, SUMMARY_FEATURES)(pooled)
+    summaries[:, -1] = LIKENESS_SPREAD * cecum_likeness(frames, pooled)
+    for index, taught, summary in zip(indices, lessons, summaries, strict=True):
         arrays, example = as_input(taught, encoder), store[index]
-        if not example.content_weight:
+        if not example.content_weight and example.bowel:
             frame = store.frames[index]
             limits = np.array([(0, 1), *(COVER[patch.label] for patch in frame.patches)], float)
             inside, numbers = taught["inside"], taught["numbers"]
@@ -156,7 +162,20 @@ def teach(store: ExampleStore, indices: Sequence[int], encoder: Encoder, work: P
             )
             example = replace(example, content=content, content_weight=1.0)
         tokens = narrow_tokens(arrays["tokens"])
-        store[index] = replace(example, tokens=tokens, summary=narrow_summary(mean))
+        store[index] = replace(example, tokens=tokens, summary=summary)
+
+
+def cecum_likeness(frames: Sequence[LabelledFrame], pooled: NDArray) -> NDArray:
+    """How like the cecum the encoder finds each frame, in standard deviations. Few frames show
+    the cecum, but every frame can teach this."""
+    cecum = np.array([frame.regions == {Region.CECUM} for frame in frames])
+    other = np.array([Region.CECUM not in (frame.regions or set(Region)) for frame in frames])
+    if not (cecum.any() and other.any()):
+        return np.zeros(len(frames))
+    features = scale(pooled.astype(np.float64))
+    probe = LogisticRegression(C=0.01, class_weight="balanced")
+    probe.fit(features[cecum | other], cecum[cecum | other])
+    return np.asarray(scale(probe.decision_function(features)))
 
 
 def _seen_tokens(tokens: NDArray, inside: NDArray) -> NDArray[np.float32]:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ml.anatomy import Region
+from ml.anatomy import Region, Site
 from ml.evaluation.frames import frame_sections
 from ml.evaluation.model_card import describe_data, write_model_card
 from ml.evaluation.observations import Observation, masked_share, outline_overlap
@@ -109,3 +109,15 @@ def test_the_card_and_the_page_say_what_was_measured_and_keep_names_as_text(tmp_
     assert "Verdicts on whole colonoscopies: not measured" in card
     assert "Frame BBPS: not measured" not in card
     assert "&lt;b&gt;|ward" in write_report(evaluation, tmp_path).read_text("utf-8")
+
+
+def test_the_gate_is_measured_with_dirty_frames_apart():
+    found = sections(
+        Observation(frame(site=Site.OUTSIDE), False, 0, bowel=0.1),
+        Observation(frame(hidden_share=0.9, therapy=False), False, 0, bowel=0.2, therapy=0.9),
+        Observation(frame(hidden_share=0.0, therapy=True), True, 0, bowel=0.9, therapy=0.9),
+    )
+    bowel, therapy = (found[topic, "expert"].overall for topic in ("bowel", "therapy"))
+    assert (counts(bowel, "sensitivity"), counts(bowel, "specificity")) == ((1, 1), (1, 2))
+    assert counts(bowel, "dirty_dropped") == counts(therapy, "dirty_dropped") == (1, 1)
+    assert counts(therapy, "sensitivity") == (1, 1)

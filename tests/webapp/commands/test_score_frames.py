@@ -44,7 +44,12 @@ def test_one_line_and_one_mask_for_each_image(tmp_path):
 
 def test_a_capsule_frame_has_no_bbps(tmp_path):
     image = save(tmp_path / "a.png", draw_colon(np.random.default_rng(1), 200, 3).pixels)
-    assert json.loads(run("capsule", image).stdout).keys() == {"path", "usable", "visibility"}
+    assert json.loads(run("capsule", image).stdout).keys() == {
+        "path",
+        "usable",
+        "visibility",
+        "bowel",
+    }
 
 
 def test_an_unreadable_image_is_named(tmp_path):

@@ -122,7 +122,7 @@ def test_a_bad_patch_is_named(sheet, tmp_path, row, message):
 
 @pytest.mark.parametrize("name", ["labels.csv", "labels.xlsx"])
 def test_other_bytes_are_refused(tmp_path, name):
-    (tmp_path / name).write_text("file,bbps\na.png,2\n", encoding="utf-16")
+    (tmp_path / name).write_bytes(b"file,bbps\n\x81\x8d,2\n")
     with pytest.raises(LabelError, match="XLSX"):
         read_frames(tmp_path / name)
 

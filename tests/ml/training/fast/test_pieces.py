@@ -58,11 +58,11 @@ def test_augmentation_moves_the_mask_with_the_picture(seed):
 
 
 def test_a_composite_has_an_exact_mask_and_a_dirty_label():
-    wall = np.full((SIDE, SIDE, 3), 50, np.uint8)
+    wall = np.zeros((SIDE, SIDE, 3), np.uint8)
     clean = Example(wall, EVERYWHERE, bbps=one_hot(3, range(4)), content_weight=1.0)
     made = [composite(clean, half_covered(), np.random.default_rng(seed)) for seed in range(6)]
     for mixed in made:
-        changed = mixed.pixels[2::4, 2::4, 0] > 65
+        changed = mixed.pixels[2::4, 2::4, 0] > 0.3 * mixed.pixels[..., 0].max()
         assert (changed == (mixed.content > 0.4)).mean() > 0.93
     assert max(made, key=hidden_share).bbps.tolist() == [1, 1, 0, 0]
 
