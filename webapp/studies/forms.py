@@ -123,8 +123,8 @@ class CorrectionForm(PatientForm, ReasonForm):
 
     def clean(self) -> None:
         if "corrections_seen" in self.changed_data:
-            self.data = self.data.copy()  # type: ignore[attr-defined]
-            self.data["corrections_seen"] = self.initial["corrections_seen"]  # type: ignore[index]
+            # The page now shows the correction, so sending it once more is deliberate.
+            self.data = dict(self.data.items(), corrections_seen=self.initial["corrections_seen"])
             self.add_error(None, "The patient has been corrected since this page was opened.")
         if not self.errors:
             self.check_patient(self.study.performed_on, "A study needs it.", self.study.patient_id)

@@ -1,6 +1,7 @@
 """Which study an uploaded video belongs to, and at which place."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from uuid import uuid4
@@ -13,7 +14,7 @@ from webapp.studies.models import State
 from webapp.uploads.models import Batch, BatchVideo
 
 DETAILS = TypeAdapter(StudyDetails)
-_HEAD_BYTES = 2048
+_HEAD_BYTES = 32 << 10  # more than any container's header, which two videos may share
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,14 @@ class Announced:
     details: StudyDetails
     name: str
     size: int
-    head: str = ""
+    head: bytes = b""
     number: int | None = None
     count: int | None = None
 
 
-def head_of(path: Path) -> str:
-    """A file that was cut short has the same as the whole one."""
+def head_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        return hashlib.sha256(file.read(_HEAD_BYTES)).hexdigest()
+        return file.read(_HEAD_BYTES)
 
 
 def details_of(video: BatchVideo) -> StudyDetails:
@@ -57,7 +57,7 @@ def place(announced: Announced) -> BatchVideo:
     if video is None:
         last = max((each.number for each in videos), default=0)
         video = BatchVideo(batch=batch, number=number or last + 1)
-    video.name, video.size, video.head = announced.name, announced.size, announced.head
+    video.name, video.size, video.head = announced.name, announced.size, _digest(announced.head)
     video.failure = ""
     video.save()
     return video
@@ -94,12 +94,11 @@ def _incomplete_batch(announced: Announced) -> Batch | None:
 
 
 def _same_file(videos: list[BatchVideo], announced: Announced) -> BatchVideo | None:
-    same = (each for each in videos if each.size == announced.size and _is_alike(each, announced))
-    return next(same, None)
+    return next((each for each in _alike(videos, announced) if each.size == announced.size), None)
 
 
 def _mended(videos: list[BatchVideo], announced: Announced) -> BatchVideo | None:
-    return next((each for each in videos if each.is_lacking and _is_alike(each, announced)), None)
+    return next((each for each in _alike(videos, announced) if each.is_lacking), None)
 
 
 def _vacancy(
@@ -112,7 +111,17 @@ def _vacancy(
     return next((e for e in lacking if not e.is_awaited or e.name in ("", announced.name)), None)
 
 
-def _is_alike(video: BatchVideo, announced: Announced) -> bool:
-    """A program may give all its files one name."""
-    heads = {video.head, announced.head} - {""}
-    return video.name == announced.name and len(heads) < 2
+def _alike(videos: list[BatchVideo], announced: Announced) -> Iterator[BatchVideo]:
+    """Those that may be this file, or what was left of it. Programs may give all files one name."""
+    names_tell = not announced.head or len({each.name for each in videos} - {""}) > 1
+    for video in videos:
+        begins_alike = video.head and video.head == _digest(announced.head[: video.size])
+        if video.name == announced.name:
+            if names_tell or begins_alike:
+                yield video
+        elif begins_alike and video.size >= _HEAD_BYTES:
+            yield video
+
+
+def _digest(head: bytes) -> str:
+    return hashlib.sha256(head).hexdigest() if head else ""

@@ -73,6 +73,6 @@ class VideoForm(PatientForm):
             study_key=given["batch"],
         )
 
-    def announced(self, name: str, size: int, head: str = "") -> Announced:
+    def announced(self, name: str, size: int, head: bytes) -> Announced:
         given = self.cleaned_data
         return Announced(self.details(), name, size, head, given["number"], given["count"])

@@ -35,15 +35,16 @@ def note_progress(upload: Upload) -> None:
 @transaction.atomic
 def note_filed(video: BatchVideo, instance: Instance, digest: str) -> None:
     batch = Batch.objects.select_for_update().get(pk=video.batch_id)
-    batch.study = Study.objects.select_for_update().get(pk=instance.study_id)
+    batch.study = study = Study.objects.select_for_update().get(pk=instance.study_id)
     batch.save()
     video.refresh_from_db()
-    damaged = Instance.objects.filter(pk=video.instance_id, damaged=True).exclude(pk=instance.pk)
-    is_mended = damaged.update(replaced=True)
+    is_mended = False
+    if (earlier := video.instance) and earlier.damaged and earlier != instance:
+        is_mended = bool(Instance.objects.filter(pk=earlier.pk).update(replaced=True))
     video.instance, video.digest, video.failure = instance, digest, ""
     video.save()
-    _update_study(batch, has_changed=bool(is_mended))
-    _withdraw_replaced(batch, batch.study)
+    _update_study(batch, has_changed=is_mended)
+    _withdraw_replaced(batch, study)
 
 
 def note_failure(upload: Upload, cause: str) -> None:
@@ -86,7 +87,7 @@ def _update_study(batch: Batch, has_changed: bool = False) -> None:
     if batch.study_id is None:
         return
     study, videos = Study.objects.select_for_update().get(pk=batch.study_id), videos_of(batch)
-    which = {"study_uid": study.uid, "origin": Origin.UPLOADED}
+    which = {"study_uid": study.uid, "origin": Origin.UPLOADED, "instance_uid": ""}
     gaps = [
         KnownGap(**which, number=each.number, cause=_cause(each))
         for each in videos
@@ -111,7 +112,7 @@ def _withdraw_replaced(batch: Batch, study: Study) -> None:
         return
     others = Batch.objects.filter(study__patient_id=study.patient_id).exclude(study=study)
     for earlier in others.filter(pk__lt=batch.pk).order_by("pk"):
-        other = Study.objects.select_for_update().get(pk=earlier.study_id)
+        other = Study.objects.select_for_update().get(batches=earlier)
         is_same_day = other.study_date == study.study_date
         if not other.is_withdrawn and _replaces(videos, videos_of(earlier), is_same_day):
             reason = f"Replaced by study {study.pk}, a fuller upload of the same videos."

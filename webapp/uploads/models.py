@@ -17,7 +17,7 @@ class Batch(models.Model):
 
     key = models.CharField(max_length=64, unique=True)  # a digest of the details
     details = models.JSONField()  # the StudyDetails, from which its study's UID follows
-    study = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="+")
+    study = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="batches")
     begun_at = models.DateTimeField(default=timezone.now)
     # Set when its videos went to an earlier batch, which lacked some.
     completes = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")

@@ -32,7 +32,7 @@ def check_size(size: int) -> None:
 
 
 def begin(
-    name: str, size: int, plain: VideoForm | None, head: str = "", *, sender: str, address: str
+    name: str, size: int, plain: VideoForm | None, head: bytes = b"", *, sender: str, address: str
 ) -> Upload:
     """`plain` is the valid form of a video that is not DICOM."""
     name = "".join(filter(str.isprintable, name))

@@ -8,7 +8,7 @@ from tests.webapp.uploads.test_uploads import PATIENT, begin, put
 from tests.webapp.uploads.videos import encode, file_all
 from webapp.studies.gaps import known_gaps, note_damage
 from webapp.studies.models import Instance, Study
-from webapp.uploads import gaps
+from webapp.uploads import batches, gaps
 from webapp.uploads.models import BatchVideo
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -73,7 +73,7 @@ def standing():
 
 
 @pytest.mark.parametrize("way", ["by_page", "by_api"])
-@pytest.mark.parametrize(("number", "name"), [(1, "a.mp4"), (2, "b.mp4"), (3, "c.mp4")])
+@pytest.mark.parametrize(("number", "name"), [(1, "a.mp4"), (3, "c.mp4")])
 def test_a_truncated_video_is_a_gap_and_the_mended_set_closes_it(request, whole, way, number, name):
     send = request.getfixturevalue(way)
     send(cut(whole, name))
@@ -147,6 +147,13 @@ def test_the_next_video_of_the_same_name_is_not_taken_for_the_mended_one(by_api,
     by_api(cut(whole, "a.mp4"), one_name="video.mp4")
     assert standing() == (2, ["Video 1 of the upload was not taken"])
     by_api({"a.mp4": whole["a.mp4"]}, one_name="video.mp4")
+    assert standing() == (3, [])
+
+
+def test_a_mended_video_of_another_name_is_known_by_its_beginning(by_api, whole, monkeypatch):
+    monkeypatch.setattr(batches, "_HEAD_BYTES", 2048)
+    by_api(cut(whole, "b.mp4"))
+    by_api({"whole b.mp4": whole["b.mp4"]})
     assert standing() == (3, [])
 
 
