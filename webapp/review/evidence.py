@@ -1,11 +1,14 @@
 """The pictures that show why each segment got its score."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from django.urls import reverse
 
+from ml.findings import RULES
+from ml.scoring import counted_places
+from ml.track import Track
 from ml.worst_frames import worst_frames
 from webapp.playback.tracks import track_of
 from webapp.review.reading import Reading
@@ -46,7 +49,8 @@ def worst_pictures(reading: Reading) -> dict[str, list[Picture]]:
     count = PICTURES // len(spans)
     if not reading.study.video_removed_at:
         with suppress(OSError):
-            return {name: _frames(reading, *span, count) for name, span in spans.items()}
+            track = _counted(reading)
+            return {name: _frames(reading, track, *span, count) for name, span in spans.items()}
     stored = [
         Picture(
             reverse("key-picture", args=[each.pk]),
@@ -63,7 +67,17 @@ def worst_pictures(reading: Reading) -> dict[str, list[Picture]]:
     }
 
 
-def _frames(reading: Reading, start_s: float, end_s: float, count: int) -> list[Picture]:
+def _counted(reading: Reading) -> Track:
+    """What was washed off or marked is no evidence for a score, unless the old rules gave it."""
+    track = track_of(reading.result)
+    if reading.findings.rules < RULES:
+        return track
+    return replace(track, usable=counted_places(track, reading.findings, reading.corrections) >= 0)
+
+
+def _frames(
+    reading: Reading, track: Track, start_s: float, end_s: float, count: int
+) -> list[Picture]:
     return [
         Picture(
             reverse("frame", args=[reading.result.pk, each.row]) + "?mask=1",
@@ -72,5 +86,5 @@ def _frames(reading: Reading, start_s: float, end_s: float, count: int) -> list[
             each.visibility,
             each.recording,
         )
-        for each in worst_frames(track_of(reading.result), start_s, end_s, count)
+        for each in worst_frames(track, start_s, end_s, count)
     ]

@@ -22,7 +22,6 @@ from ml.findings import (
 from webapp.review import landmarks
 from webapp.review.fields import LineField, ListField, TimeField
 from webapp.review.reading import Reading
-from webapp.review.wording import score_in_words
 from webapp.wording import is_sigmoidoscopy, precise_clock
 
 WHOLE = "whole"
@@ -108,13 +107,6 @@ class ReviewForm(forms.Form):
         return [self[f"start_{segment}"] for segment in Segment]
 
     @property
-    def asks_for_confirmation(self) -> bool:
-        """The old rules named segments without a cecum. Under the new ones it is placed."""
-        reading = self._reading
-        is_unknown = getattr(reading.findings, "cecum", "") == "unknown"
-        return (is_unknown and reading.is_by_old_rules) or reading.corrections.cecum_confirmed
-
-    @property
     def parts(self) -> list[Part]:
         return [
             Part(name, self._automatic(name), self[f"score_{name}"], self[f"reason_{name}"])
@@ -122,7 +114,15 @@ class ReviewForm(forms.Form):
         ]
 
     @property
-    def scored_parts(self) -> list[str]:
+    def shown_parts(self) -> list[str]:
+        """The cecum has a box to tick where segments are named without it. Else it is placed."""
+        findings, is_ticked = self.edited.findings, self.edited.corrections.cecum_confirmed
+        is_named = Segment.RIGHT in landmarks.starts_s(findings)
+        is_assumed = is_named and getattr(findings, "cecum", "") == "unknown"
+        return self._scored_parts + ["cecum"] * (is_assumed or is_ticked)
+
+    @property
+    def _scored_parts(self) -> list[str]:
         """Those whose score can be set as the study now stands."""
         findings = self.edited.findings
         if is_sigmoidoscopy(findings):
@@ -155,7 +155,7 @@ class ReviewForm(forms.Form):
             self.add_error(None, NO_TRACK if isinstance(error, OSError) else str(error))
             with suppress(InputError, OSError):  # the draft's own times may need the track too
                 self.edited = self._reading.with_corrections(corrections)
-        applying = _applying(self.edited.corrections, self.scored_parts)
+        applying = _applying(self.edited.corrections, self._scored_parts)
         reason = self.cleaned_data["amendment_reason"] if self._amends else ""
         self.edited = replace(self.edited.with_corrections(applying), amendment_reason=reason)
         if self._signing:
@@ -170,8 +170,8 @@ class ReviewForm(forms.Form):
         scores = [_scores(self.edited.automatic)]
         if part not in _overrides(self.edited.corrections):
             scores.append(_scores(self.edited.findings))
-        shown = dict.fromkeys(each[part] for each in scores if part in each)
-        return f"Automatic {' → '.join(shown)}" if shown else ""
+        shown = dict.fromkeys(str(each[part]) for each in scores if each.get(part) is not None)
+        return f"Automatic {' → '.join(shown) or 'none'}"
 
     def _judgements(self) -> Changes:
         given = self.cleaned_data
@@ -242,10 +242,9 @@ def _applying(corrections: Corrections, parts: list[str]) -> Corrections:
     return corrections.model_copy(update={"overrides": overrides, "whole": whole})
 
 
-def _scores(findings: Findings) -> dict[str, str]:
+def _scores(findings: Findings) -> dict[str, int | None]:
     scores = {str(name): each.score for name, each in (findings.segments or {}).items()}
-    scores[WHOLE] = findings.score
-    return {part: score_in_words(score) for part, score in scores.items()}
+    return scores | {WHOLE: findings.score}
 
 
 def _initial(reading: Reading) -> dict[str, Any]:

@@ -85,6 +85,7 @@ def test_confirm_the_cecum_and_sign_by_keyboard(browse):
     page.keyboard.press("Control+Enter")  # nor behind the idle warning
     page.keyboard.press("Escape")
     page.get_by_label("The cecum was reached").press("Space")
+    page.get_by_label("The recording is complete").press("Space")
     expect(page.locator("#verdict")).to_have_text("Adequate")
     page.get_by_label("Comment").press_sequentially("Fine\n")  # Enter alone must not sign
     page.keyboard.type(" view")
@@ -124,7 +125,7 @@ def test_a_few_keys_settle_an_undecided_study(browse):
     asked(page, "Why was the procedure incomplete?")
     page.keyboard.press("u")
     asked(page, "Where is the cecum?")
-    page.get_by_role("button", name="This is the cecum, at 0:20").dblclick()
+    page.get_by_role("button", name="This is the cecum").first.dblclick()
     asked(page, "Is the recording complete?")
     page.keyboard.press("y")
     asked(page, "Was this washed off?")
@@ -162,7 +163,7 @@ def test_words_survive_a_reload_back_and_a_network_cut(browse):
     page = opened(browse, study, expected=["Failed to load resource"])
     page.get_by_role("button", name="Amend").click()
     reason, comment = page.get_by_label("Reason for the amendment"), page.get_by_label("Comment")
-    page.wait_for_selector("#questions", state="attached")
+    expect(reason).to_be_visible()
     page.wait_for_load_state()
     reason.press_sequentially("Second look")
     expect(page.locator("#saving")).to_have_text("Saving…")

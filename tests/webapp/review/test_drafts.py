@@ -1,6 +1,8 @@
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ml.findings import Corrections, Gap
 from tests.webapp.made import colonoscopy_result, make_study
@@ -13,6 +15,7 @@ from tests.webapp.review.reviewing import (
     colonoscopy,
     correctable,
 )
+from webapp.review.forms import ReviewForm
 from webapp.review.models import Draft
 from webapp.review.reading import reading_of
 from webapp.studies.models import Study
@@ -187,3 +190,25 @@ def test_without_its_track_a_study_still_opens_and_can_be_overridden(alice):
     tab = Tab(alice, study)
     assert scores(tab.correct(score_right="2")) == [2, 2, 3]
     assert "cannot be read" in tab.correct(start_right="70")["problems"][0]
+
+
+def test_a_reloaded_page_sends_back_the_corrections_that_it_was_given():
+    automatic = reading_of(correctable(acted_out(*CLEAN)))
+
+    def times(least, most):
+        return st.just("") | st.integers(10 * least, 10 * most).map(lambda tenths: tenths / 10)
+
+    typed = {"start_right": times(0, 9), "start_transverse": times(30, 70)}
+    typed |= {"start_left": times(140, 160), "end": times(190, 205)}
+    typed["exclusions"] = st.sampled_from([[], ["incomplete"]])
+
+    @settings(max_examples=15)
+    @given(st.fixed_dictionaries(typed))
+    def check(fields):
+        first = ReviewForm(automatic, fields)
+        assert first.problems == []
+        again = ReviewForm(first.edited, ReviewForm(first.edited).initial)
+        again.data |= {"marks": "[]", "answers": "[]"}
+        assert (again.problems, again.edited.corrections) == ([], first.edited.corrections)
+
+    check()

@@ -63,6 +63,14 @@ def test_only_the_segments_that_have_a_name_are_shown(alice):
     assert "Inspection" in page and "&nbsp;views" in page
 
 
+def test_what_was_washed_off_is_no_longer_among_the_worst_frames(alice):
+    tab = Tab(alice, make_study(acted_out(*UNDECIDED)))
+    dirty = reverse("frame", args=[tab.study.result_id, 600])
+    assert dirty in tab.correct(start_right="20")["html"]
+    washed = '[{"start_s": 120, "end_s": 140, "score": "washed"}]'
+    assert dirty not in tab.correct(answers=washed)["html"]
+
+
 def test_one_button_asks_for_an_old_result_to_be_made_again(alice):
     tab = Tab(alice, make_study(by_the_old_rules()))
     assert "Analyse by the new rules" in tab.text

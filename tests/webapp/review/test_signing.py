@@ -147,7 +147,7 @@ def test_a_gap_is_shown_and_must_be_acknowledged(alice):
 
 def test_a_result_of_the_old_rules_can_be_corrected_and_signed(alice):
     tab = Tab(alice, signable(by_the_old_rules()))
-    assert "made by the old rules" in tab.text and "The cecum was reached" in tab.text
+    assert "made by the old rules" in tab.text and 'data-part="cecum">' in tab.text
     assert tab.correct(start_transverse="2:10")["findings"]["cecum"] == "unknown"
     assert tab.correct(cecum_confirmed="on")["findings"]["verdict"] == "adequate"
     assert "old rules" not in tab.sign().text and tab.study.verdict == "adequate"

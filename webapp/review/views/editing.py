@@ -68,7 +68,7 @@ def correct(request: HttpRequest, study: Study, shown: PageState) -> HttpRespons
             "html": render_to_string("review/live.html", context),
             "findings": reading.findings.model_dump(mode="json"),
             "annotations": annotations_of(reading.corrections) | {"starts_s": form.typed_starts_s},
-            "parts": form.scored_parts,
+            "parts": form.shown_parts,
             "seen": reading.findings_digest,
             "stamp": shown.stamp if is_preview else reading.stamp,
             "is_draft": reading.draft is not None,

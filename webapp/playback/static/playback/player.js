@@ -32,7 +32,7 @@ root.addEventListener("findings-changed", async ({ detail }) => (await started).
 root.addEventListener("loop-changed", async ({ detail }) => {
   const { transport } = await started;
   if (!detail) return void (transport.endLoop() && transport.goTo(transport.row));
-  if (detail.isStill) transport.seek(detail.time_s);
+  if (detail.isStill || root.matches(".has-no-video")) transport.seek(detail.time_s);
   else transport.loop(detail.start_s, detail.end_s, detail.time_s);
 });
 root.addEventListener("landmarks-editable", async ({ detail }) => ((await started).landmarks.editable = detail));

@@ -18,16 +18,21 @@ export function restore(form, values) {
   }
 }
 
-/** A box is ticked, a hidden list gains the value, and any other field takes it. */
+/** A box is ticked, a hidden list gains the value, and any other field takes it. Returns how to undo that. */
 export function enter(form, name, value) {
-  for (const control of controls(form, name)) {
-    if (isChoice(control)) control.checked ||= control.value === value;
-    else if (control.type === "hidden") control.value = JSON.stringify([...JSON.parse(control.value), value]);
-    else control.value = value;
+  const control = controls(form, name).find((each) => !isChoice(each) || each.value === value);
+  if (control.type === "hidden") {
+    control.value = JSON.stringify([...JSON.parse(control.value), value]);
+    return () => removeItem(form, name, value);
   }
+  const [property, entered] = isChoice(control) ? ["checked", true] : ["value", value];
+  const before = control[property];
+  control[property] = entered;
+  return () => (control[property] = before);
 }
 
-export function removeStretch(form, name, { start_s, end_s }) {
+export function removeItem(form, name, item) {
   const control = form.elements[name];
-  control.value = JSON.stringify(JSON.parse(control.value).filter((each) => each.start_s !== start_s || each.end_s !== end_s));
+  const isSame = (other) => other === item || (typeof item === "object" && Object.keys(item).every((key) => other[key] === item[key]));
+  control.value = JSON.stringify(JSON.parse(control.value).filter((each) => !isSame(each)));
 }

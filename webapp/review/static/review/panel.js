@@ -3,7 +3,7 @@
 import "../playback/player.js"; // it must be listening before the first question's loop is asked for
 import { clock } from "../playback/numbers.js";
 import { Draft } from "./draft.js";
-import { enter, removeStretch } from "./fields.js";
+import { enter, removeItem } from "./fields.js";
 import { Questions } from "./questions.js";
 
 const SIGNING_PAUSE_MS = 1500;
@@ -20,8 +20,6 @@ const draft = new Draft(form, ({ findings, annotations, parts }) => {
     const start = findings.segments?.[name].start_s ?? null;
     input.placeholder = start === null ? "" : clock(start, true);
   }
-  const confirmation = document.getElementById("cecum-reached");
-  if (confirmation) confirmation.hidden = findings.cecum !== "unknown" && !confirmation.control.checked;
   requireWhatShows();
   tell("findings-changed", { findings, annotations });
   questions.update();
@@ -53,7 +51,7 @@ form.addEventListener("click", ({ target }) => {
   const { id, dataset } = target.closest("button[type=button]") ?? {};
   if (id === "confirm-flexures") fixFlexures();
   else if (id === "reset-landmarks") for (const input of Object.values(times)) input.value = "";
-  else if (dataset?.remove) removeStretch(form, dataset.remove, JSON.parse(dataset.stretch));
+  else if (dataset?.remove) removeItem(form, dataset.remove, JSON.parse(dataset.stretch));
   else return;
   form.focus({ preventScroll: true }); // the button is about to go
   draft.save();

@@ -1,7 +1,7 @@
 // The card that asks what would settle the verdict. A choice fills in fields of the panel.
 
 import { clock } from "../playback/numbers.js";
-import { enter, restore, valuesOf } from "./fields.js";
+import { enter } from "./fields.js";
 
 const PLAYHEAD = "playhead";
 const LOOKING_MS = 400; // a second click or key that comes sooner was meant for the last question
@@ -9,7 +9,7 @@ const LOOKING_MS = 400; // a second click or key that comes sooner was meant for
 export class Questions {
   #card = document.getElementById("questions");
   #undoButton = document.getElementById("undo");
-  #earlier = []; // for each answer, what its fields held before
+  #undoings = []; // for each answer, what takes it back
   #shown = "";
   #acceptsFrom = 0;
 
@@ -37,13 +37,20 @@ export class Questions {
     const { kind, loop } = this.#question.dataset;
     const isNew = `${kind} ${loop}` !== this.#shown;
     this.#shown = `${kind} ${loop}`;
-    if (isNew || this.#acceptsFrom === Infinity) this.#acceptsFrom = performance.now() + LOOKING_MS;
+    const isAfterAnswer = this.#acceptsFrom === Infinity;
+    if (isAfterAnswer && loop) this.#revealPicture();
+    if (isNew || isAfterAnswer) this.#acceptsFrom = performance.now() + LOOKING_MS;
     this.#card.ariaBusy = null;
     if (isNew) this.#loop(matchMedia("(prefers-reduced-motion: reduce)").matches);
   }
 
   stop() {
     this.#card.inert = true;
+  }
+
+  #revealPicture() {
+    const hiddenPx = this.player.querySelector(".player-stage").getBoundingClientRect().bottom - innerHeight;
+    if (hiddenPx > 0) scrollBy(0, Math.min(hiddenPx, this.#card.getBoundingClientRect().top));
   }
 
   #loop(isStill) {
@@ -55,13 +62,13 @@ export class Questions {
   #choose(values) {
     const { timeS } = this.player.dataset;
     if (performance.now() < this.#acceptsFrom || (!timeS && Object.values(values).includes(PLAYHEAD))) return;
-    this.#earlier.push(valuesOf(this.form, Object.keys(values)));
-    for (const [name, value] of Object.entries(values)) enter(this.form, name, value === PLAYHEAD ? clock(Number(timeS), true) : value);
+    const resolved = (value) => (value === PLAYHEAD ? clock(Number(timeS), true) : value);
+    this.#undoings.push(Object.entries(values).map(([name, value]) => enter(this.form, name, resolved(value))));
     this.#send();
   }
 
   #undo() {
-    restore(this.form, this.#earlier.pop());
+    for (const undo of this.#undoings.pop()) undo();
     this.#send();
   }
 
@@ -69,7 +76,7 @@ export class Questions {
     this.#acceptsFrom = Infinity;
     this.#card.ariaBusy = "true";
     this.#card.focus({ preventScroll: true });
-    this.#undoButton.hidden = !this.#earlier.length;
+    this.#undoButton.hidden = !this.#undoings.length;
     this.save();
   }
 
