@@ -1,19 +1,42 @@
 """Work for the analysis worker that gives way to studies, and may fail without harm."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any, Self
 
 from django.db import models
+from django.utils import timezone
 from django.utils.text import capfirst
 
 from dicom_node.errors import DicomError
 from ml.errors import InputError
+from webapp.celery import Queue
 from webapp.outages import outage
+from webapp.processes.duties import duties
+from webapp.processes.progress import current_progress
 from webapp.studies.work import Work, pause_after
 
 ATTEMPTS = 3
+AWAITED_RANK = 10  # up to this rank, a duty is one that a clinician waits for
+LONGEST_DELAY = timedelta(seconds=10)
 MISSING = "A file is missing from the storage."
 FAULTS = (InputError, DicomError, FileNotFoundError)  # of one study or bundle
+
+
+class OvertakenError(Exception):
+    """The chore starts again later, and that costs it no attempt."""
+
+
+def give_way() -> None:
+    """For a chore that may take many minutes. Another worker has had time to take the study."""
+    current_progress().advance()
+    overdue = timezone.now() - LONGEST_DELAY
+    for duty in duties(Queue.ANALYSIS):
+        if (
+            duty.rank <= AWAITED_RANK
+            and duty.rows.objects.due().filter(due_at__lt=overdue).exists()
+        ):
+            raise OvertakenError
 
 
 def cause_of(fault: Exception) -> str:
@@ -35,6 +58,8 @@ class Chore(Work):
         """`do` releases the row when it succeeds."""
         try:
             do(self)
+        except OvertakenError:
+            self.release(again_in=timedelta(), attempts=self.attempts - 1)
         except FAULTS as error:
             self.fail(cause_of(error))
 

@@ -2,8 +2,8 @@ from datetime import timedelta
 
 from django.utils.module_loading import import_string
 
-from webapp.bundles.chores import Chore
-from webapp.bundles.models import KnownBundle, Reading, Reanalysis
+from webapp.bundles.chores import AWAITED_RANK, Chore
+from webapp.bundles.models import BatchReanalysis, KnownBundle, Reading, SingleReanalysis
 from webapp.bundles.switching import keep_shipped
 from webapp.celery import Queue
 from webapp.processes.duties import Duty, Routine
@@ -23,7 +23,8 @@ def chore_duty(rows: type[Chore], function: str, rank: int) -> Duty:
 DUTIES = [
     # It is brief, and must come before a study meets the bundle.
     chore_duty(KnownBundle, "webapp.bundles.trial.try_stored", rank=-1),
+    chore_duty(SingleReanalysis, "webapp.bundles.replacing.reanalyse", rank=AWAITED_RANK),
     chore_duty(Reading, "webapp.bundles.readings.read", rank=40),
-    chore_duty(Reanalysis, "webapp.bundles.replacing.reanalyse", rank=50),
+    chore_duty(BatchReanalysis, "webapp.bundles.replacing.reanalyse", rank=50),
 ]
 ROUTINES = [Routine(timedelta(hours=1), keep_shipped)]

@@ -7,6 +7,7 @@ from django.utils import timezone
 from ml.findings import BundleIdentity
 from webapp.bundles.chores import Chore
 from webapp.studies.models import Report, Study
+from webapp.studies.work import WorkQuerySet
 
 
 class KnownBundle(Chore):
@@ -107,7 +108,28 @@ class Reanalysis(Chore):
     verdict_after = models.CharField(max_length=16, blank=True)
     in_batch = models.BooleanField(default=True)  # or else a clinician asked, and is waiting
 
-    claim_order = ("in_batch", "due_at", "-study_id")
+    claim_order = ("due_at", "-study_id")
 
     def __str__(self) -> str:
         return f"re-analysis of study {self.study_id}"
+
+
+class _OfKind(models.Manager.from_queryset(WorkQuerySet)):  # type: ignore[misc]
+    def get_queryset(self) -> WorkQuerySet:
+        return super().get_queryset().filter(in_batch=self.model is BatchReanalysis)
+
+
+class BatchReanalysis(Reanalysis):
+    objects = _OfKind()
+
+    class Meta:
+        proxy = True
+
+
+class SingleReanalysis(Reanalysis):
+    """A duty of its own, so that a clinician waits behind no batch, export or comparison."""
+
+    objects = _OfKind()
+
+    class Meta:
+        proxy = True

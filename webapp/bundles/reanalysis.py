@@ -11,7 +11,7 @@ from ml.findings import RULES, Verdict
 from webapp.audit.actions import Action
 from webapp.bundles.active import active_bundle
 from webapp.bundles.chores import problem_counts, tally
-from webapp.bundles.models import Reanalysis
+from webapp.bundles.models import BatchReanalysis, Reanalysis
 from webapp.bundles.switching import Note
 from webapp.celery import Queue, wake
 from webapp.review.models import Draft
@@ -88,7 +88,7 @@ def ask_reanalysis(since: date | None, until: date | None, signed: bool, note: N
 @transaction.atomic
 def stop_reanalysis(note: Note) -> int:
     """A study in hand keeps its old result too."""
-    count, _ = _batch().exclude(due_at=None).delete()
+    count, _ = BatchReanalysis.objects.exclude(due_at=None).delete()
     if count:
         note(Action.REANALYSIS_ASKED, detail=f"Stopped with {count} to go.")
     return count
@@ -97,16 +97,12 @@ def stop_reanalysis(note: Note) -> int:
 def reanalysis_progress() -> dict[str, object]:
     changed = ~Q(verdict_before=F("verdict_after"))
     counts = tally(
-        _batch(),
+        BatchReanalysis.objects.all(),
         replaced=~Q(verdict_after=""),
         changed=changed,
         no_longer_adequate=changed & Q(verdict_before=Verdict.ADEQUATE),
     )
-    return {**counts, "problems": problem_counts(_batch())}
-
-
-def _batch() -> QuerySet[Reanalysis]:
-    return Reanalysis.objects.filter(in_batch=True)
+    return {**counts, "problems": problem_counts(BatchReanalysis.objects.all())}
 
 
 def _current_results() -> QuerySet[Result]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ml.analysis import analyse
-from ml.errors import BundleError, InputError
+from ml.errors import BundleError, DeviceError, InputError
 from ml.findings import Procedure
 from ml.runtime.bundle import Bundle
 from ml.runtime.model import Model, load_model
@@ -39,7 +39,7 @@ def try_out(bundle: Bundle) -> None:
     for procedure in model.bundle.manifest.networks:
         try:
             _run(model, procedure)
-        except InputError:
+        except (InputError, DeviceError):  # a failing GPU is not the bundle's fault
             raise
         except Exception as error:  # the runtimes' errors share no class
             cause = str(error).replace(f"{model.bundle.folder}/", "").partition("\n")[0]

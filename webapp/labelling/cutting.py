@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
+from webapp.bundles.chores import give_way
 from webapp.labelling.footage import footage_of
 from webapp.labelling.models import Clip
 from webapp.labelling.retention import drop_former_file, lock_video
@@ -16,7 +17,7 @@ def cut(clip: Clip) -> None:
     drop_former_file(clip)
     with TemporaryDirectory(dir=scratch_folder()) as folder, Keeping("labelling") as keeping:
         path = Path(folder, "clip.mp4")
-        with footage_of(clip.result) as footage:
+        with footage_of(clip.result, give_way) as footage:
             span_s = (clip.start_s, clip.end_s)
             footage.write_clip(path, span_s, clip.camera, smooth=bool(clip.segment))
         name = keeping.add(path, ".mp4")

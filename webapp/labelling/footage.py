@@ -1,7 +1,7 @@
 """A result's frames with nothing that could name the patient: the endoscope picture alone."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, tee
 from pathlib import Path
@@ -25,9 +25,14 @@ from webapp.studies.models import Result
 
 SMOOTH_RATE = 10  # frames a second, for people to watch; each is searched for text
 
+OnFrame = Callable[[], None]
+
 
 class Footage:
-    def __init__(self, result: Result, recordings: Sequence[Recording]) -> None:
+    def __init__(
+        self, result: Result, recordings: Sequence[Recording], on_frame: OnFrame | None
+    ) -> None:
+        self._on_frame = on_frame
         self.track, self._recordings = result.load_track(), recordings
         self._is_capsule = result.procedure == Procedure.CAPSULE
         self.shown = shown_frames(result, self.track)
@@ -78,6 +83,8 @@ class Footage:
         for time_s, is_shown, picture in zip(
             np.interp(numbers, analysed, times_s).tolist(), shown, pictures, strict=True
         ):
+            if self._on_frame:
+                self._on_frame()
             yield time_s, picture.pixels if is_shown else np.zeros_like(picture.pixels)
 
     def _pictures(self, recording: int, numbers: list[int]) -> Iterator[Picture]:
@@ -91,6 +98,7 @@ class Footage:
 
 
 @contextmanager
-def footage_of(result: Result) -> Iterator[Footage]:
+def footage_of(result: Result, on_frame: OnFrame | None = None) -> Iterator[Footage]:
+    """`on_frame` is called for each frame of a clip, and may raise to stop it."""
     with result_recordings(result) as recordings:
-        yield Footage(result, recordings)
+        yield Footage(result, recordings, on_frame)

@@ -11,7 +11,9 @@ from tests.webapp.made import colonoscopy_result, make_study, sign
 from webapp.bundles import reanalysis, replacing, switching
 from webapp.bundles.models import Reanalysis
 from webapp.bundles.reanalysis import reanalysis_progress
+from webapp.celery import Queue
 from webapp.processes import tasks
+from webapp.processes.duties import duties
 from webapp.review.models import Draft
 from webapp.studies.models import Delivery, Report, Result, Study
 
@@ -117,7 +119,8 @@ def test_a_result_of_older_rules_is_outdated_and_a_clinician_goes_first(push, vi
     for _ in range(2):
         reanalysis.reanalyse_study(study.pk, lambda *entry, **_: asked.append(entry))
     assert asked == [("reanalysis-asked", study)]
-    assert Reanalysis.objects.order_by(*Reanalysis.claim_order)[0].study == study
+    first = next(duty for duty in duties(Queue.ANALYSIS) if duty.rows.objects.due())
+    assert [row.study for row in first.rows.objects.due()] == [study]
     assert reanalysis.stop_reanalysis(unnoted) == 1
     work()
     assert not reanalysis.is_outdated(Study.objects.get(pk=study.pk).result)

@@ -16,10 +16,13 @@ from ml.training.datasets.ratings import read_ratings
 from ml.training.datasets.reading import read_sources
 from ml.training.seen import seen_by
 from tests.webapp.labelling.filmed import IDENTITY, filmed_study, has_text, sign_as
+from tests.webapp.made import make_study
 from webapp.audit.models import Event
+from webapp.bundles.chores import LONGEST_DELAY
 from webapp.labelling import rounds
+from webapp.labelling.export.parts import make_part
 from webapp.labelling.footage import footage_of
-from webapp.labelling.models import Export, Question, Round
+from webapp.labelling.models import Export, ExportPart, Question, Round
 from webapp.labelling.pseudonyms import Pseudonyms
 from webapp.labelling.retention import remove_with_video, tidy
 from webapp.studies.models import Study
@@ -179,6 +182,15 @@ def test_a_withdrawn_study_leaves_the_pages_the_rounds_and_the_export(
     content = anna.get(f"/labelling/export/{Export.objects.get().pk}/").getvalue()
     assert not ZipFile(BytesIO(content)).namelist()
     assert "nothing to export" in run("export-labels", tmp_path / "out").stderr
+
+
+def test_an_export_gives_way_to_a_study_that_has_waited(db, client_as, stored):
+    sign_as(filmed_study("capsule"), (2,))
+    client_as("clinician").post("/labelling/export/", {"signed": 10, "videos": "on"})
+    part = ExportPart.objects.claim_next()
+    make_study(state="received", due_at=timezone.now() - LONGEST_DELAY)
+    part.attempt(make_part)
+    assert (ExportPart.objects.due().get().attempts, stored("labelling")) == (0, [])
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"rot")])

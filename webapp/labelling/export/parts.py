@@ -6,6 +6,7 @@ from zipfile import ZipFile
 
 from django.db import transaction
 
+from webapp.bundles.chores import give_way
 from webapp.labelling.export.study import write_study
 from webapp.labelling.models import ExportPart
 from webapp.labelling.retention import drop_former_file, lock_video
@@ -17,7 +18,7 @@ def make_part(part: ExportPart) -> None:
     drop_former_file(part)
     with TemporaryDirectory(dir=scratch_folder()) as scratch, Keeping("labelling") as keeping:
         folder, packed = Path(scratch), Path(scratch, "part.zip")
-        rows, problem = write_study(part.study, folder, part.export.videos)
+        rows, problem = write_study(part.study, folder, part.export.videos, give_way)
         with ZipFile(packed, "w") as archive:
             for path in sorted(folder.glob("*/*")):
                 archive.write(path, path.relative_to(folder))

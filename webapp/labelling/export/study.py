@@ -3,7 +3,7 @@
 import math
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
@@ -14,7 +14,7 @@ from ml.findings import ColonoscopyFindings, Corrections, Procedure
 from webapp.bundles.chores import FAULTS, cause_of
 from webapp.labelling.export.reviewed import reviewed_frames
 from webapp.labelling.export.sheets import Rows, closed_scores, exported_stills
-from webapp.labelling.footage import Footage, footage_of
+from webapp.labelling.footage import Footage, OnFrame, footage_of
 from webapp.labelling.models import Clip, Question, Still
 from webapp.labelling.pseudonyms import Pseudonyms
 from webapp.labelling.retention import identifiable_studies
@@ -32,10 +32,14 @@ Span = tuple[float, float]
 Cells = Mapping[str, object]
 
 
-def write_study(study: Study, folder: Path, videos: bool) -> tuple[Rows, str]:
+def write_study(
+    study: Study, folder: Path, videos: bool, on_frame: OnFrame | None = None
+) -> tuple[Rows, str]:
     """Also returns why anything was left out. Labelled pictures need no video."""
     with ExitStack() as stack:
-        writer = _Writer(study, folder, stack)
+        writer = _Writer(
+            study, folder, lambda result: stack.enter_context(footage_of(result, on_frame))
+        )
         try:
             for still in exported_stills().filter(study=study).order_by("pk"):
                 writer.add_still(still)
@@ -51,9 +55,11 @@ def write_study(study: Study, folder: Path, videos: bool) -> tuple[Rows, str]:
 
 
 class _Writer:
-    def __init__(self, study: Study, folder: Path, stack: ExitStack) -> None:
+    def __init__(
+        self, study: Study, folder: Path, open_footage: Callable[[Result], Footage]
+    ) -> None:
         self.rows: Rows = defaultdict(list)
-        self._study, self._folder, self._stack = study, folder, stack
+        self._study, self._folder, self._open_footage = study, folder, open_footage
         pseudonyms = Pseudonyms()
         self._names = (f"{pseudonyms.study(study)}-{number}" for number in count(1))
         self._origin = {
@@ -150,7 +156,7 @@ class _Writer:
 
     def _footage_of(self, result: Result) -> Footage:
         if (key := tuple(result.source_uids)) not in self._footage:
-            self._footage[key] = self._stack.enter_context(footage_of(result))
+            self._footage[key] = self._open_footage(result)
         return self._footage[key]
 
     def _new_file(self, kind: str, suffix: str) -> str:

@@ -32,7 +32,7 @@ class ExportForm(forms.Form):
     )
     videos = forms.BooleanField(
         label="With videos",
-        help_text="Blinded and signed scores need them. Training needs only the pictures.",
+        help_text="Blinded and signed scores need them. They take long; training needs none.",
         required=False,
         initial=True,
     )
