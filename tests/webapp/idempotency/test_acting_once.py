@@ -120,6 +120,16 @@ def test_a_program_with_one_token_can_redo_what_it_has_undone(admin, client_as):
     assert not User.objects.get(pk=user.pk).is_active
 
 
+def test_a_program_that_sends_the_cookie_can_repeat_itself_later(admin, settings):
+    admin.get("/tokens/")
+    form = NEW_TOKEN | {keys.TOKEN_FIELD: admin.cookies[settings.CSRF_COOKIE_NAME].value}
+    admin.post("/tokens/", form)
+    for age, count in ((-middleware.LONGEST_WAIT, 1), (middleware.DOUBLE_CLICK, 2)):
+        Submission.objects.update(sent_at=timezone.now() - age)
+        admin.post("/tokens/", form)
+        assert Token.objects.count() == count
+
+
 def test_a_second_click_gets_the_message_and_a_second_tab_no_error_page(admin):
     caller = RefusedCaller.objects.create(ae_title="NEW", address="127.0.0.1", reason="unknown")
     place, from_page = f"/peers/refused/{caller.pk}/", {"Referer": "http://testserver/peers/"}
