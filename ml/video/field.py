@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.video.insets import find_insets
+from ml.video.text import find_text
 
 Image = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
@@ -87,7 +88,7 @@ def find_field(frames: Sequence[Image]) -> Field:
         # Mucosa may look the same in several frames by chance, but it has no thin bright strokes.
         strokes = cv2.morphologyEx(brightest_channel(trough), cv2.MORPH_TOPHAT, _square(lit, 0.03))
         overlay = (strokes > 30) | (~reddish & (brightness > 90))
-        mask &= ~_burnt_in(frames, still=(change < max(usual / 4, 6)) & overlay & outline)
+        mask &= ~_burnt_in(frames, outline, still=(change < max(usual / 4, 6)) & overlay)
     box = (left / width, top / height, (left + across) / width, (top + down) / height)
     return Field(box, mask[top : top + down, left : left + across])
 
@@ -158,8 +159,10 @@ def _black_margins(black: Mask, outline: Mask) -> Mask:
     return joins_surround[parts]
 
 
-def _burnt_in(frames: Sequence[Image], still: Mask) -> Mask:
+def _burnt_in(frames: Sequence[Image], outline: Mask, still: Mask) -> Mask:
     """Text over the picture holds still or, like a running clock, is white most of the time."""
     white = np.mean([cv2.inRange(frame, (190,) * 3, (255,) * 3) > 0 for frame in frames], axis=0)
-    text = (still | (white > 0.5)).astype(np.uint8)
-    return cv2.dilate(text, _square(text, 0.04)).astype(bool)
+    strokes = ((still | (white > 0.5)) & outline).astype(np.uint8)
+    suspect = cv2.dilate(strokes, _square(strokes, 0.04)).astype(bool)
+    # Glints and stool hold still too while the picture lingers, so the slow detector decides.
+    return suspect & find_text(_nth_highest(frames, len(frames) // 2)) if suspect.any() else suspect

@@ -1,3 +1,5 @@
+from itertools import product
+
 import cv2
 import numpy as np
 import pytest
@@ -52,6 +54,13 @@ def test_title_cards_and_black_stretches_do_not_bring_the_panel_into_the_field()
 def test_mucosa_that_happens_to_repeat_is_not_taken_for_text():
     found = find_field([screen(3), screen(7)] * 8).in_frame(360, 640)
     assert found.sum() > 0.95 * FIELD.sum()
+
+
+def test_glints_that_hold_still_are_not_taken_for_text():
+    frames = [screen(n) for n in range(10)]
+    for frame, centre in product(frames, [(350, 100), (520, 130), (400, 250), (480, 200)]):
+        cv2.circle(frame, centre, 4, (255, 255, 255), -1)
+    assert find_field(frames).in_frame(360, 640)[[100, 130, 250, 200], [350, 520, 400, 480]].all()
 
 
 def test_a_scope_guide_is_blanked_but_bile_is_not():

@@ -37,7 +37,8 @@ def models_at(migrations: Migrations) -> dict[str, Model]:
     if unknown := sorted(set(migrations) - loader.graph.nodes.keys()):
         raise InputError(f"the data is a later release's: {'.'.join(unknown[0])} is unknown here")
     found = loader.project_state(list(migrations)).apps.get_models(include_auto_created=True)
-    return {each._meta.db_table: each for each in found if each._meta.db_table not in LEFT_OUT}
+    tables = {each._meta.db_table: each for each in found if not each._meta.proxy}
+    return {name: model for name, model in tables.items() if name not in LEFT_OUT}
 
 
 @contextmanager
