@@ -16,7 +16,7 @@ from webapp.labelling import blanking
 from webapp.labelling.models import Export, Still
 from webapp.studies.pictures import as_jpeg
 
-upgrade = import_module("webapp.labelling.migrations.0002_search_stored_pictures").owe_a_search
+upgrade = import_module("webapp.labelling.migrations.0003_search_stored_pictures").owe_a_search
 
 
 def lettered(text):

@@ -1,15 +1,4 @@
-"""What version 0.2 cut from videos has not met the text detector, so a worker owes it that."""
-
-from typing import Any
-
 from django.db import migrations, models
-from django.utils import timezone
-
-
-def owe_a_search(apps: Any, _: Any) -> None:
-    for name in ("Still", "Clip", "ExportPart"):
-        stored = apps.get_model("labelling", name).objects.exclude(file="")
-        stored.update(due_at=timezone.now(), attempts=0)
 
 
 class Migration(migrations.Migration):
@@ -43,5 +32,4 @@ class Migration(migrations.Migration):
             name="problem",
             field=models.TextField(blank=True),
         ),
-        migrations.RunPython(owe_a_search, migrations.RunPython.noop),
     ]
