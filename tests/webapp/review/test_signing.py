@@ -135,11 +135,13 @@ def test_a_refused_signature_ends_at_the_study_and_keeps_what_was_typed(alice):
     assert reloaded.url == tab.study.get_absolute_url()
 
 
-def test_a_gap_is_shown_and_must_be_acknowledged(alice):
+def test_a_gap_is_shown_and_must_be_acknowledged(alice, bob):
     tab = Tab(alice, signable(acted_out(*CLEAN, gaps=[Gap(cause="Video 2 is damaged.")])))
     assert tab.text.index("Video 2 is damaged.") < tab.text.index('id="verdict"')
     assert "acknowledge that to sign" in tab.sign().text and tab.study.report is None
     tab.correct(gaps_acknowledged="on")
+    ticked = 'id="id_gaps_acknowledged" checked'
+    assert ticked in Tab(alice, tab.study).text and ticked not in Tab(bob, tab.study).text
     tab.sign()
     assert tab.study.verdict == "adequate"
     assert tab.study.events.get(action="signed").new["gaps_acknowledged"]

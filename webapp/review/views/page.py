@@ -47,7 +47,7 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
         "events": Paginator(study.events.all(), EVENTS_PER_PAGE).get_page(request.GET.get("page")),
     }
     if reading:
-        context |= reading_context(reading, ReviewForm(reading)) | {
+        context |= reading_context(reading, _form_for(request, reading)) | {
             "other_editors": other_editors(request, reading),
             "reanalysis": reanalysis_of(study) if reading.is_by_old_rules else None,
             "pictures": worst_pictures(reading),
@@ -66,6 +66,14 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
             .order_by("id"),
         }
     return render(request, "review/study.html", context)
+
+
+def _form_for(request: HttpRequest, reading: Reading) -> ReviewForm:
+    """Each signer acknowledges the gaps themselves, whoever did so in the draft or last report."""
+    form, draft = ReviewForm(reading), reading.draft
+    if not (draft and draft.page and draft.editor == request.user.get_username()):
+        form.initial["gaps_acknowledged"] = False
+    return form
 
 
 def reading_context(reading: Reading, form: ReviewForm) -> dict[str, Any]:
