@@ -232,7 +232,7 @@ class ReviewForm(forms.Form):
 
 def _overrides(corrections: Corrections) -> dict[str, Override]:
     whole = {WHOLE: corrections.whole} if corrections.whole else {}
-    return {**whole, **corrections.overrides}
+    return whole | {str(name): each for name, each in corrections.overrides.items()}
 
 
 def _applying(corrections: Corrections, parts: list[str]) -> Corrections:

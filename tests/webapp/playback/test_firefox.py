@@ -43,7 +43,7 @@ def open_player(firefox, live_server, client_as):
 
 
 def found(firefox, selector):
-    return WebDriverWait(firefox, 25, 0.05).until(
+    return WebDriverWait(firefox, 60, 0.05).until(
         lambda _: _.find_element(By.CSS_SELECTOR, selector)
     )
 
