@@ -23,8 +23,9 @@ from ml.video.video_reader import VideoReader
 
 MOST_PARTS = 256  # small arrays that live long would fragment the heap
 LONGEST_SPAN_S = 1.0  # a longer wait for the next frame is a gap, not time spent looking
-# Two encodings of one video differ by less, in the visibility of a frame.
-COPY_DIFFERENCE, COPY_CORRELATION, FEWEST_FRAMES_TO_COMPARE = 0.02, 0.98, 50
+# Of how much the outputs vary over a video. Between unrelated videos it is over 1.
+COPY_DIFFERENCE = 0.35
+FEWEST_FRAMES_TO_COMPARE = 50
 
 OnProgress = Callable[[float], None]  # takes the share that is done
 
@@ -66,16 +67,17 @@ class RecordingOutputs:
             )
 
     def show_the_same(self, other: "RecordingOutputs") -> bool:
-        """Whether one is the other encoded anew, or in another container."""
-        count = min(len(self.track), len(other.track))
-        if count < FEWEST_FRAMES_TO_COMPARE or max(len(self.track), len(other.track)) > count + 1:
+        """Whether one video is the other encoded anew. A capsule's two cameras are too alike."""
+        fewer, more = sorted([len(self.track), len(other.track)])
+        is_comparable = fewer >= FEWEST_FRAMES_TO_COMPARE and more <= fewer + 1
+        if self.procedure is Procedure.CAPSULE or not is_comparable:
             return False
-        ours, theirs = self.track.visibility[:count], other.track.visibility[:count]
-        return bool(
-            min(ours.std(), theirs.std()) > COPY_DIFFERENCE / 2  # a flat curve tells nothing
-            and np.abs(ours - theirs).mean() < COPY_DIFFERENCE
-            and np.corrcoef(ours, theirs)[0, 1] > COPY_CORRELATION
+        ours, theirs = (
+            np.column_stack([track.visibility, track.bbps, track.site, track.region])[:fewer]
+            for track in (self.track, other.track)
         )
+        variation = np.abs(ours - ours.mean(axis=0)).mean()
+        return bool(np.abs(ours - theirs).mean() < COPY_DIFFERENCE * variation)
 
 
 def compute_outputs(

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 DETECTOR, RECOGNISER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 SHORTER_SIDE = 512  # a smaller frame is enlarged, or its small type would be missed
-LONGER_SIDE = 1280
+LONGER_SIDE, LONGER_SIDE_FOR_COLOUR = 960, 640  # video stores colour at half size
 STRIDE = 32
 MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
 USUAL_REDNESS, REDNESS_DEVIATION = 150, 25  # Cr of mucosa
@@ -44,21 +44,24 @@ def find_text(frame: "Image") -> "Mask":
 def _proposals(frame: "Image") -> Iterator[tuple[cv2.typing.Rect, float]]:
     from rapidocr.ch_ppocr_det.utils import DBPostProcess  # slow to load, and seldom needed
 
-    size = np.array(frame.shape[1::-1])
-    scale = min(max(1, SHORTER_SIDE / size.min()), LONGER_SIDE / size.max())
-    size = np.maximum(np.rint(size * scale / STRIDE), 1).astype(int) * STRIDE
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    bgr = cv2.cvtColor(cv2.resize(frame, size.tolist(), interpolation=method), cv2.COLOR_RGB2BGR)
     # Green type is as bright as mucosa, and stands out only in how red it is.
-    redness = cv2.cvtColor(bgr, cv2.COLOR_BGR2YCrCb)[..., [1, 1, 1]].astype(np.float32)
+    redness = cv2.cvtColor(_sized(frame, LONGER_SIDE_FOR_COLOUR), cv2.COLOR_RGB2YCrCb)[..., [1] * 3]
     outline = DBPostProcess(PIXEL_THRESHOLD, POSSIBLE_LINE, use_dilation=True)
     for view in (
-        (bgr - MEAN) / DEVIATION,
-        np.clip((redness - USUAL_REDNESS) / REDNESS_DEVIATION, -2, 2),
+        (_sized(frame, LONGER_SIDE)[..., ::-1] - MEAN) / DEVIATION,
+        np.clip((redness.astype(np.float32) - USUAL_REDNESS) / REDNESS_DEVIATION, -2, 2),
     ):
         boxes, scores = outline(_run(DETECTOR, view), frame.shape[:2])
         for corners, score in zip(boxes, scores, strict=True):
             yield cv2.boundingRect(np.asarray(corners, np.int32)), score
+
+
+def _sized(frame: "Image", longer_side: int) -> NDArray:
+    size = np.array(frame.shape[1::-1])
+    scale = min(max(1, SHORTER_SIDE / size.min()), longer_side / size.max())
+    size = np.maximum(np.rint(size * scale / STRIDE), 1).astype(int) * STRIDE
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    return cv2.resize(frame, size.tolist(), interpolation=method)
 
 
 def _is_writing(crop: "Image", score: float, frame_height: int) -> bool:

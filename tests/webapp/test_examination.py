@@ -14,8 +14,9 @@ from ml.anatomy import UPPER_GI
 from ml.errors import RecordingError
 from ml.findings import Gap, Procedure
 from ml.masks import MaskReader
-from ml.synthetic.bowel import draw_capsule_view
+from ml.synthetic.bowel import draw_capsule_view, draw_colon
 from ml.synthetic.studies import colonoscopy_frames
+from tests.ml.videos import encode
 from tests.webapp import recordings
 from webapp import selection
 from webapp.commands.shared import open_model
@@ -165,6 +166,17 @@ def test_the_same_video_under_a_second_uid_counts_once(put, run):
     put(0, 1), put(0, 2), put(1, 3)
     examination = run()
     assert (numbers(examination), gaps(examination)) == ([1, 3], [])
+
+
+def test_a_video_that_was_encoded_anew_counts_once(put, run, tmp_path_factory, monkeypatch):
+    monkeypatch.setattr(outputs, "FEWEST_FRAMES_TO_COMPARE", 8)
+    folder, random = tmp_path_factory.mktemp("encodings"), np.random.default_rng(0)
+    views = [draw_colon(random, 128, score).pixels for score in [3, 0, 2, 1] * 2]
+    for number, (pictures, crf) in enumerate([(views, 18), (views, 22), (views[::-1], 18)], 1):
+        plain = encode(folder / f"{number}.mp4", pictures, 5, options={"crf": str(crf)})
+        wrap_video(plain, folder / "wrapped.dcm", StudyDetails(description="Colonoscopy"))
+        put(folder / "wrapped.dcm", number)
+    assert numbers(run()) == [1, 3]
 
 
 @pytest.fixture

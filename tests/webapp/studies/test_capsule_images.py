@@ -98,7 +98,7 @@ def test_a_handful_is_skipped_and_more_count_beside_a_recording(push, work, imag
     work()
     study.refresh_from_db()
     assert study.state == "skipped"
-    for paths, frames in [([whole], COUNT), (images[5:], 2 * COUNT)]:
+    for paths, frames in [([whole], COUNT), (images[5:-1], 2 * COUNT - 1)]:
         list(map(push, paths))
         work()
         study.refresh_from_db()
