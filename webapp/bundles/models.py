@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import ClassVar
 
 from django.db import models
 from django.urls import reverse
@@ -120,7 +121,7 @@ class _OfKind(models.Manager.from_queryset(WorkQuerySet)):  # type: ignore[misc]
 
 
 class BatchReanalysis(Reanalysis):
-    objects = _OfKind()
+    objects: ClassVar[_OfKind] = _OfKind()
 
     class Meta:
         proxy = True
@@ -129,7 +130,7 @@ class BatchReanalysis(Reanalysis):
 class SingleReanalysis(Reanalysis):
     """A duty of its own, so that a clinician waits behind no batch, export or comparison."""
 
-    objects = _OfKind()
+    objects: ClassVar[_OfKind] = _OfKind()
 
     class Meta:
         proxy = True

@@ -81,7 +81,7 @@ def activate(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def roll_back(request: HttpRequest, pk: int) -> HttpResponse:
     with _outcome(request) as note:
-        if chosen_bundle(steps_back=1).pk != pk:  # as after a double click
+        if chosen_bundle(steps_back=1).pk != pk:  # as in a second tab
             raise InputError("The active bundle has changed meanwhile. Nothing was rolled back.")
         messages.success(request, f"Rolled back to {switching.roll_back(note)}.")
     return redirect("bundles")

@@ -69,15 +69,15 @@ def new_round(request: HttpRequest) -> HttpResponse:
 @require_safe
 def round_page(request: HttpRequest, pk: int) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=pk)
-    clips, progress = tally(round_.clips.all()), rounds.progress(round_)
-    size = rounds.sound_clips().filter(round=round_).count()
+    clips, progress = tally(rounds.sound_clips().filter(round=round_)), rounds.progress(round_)
+    size = clips["total"]
     mine = dict(progress).get(user_of(request))
     context = {
         "tab": "rounds",
         "round": round_,
         "clips": clips,
         "size": size,
-        "left_out": clips["total"] - size,
+        "left_out": round_.clips.count() - size,
         "problems": _problems(round_),
         "progress": [(reader, count, rounds.can_read(reader)) for reader, count in progress],
         "may_score": mine is not None and mine < size,

@@ -33,9 +33,8 @@ def check_still(still: Still) -> None:
                 erase_on_commit(former)
                 unanswered = still.questions.filter(kind="patches", answers=None)
                 boxes = unanswered.values_list("pk", "box")
-                unanswered.filter(
-                    pk__in=[pk for pk, box in boxes if _is_hidden(box, text)]
-                ).delete()
+                hidden = [pk for pk, box in boxes if box and _is_hidden(box, text)]
+                unanswered.filter(pk__in=hidden).delete()
         if is_first:
             keeping.confirm()
     still.file = Still.objects.filter(pk=still.pk).values_list("file", flat=True).first() or ""

@@ -73,6 +73,8 @@ def _scores(findings: Findings) -> dict[str, Any]:
 def _unaided(automatic: Findings, counted: Findings) -> dict[str, Any]:
     """The model's scores of the stretches that count, which the signer may have had to place."""
     whole = automatic.score if counted.automatic_score is None else counted.automatic_score
+    if any(each.score is not None for each in (counted.segments or {}).values()):
+        whole = None  # the signer judged the segments, so it would agree by default
     segments = {name.value: score for name, score in automatic_scores(automatic, counted).items()}
     return {"verdict": automatic.verdict.value, "whole": whole, **segments}
 

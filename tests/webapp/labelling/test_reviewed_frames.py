@@ -105,6 +105,10 @@ def test_a_capsule_keeps_the_models_scores_of_what_was_signed(db):
     stored = corrections.model_dump(mode="json")
     study = sign(make_study((track, automatic)), findings, corrections_json=stored)
     assert (study.right, study.left, study.automatic_right, study.automatic_left) == (1, 3, 1, 1)
-    assert (automatic.score, study.automatic_whole) == (2, 1)
+    colon = reviewed(track, Procedure.CAPSULE, cecum_s=900, whole=Override(score=0, reason="No."))[
+        1
+    ]
+    other = sign(make_study((track, automatic)), colon)
+    assert (automatic.score, other.automatic_whole, study.automatic_whole) == (2, 1, None)
     assert spans_of(findings)["score"][0] == 900
     assert (shown_frames(study.result, track) == ~track.within([mark])).all()

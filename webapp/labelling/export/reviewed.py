@@ -10,8 +10,12 @@ from numpy.typing import NDArray
 from ml.findings import ADEQUATE_SCORE, ColonoscopyFindings, Corrections, Segment
 from ml.scoring import counted_places
 from ml.track import Track
+from ml.video.field import Mask
 from webapp.labelling.choosing import within_body
 from webapp.labelling.signed import scores_of, spans_of
+
+Cells = dict[str, object]
+Labels = Iterator[tuple[int, Cells]]  # by place in the track
 
 FRAMES_PER_STRETCH = 3
 CECUM_WITHIN_S = 1
@@ -21,15 +25,11 @@ REGIONS = {
     "left": "descending|sigmoid|rectum",
 }
 # Washing says nothing of a single frame, and what is not colon may show a face.
-MARK_LABELS = {
+MARK_LABELS: dict[str, Cells] = {
     "ileum": {"site": "lower-gi", "region": "not-cecum"},
     "therapy": {"therapy": "yes"},
 }
 EXPERT, WEAK = {"label_kind": "expert"}, {"label_kind": "model-labelled"}
-
-Cells = dict[str, object]
-Labels = Iterator[tuple[int, Cells]]  # by place in the track
-Rows = NDArray[np.bool_]
 
 
 def reviewed_frames(
@@ -50,7 +50,7 @@ def reviewed_frames(
     return dict(sorted(({row: WEAK | cells for row, cells in weak} | seen).items()))
 
 
-def _answered(track: Track, corrections: Corrections, among: Rows) -> Labels:
+def _answered(track: Track, corrections: Corrections, among: Mask) -> Labels:
     """A view is one place, so one frame stands for it. The last answer about it counts."""
     for answer in reversed(corrections.answers):
         view = track.within([answer])
@@ -61,7 +61,7 @@ def _answered(track: Track, corrections: Corrections, among: Rows) -> Labels:
 
 
 def _cecum(
-    track: Track, findings: ColonoscopyFindings, corrections: Corrections, among: Rows
+    track: Track, findings: ColonoscopyFindings, corrections: Corrections, among: Mask
 ) -> Labels:
     """To move a flexure says nothing of the cecum."""
     is_vouched_for = corrections.cecum_s is not None or corrections.cecum_confirmed
@@ -72,17 +72,17 @@ def _cecum(
             yield row, {"site": "lower-gi", "region": "cecum"}
 
 
-def _marked(track: Track, corrections: Corrections, shown: Rows) -> Labels:
+def _marked(track: Track, corrections: Corrections, shown: Mask) -> Labels:
     """The reviewer marked the stretch, and need not have looked at these frames of it."""
     for mark in corrections.marks:
         if cells := MARK_LABELS.get(mark.kind):
             others = [each for each in corrections.marks if each.kind != mark.kind]
             own = shown & track.usable & track.within([mark]) & ~track.within(others)
-            yield from ((row, dict(cells)) for row in _spread(np.flatnonzero(own)))
+            yield from ((row, cells) for row in _spread(np.flatnonzero(own)))
 
 
 def _typical(
-    track: Track, findings: ColonoscopyFindings, corrections: Corrections, among: Rows
+    track: Track, findings: ColonoscopyFindings, corrections: Corrections, among: Mask
 ) -> Labels:
     """A dirty segment need be dirty only in its worst frames, and a clean one may have some."""
     scores = scores_of(findings)
