@@ -14,21 +14,21 @@ from numpy.typing import NDArray
 
 from benchmarks.inputs import CAPSULE_FPS
 from benchmarks.plain_frames import COLONOSCOPY_FPS, jpeg_frames, video_frames
-from ml.capsule.curve import bands
+from clearlumen.examination import analyse_file
+from ml.bundles.bundle import Bundle
 from ml.findings import Findings, Procedure
-from ml.frame_scores import FrameScore, score_pictures
-from ml.motion import MotionTracker, thumbnail
-from ml.runtime.bundle import Bundle
+from ml.pipeline.frame_scores import FrameScore, score_pictures
+from ml.pipeline.motion import MotionTracker, thumbnail
 from ml.runtime.model import Model, Outputs
 from ml.runtime.torch_runner import TorchRunner
-from ml.scoring import score_track
+from ml.scoring.capsule.curve import bands
+from ml.scoring.tracks import score_track
 from ml.track import Track
-from ml.video.field import Image, find_field
-from ml.video.picture import masked
+from ml.video.pictures.field import Image, find_field
+from ml.video.pictures.picture import masked
 from ml.video.sampling import spread
 from webapp.commands.shared import open_model
-from webapp.environment import read_environment
-from webapp.examination import analyse_file
+from webapp.config.environment import read_environment
 
 BATCH = 8
 

@@ -9,10 +9,10 @@ import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from ml.capsule.cc_clear import score_capsule
-from ml.colonoscopy.bbps import score_colonoscopy
+from ml.bundles.manifest import CapsuleRules, ColonoscopyRules
 from ml.findings import ADEQUATE_SCORE, Findings
-from ml.runtime.manifest import CapsuleRules, ColonoscopyRules
+from ml.scoring.capsule.cc_clear import score_capsule
+from ml.scoring.colonoscopy.bbps import score_colonoscopy
 from ml.track import Track
 from tests.webapp.made import BUNDLE, track_of
 from webapp.studies.models import Urgency

@@ -14,8 +14,8 @@ from benchmarks.plan import Plan
 from benchmarks.report import Line, Table, Target, seconds, speed_up
 from benchmarks.servers import PATIENCE_S, SENDER, Server
 from benchmarks.timing import BenchmarkError, Run, helper, median_run, run_once
-from dicom_node.header import Header
-from dicom_node.stand_in import StandInPacs
+from dicom_node.objects.header import Header
+from dicom_node.services.stand_in import StandInPacs
 
 Start = Callable[[Path], AbstractContextManager[Server]]
 SMALL_PDU = 16384

@@ -23,7 +23,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from benchmarks import population, trail
-from webapp.startup import start_django
+from webapp.server.startup import start_django
 
 RUNS = 5
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import av
 import numpy as np
 
-from ml.capsule.curve import bands
+from ml.datasets.reading import read_frames
 from ml.findings import Procedure
-from ml.training.datasets.reading import read_frames
-from ml.video.field import resize
-from ml.video.images import read_image
+from ml.scoring.capsule.curve import bands
+from ml.video.pictures.field import resize
+from ml.video.pictures.images import read_image
 
 LABELS = Path(__file__).parents[1] / "labels"
 # Frames in each split: of each class for colonoscopy, and in all for capsule.

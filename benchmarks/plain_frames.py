@@ -10,8 +10,8 @@ from av.video.reformatter import Interpolation
 from pydicom import dcmread
 from pydicom.encaps import generate_frames
 
-from dicom_node.video import EncapsulatedVideo
-from ml.video.field import Image
+from dicom_node.objects.video import EncapsulatedVideo
+from ml.video.pictures.field import Image
 
 COLONOSCOPY_FPS = 5
 # FFmpeg's quick conversion rounds down, which makes a picture over one level too dark.

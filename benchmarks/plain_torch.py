@@ -16,7 +16,7 @@ import torch
 from benchmarks.plain_frames import COLONOSCOPY_FPS, jpeg_frames
 from ml.networks.paper import endoclean, transunet
 from ml.networks.predictor import Predictor
-from ml.video.field import Image
+from ml.video.pictures.field import Image
 
 BATCH = 4
 

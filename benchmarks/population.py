@@ -17,7 +17,7 @@ from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.utils import timezone
 
-from webapp.startup import start_django
+from webapp.server.startup import start_django
 
 STUDY_UID = "2.25.1000000"  # and its number
 YEARS = 5

@@ -16,7 +16,7 @@ import cv2
 from benchmarks.timing import Run, system_program
 
 _RELATIONS = {"at least": operator.ge, "at most": operator.le, "under": operator.lt}
-_HEADING = ("Work", "Figure", "CPU, peak memory", "Baseline", "Ratio", "Target", "Met")
+_HEADING = ("Job", "Figure", "CPU, peak memory", "Baseline", "Ratio", "Target", "Met")
 
 
 @dataclass(frozen=True)

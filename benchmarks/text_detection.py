@@ -17,8 +17,8 @@ from matplotlib import get_data_path
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
-from ml.video.field import Image, Mask, find_field, resize
-from ml.video.text import find_text
+from ml.video.pictures.field import Image, Mask, find_field, resize
+from ml.video.pictures.text import find_text
 
 FONTS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono", "DejaVuSerif")
 COLOURS = ((255, 255, 255), (255, 255, 0), (0, 255, 0), (0, 255, 255), (0, 0, 0))

@@ -4,9 +4,9 @@ import sys
 import time
 from pathlib import Path
 
+from clearlumen.examination import analyse_file
 from webapp.commands.shared import open_model
-from webapp.environment import read_environment
-from webapp.examination import analyse_file
+from webapp.config.environment import read_environment
 
 if __name__ == "__main__":
     path, model = Path(sys.argv[1]), open_model(read_environment().bundle)

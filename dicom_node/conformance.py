@@ -9,11 +9,14 @@ from pydicom import uid
 from pynetdicom.pdu_primitives import A_ASSOCIATE
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
-from dicom_node import identity, listening, network, query, scp, spool, status, syntaxes, tls
-from dicom_node.commitment import PUSH_MODEL
-from dicom_node.contents import OBJECT_KEYS, SERIES_KEYS
-from dicom_node.search import STUDY_KEYS
-from dicom_node.spooling_dimse import LARGEST_MESSAGE
+from dicom_node import syntaxes
+from dicom_node.net import listener, settings, spool, status, tls
+from dicom_node.net.spooling_dimse import LARGEST_MESSAGE
+from dicom_node.objects import identity
+from dicom_node.services import query, scp
+from dicom_node.services.commitment import PUSH_MODEL
+from dicom_node.services.contents import OBJECT_KEYS, SERIES_KEYS
+from dicom_node.services.search import STUDY_KEYS
 from dicom_node.web import archive, client, stow
 
 CREATED = {
@@ -54,15 +57,15 @@ _REJECTIONS = {
     scp.TRY_LATER: "The database is away.",
 }
 _LIMITS = {
-    "Associations, or STOW-RS requests, at once on one port": listening.MAX_TRANSFERS,
-    "Connections at once on one port; more are closed at once": listening.MAX_CONNECTIONS,
-    "Of those, from one address": listening.MAX_CONNECTIONS_PER_ADDRESS,
-    "Silence from a caller that has not said who it is": f"{listening.GREETING_S} s",
-    "Silence in an association or request": f"{network.SILENCE_S} s",
-    "Connecting to a peer's DICOM port": f"{network.CONNECT_S} s",
+    "Associations, or STOW-RS requests, at once on one port": listener.MAX_TRANSFERS,
+    "Connections at once on one port; more are closed at once": listener.MAX_CONNECTIONS,
+    "Of those, from one address": listener.MAX_CONNECTIONS_PER_ADDRESS,
+    "Silence from a caller that has not said who it is": f"{listener.GREETING_S} s",
+    "Silence in an association or request": f"{settings.SILENCE_S} s",
+    "Connecting to a peer's DICOM port": f"{settings.CONNECT_S} s",
     "Waiting for each answer or object of a retrieval": f"{query.RETRIEVAL_SILENCE_S // 60} min",
-    "Maximum PDU offered": f"{network.PDU_SIZE >> 20} MiB",
-    "PDU at which the connection is dropped": f"over {network.LARGEST_PDU >> 20} MiB",
+    "Maximum PDU offered": f"{settings.PDU_SIZE >> 20} MiB",
+    "PDU at which the connection is dropped": f"over {settings.LARGEST_PDU >> 20} MiB",
     "One object": f"{spool.LARGEST_OBJECT >> 30} GiB",
     "Any other DIMSE message": f"{LARGEST_MESSAGE >> 20} MiB",
     "Objects in one STOW-RS request": f"{stow.MAX_PARTS:,}",

@@ -1,6 +1,6 @@
 """What can go wrong. A message is one line, names the cause and holds no patient data."""
 
-from dicom_node import status
+from dicom_node.net import status
 
 
 class DicomError(Exception):

@@ -27,7 +27,7 @@ class Track:
     # Colonoscopy only, and absent from tracks that were stored under the first rules.
     bowel: NDArray[np.float32] | None = None
     therapy: NDArray[np.float32] | None = None
-    motion: NDArray[np.float32] | None = None  # see ml.motion
+    motion: NDArray[np.float32] | None = None  # see ml.pipeline.motion
 
     def __len__(self) -> int:
         return len(self.time_s)

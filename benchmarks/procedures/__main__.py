@@ -17,11 +17,11 @@ from benchmarks.procedures.footage import Splicer, write_video
 from benchmarks.procedures.material import Stills, read_stills
 from benchmarks.procedures.reviewer import Review, review
 from benchmarks.procedures.scripts import KINDS, Group, Script
-from ml.analysis import analyse
+from ml.bundles.bundle import Bundle, load_bundle
 from ml.findings import ColonoscopyFindings, Procedure, Verdict
-from ml.runtime.bundle import Bundle, load_bundle
+from ml.pipeline.analysis import analyse
 from ml.runtime.model import Model, load_model
-from ml.scoring import score_track
+from ml.scoring.tracks import score_track
 from ml.video.recording import video_file
 
 RIGHT = {"clean": Verdict.ADEQUATE, "dirty": Verdict.INADEQUATE}

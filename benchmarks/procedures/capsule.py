@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from benchmarks.procedures.footage import even_track
 from benchmarks.procedures.material import Stills, transits
 from ml.findings import Corrections, Procedure, Verdict
+from ml.pipeline.stills import score_stills
 from ml.runtime.model import Model
-from ml.scoring import score_track
-from ml.stills import score_stills
+from ml.scoring.tracks import score_track
 
 FPS = 2  # Galar gives frame numbers, and no clock
 HELD_FRAMES = 20  # on average

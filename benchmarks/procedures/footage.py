@@ -13,17 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.findings import Procedure
-from ml.frame_scores import score_pictures
-from ml.motion import UNRELATED, MotionTracker, Thumbnail, thumbnail
 from ml.parallel import batched
+from ml.pipeline.frame_scores import score_pictures
+from ml.pipeline.motion import UNRELATED, MotionTracker, Thumbnail, thumbnail
 from ml.runtime.model import Model
 from ml.synthetic.rooms import draw_outside
 from ml.synthetic.shapes import blobs, octagon
 from ml.track import Track
-from ml.video.conversion import to_rgb
-from ml.video.field import Image, find_field, resize
-from ml.video.images import read_image
-from ml.video.picture import masked
+from ml.video.pictures.conversion import to_rgb
+from ml.video.pictures.field import Image, find_field, resize
+from ml.video.pictures.images import read_image
+from ml.video.pictures.picture import masked
 
 FPS = 5
 SIDE = 288

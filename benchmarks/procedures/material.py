@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from ml.anatomy import Region, Site
+from ml.datasets.frame import LabelledFrame
+from ml.datasets.reading import read_frames
 from ml.findings import ADEQUATE_SCORE, Procedure
-from ml.training.datasets.frame import LabelledFrame
-from ml.training.datasets.reading import read_frames
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT.parent / "shared" / "data"

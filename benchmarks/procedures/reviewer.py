@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from benchmarks.procedures.footage import FPS
 from benchmarks.procedures.scripts import Script
-from ml.corrections import correct
+from ml.bundles.bundle import Bundle
 from ml.findings import Answer, ColonoscopyFindings, Corrections, Question, Segment, Verdict
-from ml.runtime.bundle import Bundle
+from ml.scoring.corrections import correct
 from ml.track import Track
 
 MOST_ANSWERS = 5

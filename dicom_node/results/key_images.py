@@ -9,7 +9,7 @@ from pydicom import Dataset
 from pydicom.encaps import encapsulate
 from pydicom.uid import JPEGBaseline8Bit, SecondaryCaptureImageStorage
 
-from dicom_node.attributes import set_lossy_colour
+from dicom_node.objects.attributes import set_lossy_colour
 from dicom_node.results import codes
 from dicom_node.results.context import ResultContext, Series
 from ml.findings import NOTICE, KeyFrame

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pydicom.sr.codedict import codes as standard
 from pydicom.sr.coding import Code
 
-from dicom_node.attributes import COLON
+from dicom_node.objects.attributes import COLON
 from dicom_node.results import codes
 from ml.findings import (
     NOTICE,

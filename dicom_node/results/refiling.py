@@ -7,7 +7,7 @@ from pathlib import Path
 from pydicom import dcmread
 from pydicom.uid import SegmentationStorage
 
-from dicom_node.header import read_header
+from dicom_node.objects.header import read_header
 from dicom_node.results.context import ObjectContext, Patient
 from dicom_node.results.writer import ResultFiles, save_results
 

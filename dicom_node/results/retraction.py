@@ -7,7 +7,7 @@ from pathlib import Path
 from highdicom import sr
 from pydicom.sr.codedict import codes as standard
 
-from dicom_node.header import read_header
+from dicom_node.objects.header import read_header
 from dicom_node.results import codes
 from dicom_node.results.context import ObjectContext, Series, save_object
 from dicom_node.results.measurements import OVERALL_GROUP, Group

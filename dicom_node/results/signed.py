@@ -14,8 +14,8 @@ from pydicom import Dataset, dcmread
 from pydicom.sr.codedict import codes as standard
 from pydicom.uid import EncapsulatedPDFStorage
 
-from dicom_node.attributes import code_item, item
-from dicom_node.header import Header
+from dicom_node.objects.attributes import code_item, item
+from dicom_node.objects.header import Header
 from dicom_node.results import codes
 from dicom_node.results.context import Patient, ResultContext, Series, save_object
 from dicom_node.results.measurements import Group, finding_groups, procedure_code, stretch_group

@@ -9,8 +9,8 @@ from pathlib import Path
 from pydicom import Dataset
 
 from dicom_node.errors import DicomError
-from dicom_node.header import Header, read_header
-from dicom_node.joining import as_sent
+from dicom_node.objects.header import Header, read_header
+from dicom_node.objects.joining import as_sent
 from dicom_node.results.context import Patient, ResultContext, save_object
 from dicom_node.results.key_images import build_key_image
 from dicom_node.results.report import Evidence, build_report

@@ -8,16 +8,16 @@ from urllib.parse import quote, urlencode
 
 from pydicom import Dataset
 
-from dicom_node import status
-from dicom_node.archive import Level, Matches, Series
-from dicom_node.calling import refusal
-from dicom_node.commitment import Verdicts
 from dicom_node.errors import DicomError, most_hopeful
-from dicom_node.header import read_header
-from dicom_node.query import RETRIEVAL_SILENCE_S
-from dicom_node.reception import OnFile, take
-from dicom_node.spool import Spool, SpooledObject
-from dicom_node.values import text
+from dicom_node.net import status
+from dicom_node.net.associations import refusal
+from dicom_node.net.spool import Spool, SpooledObject
+from dicom_node.objects.header import read_header
+from dicom_node.objects.values import text
+from dicom_node.services.archive import Level, Matches, Series
+from dicom_node.services.commitment import Verdicts
+from dicom_node.services.query import RETRIEVAL_SILENCE_S
+from dicom_node.services.receiving import OnFile, take
 from dicom_node.web.client import WebService
 from dicom_node.web.multipart import (
     CHUNK_SIZE,

@@ -10,7 +10,7 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 
 from dicom_node.errors import DicomError, RetriableDicomError
-from dicom_node.spool import Spool, SpooledObject
+from dicom_node.net.spool import Spool, SpooledObject
 
 DICOM_PARTS = 'multipart/related; type="application/dicom"'
 DICOM_JSON = "application/dicom+json"

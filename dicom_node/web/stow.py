@@ -12,13 +12,13 @@ from pathlib import Path
 
 import h11
 
-from dicom_node import status
 from dicom_node.errors import DicomError, RefusedObjectError
-from dicom_node.header import Header
-from dicom_node.listening import GREETING_S, Listener, binding, plain_address
-from dicom_node.network import SILENCE_S
-from dicom_node.reception import Caller, Receipt, ReceivedObject, take
-from dicom_node.spool import LowDiskError, Spool, SpooledObject
+from dicom_node.net import status
+from dicom_node.net.listener import GREETING_S, Listener, binding, plain_address
+from dicom_node.net.settings import SILENCE_S
+from dicom_node.net.spool import LowDiskError, Spool, SpooledObject
+from dicom_node.objects.header import Header
+from dicom_node.services.receiving import Caller, Receipt, ReceivedObject, take
 from dicom_node.web.exchange import Exchange
 from dicom_node.web.multipart import boundary_in, read_parts
 from dicom_node.web.stow_answer import answer_for

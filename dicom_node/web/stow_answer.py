@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from pydicom import Dataset
 
-from dicom_node import status
-from dicom_node.attributes import item
-from dicom_node.commitment import Reference, Verdicts
-from dicom_node.reception import Receipt
+from dicom_node.net import status
+from dicom_node.objects.attributes import item
+from dicom_node.services.commitment import Reference, Verdicts
+from dicom_node.services.receiving import Receipt
 from dicom_node.web.multipart import DICOM_JSON
 
 DICOM_XML = "application/dicom+xml"

@@ -4,8 +4,8 @@ import statistics
 from collections.abc import Iterable
 from typing import Literal
 
+from ml.datasets.ratings import SCORE, SEGMENTS, TOTAL, Scores
 from ml.findings import ADEQUATE_SCORE
-from ml.training.datasets.ratings import SCORE, SEGMENTS, TOTAL, Scores
 
 Method = Literal["median", "mean"]
 ADEQUACY = "adequacy"  # 1 for adequate, 0 for inadequate

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ml.datasets.frame import LabelKind, LabelledFrame
 from ml.evaluation.intervals import RESAMPLES, Sample
 from ml.evaluation.measures import joined
 from ml.evaluation.observations import Observation, observe
@@ -14,7 +15,6 @@ from ml.evaluation.results import Result, Section
 from ml.evaluation.topics import TOPICS, Topic
 from ml.findings import Procedure
 from ml.runtime.model import Model
-from ml.training.datasets.frame import LabelKind, LabelledFrame
 
 Case = tuple[LabelledFrame, tuple[Any, ...]]
 

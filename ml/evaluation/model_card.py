@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
+from ml.bundles.bundle import MODEL_CARD
+from ml.datasets.credits import credit_for
+from ml.datasets.frame import LabelKind, LabelledFrame, Split
 from ml.evaluation import wording
 from ml.evaluation.markdown import plain, table
 from ml.evaluation.results import Estimate, Evaluation, Section
 from ml.findings import Procedure, Value
-from ml.runtime.bundle import MODEL_CARD
-from ml.training.datasets.credits import credit_for
-from ml.training.datasets.frame import LabelKind, LabelledFrame, Split
 
 # The report holds every measure; the card, those that say most.
 _SHOWN = {"auc", "accuracy", "sensitivity", "specificity", "f1", "ece", "dirty_dropped"}

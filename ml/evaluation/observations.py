@@ -7,13 +7,13 @@ import numpy as np
 from tqdm import tqdm
 
 from ml.anatomy import cecum_probability
+from ml.datasets.files import read_outline
+from ml.datasets.frame import LabelledFrame
 from ml.errors import LabelError
 from ml.evaluation.tables import Array
 from ml.findings import Procedure
+from ml.pipeline.stills import StillScore, score_stills
 from ml.runtime.model import Model
-from ml.stills import StillScore, score_stills
-from ml.training.datasets.files import read_outline
-from ml.training.datasets.frame import LabelledFrame
 
 
 @dataclass(frozen=True)

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ml.datasets.files import is_picture
+from ml.datasets.frame import LabelKind
+from ml.datasets.ratings import SCORE, SEGMENTS, TOTAL, Rated, Scores
 from ml.evaluation import measures, tables
 from ml.evaluation.consensus import ADEQUACY, ADEQUATE_TOTAL, Method, consensus, with_adequacy
 from ml.evaluation.intervals import RESAMPLES, Sample
-from ml.evaluation.readings import Reading
+from ml.evaluation.predictions import Prediction
 from ml.evaluation.results import Measures, Result, Section
 from ml.evaluation.tables import Array
 from ml.findings import ADEQUATE_SCORE, Procedure
-from ml.training.datasets.files import is_picture
-from ml.training.datasets.frame import LabelKind
-from ml.training.datasets.ratings import SCORE, SEGMENTS, TOTAL, Rated, Scores
 
 NO_SCORE = -1
 
@@ -50,9 +50,9 @@ class Panel:
 
 
 def rater_sections(
-    readings: Sequence[Reading], panel: Panel, resamples: int = RESAMPLES
+    readings: Sequence[Prediction], panel: Panel, resamples: int = RESAMPLES
 ) -> list[Section]:
-    pools: dict[tuple[Procedure, str, LabelKind], list[Reading]] = defaultdict(list)
+    pools: dict[tuple[Procedure, str, LabelKind], list[Prediction]] = defaultdict(list)
     for reading in readings:
         item = reading.item
         medium = "Images" if is_picture(item.path) else "Clips" if item.clip else "Recordings"
@@ -69,7 +69,7 @@ class _Scoreboard:
     """Everyone's scores for one part, as arrays with NO_SCORE in the gaps."""
 
     def __init__(
-        self, readings: list[Reading], medium: str, part: Part, panel: Panel, resamples: int
+        self, readings: list[Prediction], medium: str, part: Part, panel: Panel, resamples: int
     ) -> None:
         self.readings, self.medium, self.part, self.panel = readings, medium, part, panel
         self.items = [reading.item for reading in readings]

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ml.datasets.frame import LabelKind
 from ml.findings import BundleIdentity, Procedure, Value
-from ml.training.datasets.frame import LabelKind
 
 
 class Estimate(Value):

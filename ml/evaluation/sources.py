@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ml.datasets.frame import LabelledFrame
+from ml.datasets.ratings import Rated, is_rater_sheet, read_ratings
+from ml.datasets.reading import read_sources
+from ml.datasets.sheets import SHEET_SUFFIXES, read_sheet
+from ml.datasets.splits import assign_splits
 from ml.errors import LabelError
 from ml.evaluation.frames import evaluate_frames
+from ml.evaluation.predictions import Examine, read_with_bundle
 from ml.evaluation.raters import Panel, rater_sections
-from ml.evaluation.readings import Examine, read_with_bundle
 from ml.evaluation.results import Evaluation
 from ml.findings import Procedure
 from ml.runtime.model import Model
-from ml.training.datasets.frame import LabelledFrame
-from ml.training.datasets.ratings import Rated, is_rater_sheet, read_ratings
-from ml.training.datasets.reading import read_sources
-from ml.training.datasets.sheets import SHEET_SUFFIXES, read_sheet
-from ml.training.datasets.splits import assign_splits
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any
 
 from ml.anatomy import Region, Site
+from ml.datasets.frame import LabelKind, LabelledFrame
 from ml.evaluation import measures, statistics
 from ml.evaluation.intervals import Sample
 from ml.evaluation.observations import Observation
 from ml.evaluation.results import Result
 from ml.evaluation.tables import Array
 from ml.findings import ADEQUATE_SCORE
-from ml.frame_scores import GATE_THRESHOLD
-from ml.training.datasets.frame import LabelKind, LabelledFrame
+from ml.pipeline.frame_scores import GATE_THRESHOLD
 
 Cases = Iterator[tuple[LabelKind, tuple[Any, ...]]]
 DIRTY_PATCH = 0.5

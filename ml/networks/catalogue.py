@@ -10,13 +10,13 @@ from collections.abc import Callable
 from safetensors.torch import load_file
 from torch import nn
 
+from ml.bundles.bundle import Bundle
 from ml.errors import BundleError
 from ml.findings import Procedure
 from ml.networks.fast import FastNetwork, GatedNetwork
 from ml.networks.paper.endoclean import EndoClean
 from ml.networks.paper.patch_classifiers import NoordaPatches, ResNetPatches, VitPatches
 from ml.networks.paper.transunet import TransUNet
-from ml.runtime.bundle import Bundle
 
 KINDS: dict[str, Callable[[bool], nn.Module]] = {
     "fast": FastNetwork,

@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.bundles.bundle import Bundle, load_bundle
 from ml.errors import InputError
 from ml.findings import Procedure
 from ml.runtime import gpu
-from ml.runtime.bundle import Bundle, load_bundle
-from ml.video.field import resize
+from ml.video.pictures.field import resize
 
 logger = logging.getLogger(__name__)
 

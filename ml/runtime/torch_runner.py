@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ml.bundles.bundle import Bundle
 from ml.findings import Procedure
 from ml.networks.catalogue import load_network
 from ml.networks.predictor import Predictor
-from ml.runtime.bundle import Bundle
 from ml.runtime.model import Outputs, joined
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ml.synthetic.shapes import Map, blobs, coordinates, noise
-from ml.video.field import Image
+from ml.video.pictures.field import Image
 
 HIDDEN_SHARES = {0: (0.5, 0.8), 1: (0.2, 0.35), 2: (0.03, 0.06), 3: (0.0, 0.0)}
 

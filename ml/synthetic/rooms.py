@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ml.synthetic.shapes import noise
-from ml.video.field import Image
+from ml.video.pictures.field import Image
 
 SURFACES = np.array(
     [(200, 200, 195), (120, 120, 125), (60, 110, 170), (60, 140, 130), (225, 215, 190),

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ml.video.field import Image, Mask
+from ml.video.pictures.field import Image, Mask
 
 Map = NDArray[np.float32]
 

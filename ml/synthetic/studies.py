@@ -9,7 +9,7 @@ import numpy as np
 from ml.synthetic.bowel import draw_capsule_view, draw_colon
 from ml.synthetic.rooms import draw_outside
 from ml.synthetic.shapes import disc, octagon
-from ml.video.field import Image
+from ml.video.pictures.field import Image
 
 HEIGHT, WIDTH = 480, 640
 CAPSULE_SIDE = 336

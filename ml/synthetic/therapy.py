@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ml.synthetic.shapes import Map, blend, blobs, coordinates, noise
-from ml.video.field import Image
+from ml.video.pictures.field import Image
 
 SHEATHS = np.array([(245, 240, 235), (200, 205, 235), (150, 200, 240), (225, 205, 205)])
 STEEL = (175, 165, 155)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ml.bundles.bundle import MANIFEST, MODEL_CARD, Bundle, save_manifest
+from ml.datasets.ratings import Rated
 from ml.errors import InputError
 from ml.evaluation import markdown
-from ml.runtime.bundle import MANIFEST, MODEL_CARD, Bundle, save_manifest
-from ml.training.datasets.ratings import Rated
 from ml.training.seen import seen_by, write_seen
 
 CAVEAT = "The digest and figures above describe the bundle that was copied."

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.anatomy import CECUM, Region
-from ml.colonoscopy.cecum import LOWEST_THRESHOLD, false_alarm_rate
+from ml.bundles.manifest import ColonoscopyRules
+from ml.datasets.frame import LabelledFrame
 from ml.findings import Procedure
-from ml.runtime.manifest import ColonoscopyRules
+from ml.pipeline.stills import score_stills
 from ml.runtime.model import Model
-from ml.stills import score_stills
-from ml.training.datasets.frame import LabelledFrame
+from ml.scoring.colonoscopy.cecum import LOWEST_THRESHOLD, false_alarm_rate
 from ml.training.examples import one_hot
 
 PRIOR_FRAMES = 2.0

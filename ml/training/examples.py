@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from ml.anatomy import Region, Site
+from ml.datasets.files import read_outline
+from ml.datasets.frame import LabelledFrame
 from ml.findings import Procedure
-from ml.training.datasets.files import read_outline
-from ml.training.datasets.frame import LabelledFrame
-from ml.video.field import Field, Image, Mask, resize
-from ml.video.images import read_image
-from ml.video.picture import picture_of_still
+from ml.video.pictures.field import Field, Image, Mask, resize
+from ml.video.pictures.images import read_image
+from ml.video.pictures.picture import picture_of_still
 
 SIDE = 256
 MAP_SIDE = 64

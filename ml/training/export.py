@@ -11,10 +11,10 @@ import torch
 from safetensors.torch import save
 from torch import nn
 
+from ml.bundles.bundle import Bundle, file_hash, save_manifest
+from ml.bundles.manifest import Manifest, Network
 from ml.findings import Procedure
 from ml.networks.predictor import Predictor
-from ml.runtime.bundle import Bundle, file_hash, save_manifest
-from ml.runtime.manifest import Manifest, Network
 from ml.training.seen import write_seen
 
 

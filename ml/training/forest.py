@@ -18,16 +18,16 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from tqdm import tqdm
 
-from ml.capsule.cc_clear import cc_clear, clip_slices
-from ml.capsule.curve import band_shares
+from ml.bundles.manifest import CapsuleRules, Tree
+from ml.datasets.files import is_picture
+from ml.datasets.ratings import SCORE, Rated
 from ml.errors import LabelError, RecordingError
 from ml.evaluation.consensus import consensus
 from ml.evaluation.tables import Undefined, kappa
 from ml.findings import ADEQUATE_SCORE, Procedure
-from ml.runtime.manifest import CapsuleRules, Tree
+from ml.scoring.capsule.cc_clear import cc_clear, clip_slices
+from ml.scoring.capsule.curve import band_shares
 from ml.track import Track
-from ml.training.datasets.files import is_picture
-from ml.training.datasets.ratings import SCORE, Rated
 
 log = logging.getLogger(__name__)
 

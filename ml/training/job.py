@@ -6,10 +6,10 @@ from pathlib import Path
 
 import torch
 
+from ml.bundles.bundle import Bundle
+from ml.bundles.manifest import Network
+from ml.datasets.frame import LabelledFrame
 from ml.findings import Procedure
-from ml.runtime.bundle import Bundle
-from ml.runtime.manifest import Network
-from ml.training.datasets.frame import LabelledFrame
 
 
 @dataclass(frozen=True)

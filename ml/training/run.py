@@ -12,19 +12,19 @@ from typing import Literal
 
 import torch
 
+from ml.bundles.bundle import MANIFEST, Bundle, load_bundle
+from ml.bundles.manifest import CapsuleRules, ColonoscopyRules
+from ml.datasets.frame import LabelledFrame
+from ml.datasets.splits import assign_splits
 from ml.errors import LabelError
 from ml.evaluation.frames import evaluate_frames
 from ml.evaluation.model_card import describe_data, write_model_card
 from ml.evaluation.report import write_report
 from ml.evaluation.results import Evaluation
 from ml.findings import Procedure
-from ml.runtime.bundle import MANIFEST, Bundle, load_bundle
-from ml.runtime.manifest import CapsuleRules, ColonoscopyRules
 from ml.runtime.model import Device, choose_device, load_model
 from ml.training.amendment import check_no_bundle_in
 from ml.training.anatomy_rules import fit_anatomy_rules
-from ml.training.datasets.frame import LabelledFrame
-from ml.training.datasets.splits import assign_splits
 from ml.training.export import copy_network, write_manifest
 from ml.training.job import Job, Trained
 from ml.training.seen import seen_by

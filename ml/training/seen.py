@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from ml.bundles.bundle import Bundle, file_hash
 from ml.errors import BundleError
-from ml.runtime.bundle import Bundle, file_hash
 
 SEEN = "seen.txt"
 KEY_COLUMN = "study-key"

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold
 from tqdm import tqdm
 
-from ml.colonoscopy.segment_rule import apply_rule
+from ml.bundles.manifest import ColonoscopyRules
+from ml.datasets.ratings import Rated
 from ml.errors import InputError, LabelError
 from ml.evaluation.consensus import consensus
-from ml.evaluation.readings import Examine
+from ml.evaluation.predictions import Examine
 from ml.findings import ADEQUATE_SCORE, Procedure, ScoreShares
-from ml.runtime.manifest import ColonoscopyRules
-from ml.training.datasets.ratings import Rated
+from ml.scoring.colonoscopy.segment_rule import apply_rule
 
 Limits = tuple[float, float]  # the shares of frames at 0 and at 1 that a segment may have
 CANDIDATES: list[Limits] = list(product(np.arange(2, 41, 2) / 100, np.arange(4, 61, 2) / 100))

@@ -7,9 +7,9 @@ from pathlib import Path
 import av
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from ml.video.colour import BT_709
-from ml.video.field import Field, Image, fit_within, resize
-from ml.video.picture import Picture, masked
+from ml.video.pictures.colour import BT_709
+from ml.video.pictures.field import Field, Image, fit_within, resize
+from ml.video.pictures.picture import Picture, masked
 
 MP4_OPTIONS = {"movflags": "faststart"}  # the index comes first, so that playing starts at once
 # Close key frames and no reordering make every seek and step quick.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from ml.video.field import Image
+from ml.video.pictures.field import Image
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ml.video.field import Field, Image
+from ml.video.pictures.field import Field, Image
 
 PREVIEW_FRAMES = 16
 

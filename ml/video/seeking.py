@@ -14,7 +14,13 @@ import numpy as np
 from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
-from ml.video.container import (
+from ml.video.limits import LARGEST_SIDE
+from ml.video.pictures.conversion import to_rgb
+from ml.video.pictures.field import SEARCH_SIDE, Field, Image, find_field
+from ml.video.pictures.geometry import Geometry
+from ml.video.recording import EncodedVideo, Recording
+from ml.video.sampling import PREVIEW_FRAMES, spread
+from ml.video.streams.container import (
     PROBE_OPTIONS,
     decoded,
     format_of,
@@ -22,14 +28,8 @@ from ml.video.container import (
     packets,
     read_geometry,
 )
-from ml.video.conversion import to_rgb
-from ml.video.field import SEARCH_SIDE, Field, Image, find_field
-from ml.video.geometry import Geometry
-from ml.video.limits import LARGEST_SIDE
-from ml.video.recording import EncodedVideo, Recording
-from ml.video.runs import wanted_frames
-from ml.video.sampling import PREVIEW_FRAMES, spread
-from ml.video.seek_index import SeekIndex, build_seek_index, place_of
+from ml.video.streams.runs import wanted_frames
+from ml.video.streams.seek_index import SeekIndex, build_seek_index, place_of
 
 # A key frame may be a mere recovery point, and a container may seek past it.
 KEYS_BACK = (0, 1, 3, 15)

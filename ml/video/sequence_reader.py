@@ -6,9 +6,9 @@ import numpy as np
 
 from ml.errors import RecordingError
 from ml.parallel import batched
-from ml.video.field import SEARCH_SIDE, Field, Image, fit_within, resize
-from ml.video.geometry import Geometry
 from ml.video.limits import check_length, check_picture_size
+from ml.video.pictures.field import SEARCH_SIDE, Field, Image, fit_within, resize
+from ml.video.pictures.geometry import Geometry
 from ml.video.recording import FrameSequence
 from ml.video.sampling import Piece, Sample, sampled_indices, spread
 

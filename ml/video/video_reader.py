@@ -11,8 +11,13 @@ from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
 from ml.parallel import batched, in_order
-from ml.video.colour import check_colours
-from ml.video.container import (
+from ml.video.limits import SMALLEST_SIDE, check_length
+from ml.video.pictures.colour import check_colours
+from ml.video.pictures.conversion import Cropper, to_rgb
+from ml.video.pictures.field import FRAMES_TO_SEE_TEXT, SEARCH_SIDE, WHOLE_FRAME, Field, Image
+from ml.video.recording import EncodedVideo
+from ml.video.sampling import PREVIEW_FRAMES, Piece, Sample, sampled_indices, spread, tick
+from ml.video.streams.container import (
     damage_named,
     decode,
     decoded,
@@ -23,14 +28,9 @@ from ml.video.container import (
     stamp_times_s,
     timed,
 )
-from ml.video.conversion import Cropper, to_rgb
-from ml.video.field import FRAMES_TO_SEE_TEXT, SEARCH_SIDE, WHOLE_FRAME, Field, Image
-from ml.video.limits import SMALLEST_SIDE, check_length
-from ml.video.packet_index import index_packets
-from ml.video.recording import EncodedVideo
-from ml.video.runs import LONGEST_RUN, RunDecoder, has_short_runs, runs, wanted_frames
-from ml.video.sampling import PREVIEW_FRAMES, Piece, Sample, sampled_indices, spread, tick
-from ml.video.wholeness import check_frame_count, check_whole, stating_length
+from ml.video.streams.integrity import check_frame_count, check_whole, stating_length
+from ml.video.streams.packet_index import index_packets
+from ml.video.streams.runs import LONGEST_RUN, RunDecoder, has_short_runs, runs, wanted_frames
 
 CHECKED_PER_SECOND = 5  # as often as a colonoscopy is sampled
 

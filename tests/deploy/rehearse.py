@@ -21,7 +21,7 @@ from urllib.request import HTTPSHandler, Request, urlopen
 
 import trustme
 
-from dicom_node.scu import Peer, store
+from dicom_node.services.scu import Peer, store
 from tests.deploy import stack
 from tests.homes.visitor import Visitor
 from tests.needs import program

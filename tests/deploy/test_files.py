@@ -18,9 +18,9 @@ from tests.deploy.stack import (
 )
 from tests.system.installation import CHECKOUT
 from webapp.cli import main
-from webapp.databases import POSTGRESQL, describe_database
-from webapp.environment import read_environment
-from webapp.home import SHORTEST_KEY
+from webapp.config.databases import POSTGRESQL, describe_database
+from webapp.config.environment import read_environment
+from webapp.config.home import SHORTEST_KEY
 
 
 @pytest.fixture

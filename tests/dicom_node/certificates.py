@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import trustme
 
-from dicom_node.tls import Credentials
+from dicom_node.net.tls import Credentials
 
 
 class Authority:

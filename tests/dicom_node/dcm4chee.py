@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 from pynetdicom import AE, evt
 
-from dicom_node.calling import Peer
-from dicom_node.query import FIND
+from dicom_node.net.associations import Peer
+from dicom_node.services.query import FIND
 from tests.dicom_node.nodes import HOST
 
 

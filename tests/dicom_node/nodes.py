@@ -3,10 +3,10 @@
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from dicom_node.calling import Peer
 from dicom_node.files import move_durably
-from dicom_node.scp import StorageServer
-from dicom_node.spool import Spool
+from dicom_node.net.associations import Peer
+from dicom_node.net.spool import Spool
+from dicom_node.services.scp import StorageServer
 from dicom_node.web.stow import StowServer
 
 HOST = "127.0.0.1"

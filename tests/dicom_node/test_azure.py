@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from dicom_node.attributes import item
-from dicom_node.commitment import Reference, Verdicts
 from dicom_node.errors import DicomError, RetriableDicomError
-from dicom_node.search import find_studies
+from dicom_node.objects.attributes import item
+from dicom_node.services.commitment import Reference, Verdicts
+from dicom_node.services.search import find_studies
 from dicom_node.web import archive
 from tests.dicom_node.objects import write
 from tests.dicom_node.test_search import within

@@ -5,10 +5,11 @@ import threading
 import pytest
 from pynetdicom import AE, evt
 
-from dicom_node import commitment, spooling_dimse
-from dicom_node.calling import Peer
-from dicom_node.commitment import PUSH_MODEL, CommitmentDesk, Reference, Verdicts
 from dicom_node.errors import DicomError
+from dicom_node.net import spooling_dimse
+from dicom_node.net.associations import Peer
+from dicom_node.services import commitment
+from dicom_node.services.commitment import PUSH_MODEL, CommitmentHandler, Reference, Verdicts
 from tests.dicom_node.nodes import HOST, dicom_node
 
 REFERENCES = [Reference("1.1", f"1.2.{number}") for number in range(50)]
@@ -47,7 +48,7 @@ def test_a_report_on_the_association_of_the_request_is_heard_and_answered(monkey
 
 def test_a_request_that_is_empty_too_long_or_not_recorded_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(spooling_dimse, "LARGEST_MESSAGE", 500)
-    with dicom_node(tmp_path, commitment=CommitmentDesk(lambda *_: 1 / 0, print)) as node:
+    with dicom_node(tmp_path, commitment=CommitmentHandler(lambda *_: 1 / 0, print)) as node:
         for count, status in [(0, "0x0115"), (50, "0x0115"), (1, "0x0110")]:
             with pytest.raises(DicomError, match=status):
                 ask(node.peer, REFERENCES[:count])

@@ -11,7 +11,7 @@ from pydicom.pixels import convert_color_space
 from pydicom.tag import Tag
 
 from dicom_node.errors import CorruptFrameError, DicomError
-from dicom_node.frames import FrameStack
+from dicom_node.objects.frames import FrameStack
 from tests.dicom_node.objects import distance, encapsulated, jpeg, picture, run, write
 
 PICTURES = np.stack([picture(index) for index in range(3)])

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydicom import uid
 
-from dicom_node import rationing
-from dicom_node.attributes import item
 from dicom_node.errors import DicomError
-from dicom_node.header import Kind, read_header, summarise
-from dicom_node.procedure import ProcedureHint
+from dicom_node.objects import read_limit
+from dicom_node.objects.attributes import item
+from dicom_node.objects.header import Kind, read_header, summarise
+from dicom_node.objects.procedure import ProcedureHint
 from tests.dicom_node.objects import dataset, write
 
 
@@ -185,7 +185,7 @@ HUGE_VALUE = b"\x42\x00\x11\x00OB\0\0" + (1 << 30).to_bytes(4, "little")
     ids=["countless items", "a huge value"],
 )
 def test_a_header_cannot_fill_the_memory(tmp_path, monkeypatch, content):
-    monkeypatch.setattr(rationing, "MOST_READS", 1000)
+    monkeypatch.setattr(read_limit, "MOST_READS", 1000)
     path = write(tmp_path / "a.dcm")
     with path.open("ab") as file:
         file.write(b"\x00\x52\x30\x92SQ\0\0\xff\xff\xff\xff" + content)

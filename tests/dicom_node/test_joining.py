@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from pydicom import uid
 
-from dicom_node import image_series
 from dicom_node.errors import CorruptFrameError
-from dicom_node.frames import FrameStack
-from dicom_node.header import read_header
-from dicom_node.image_series import StillSorter
-from dicom_node.joining import as_sent, join_images
+from dicom_node.objects import image_series
+from dicom_node.objects.frames import FrameStack
+from dicom_node.objects.header import read_header
+from dicom_node.objects.image_series import StillSorter
+from dicom_node.objects.joining import as_sent, join_images
 from ml.findings import KeyFrame
 from tests.dicom_node.objects import distance, encapsulated, jpeg, picture, write
 

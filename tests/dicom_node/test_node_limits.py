@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pytest
 from pynetdicom.sop_class import Verification
 
-from dicom_node import listening, network, spool
-from dicom_node.calling import associate, plain_contexts
 from dicom_node.errors import DicomError, RetriableDicomError
-from dicom_node.scu import echo, store
+from dicom_node.net import listener, settings, spool
+from dicom_node.net.associations import associate, plain_contexts
+from dicom_node.services.scu import echo, store
 from tests.dicom_node.nodes import HOST, dicom_node
 from tests.dicom_node.objects import run, write_sparse_video
 from tests.system.installation import until
@@ -24,7 +24,7 @@ def dcmtk(name, node, *arguments):
 
 
 def test_one_association_too_many_is_told_so_and_strangers_take_no_place(tmp_path, monkeypatch):
-    monkeypatch.setattr(listening, "MAX_TRANSFERS", 2)
+    monkeypatch.setattr(listener, "MAX_TRANSFERS", 2)
     with dicom_node(tmp_path) as node, ExitStack() as stack:
         for _ in range(5):
             stack.enter_context(socket.create_connection((HOST, node.port)))
@@ -38,7 +38,7 @@ def test_one_association_too_many_is_told_so_and_strangers_take_no_place(tmp_pat
 
 @pytest.mark.parametrize("limit", ["MAX_CONNECTIONS", "MAX_CONNECTIONS_PER_ADDRESS"])
 def test_one_connection_too_many_is_closed_at_once(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(listening, limit, 2)
+    monkeypatch.setattr(listener, limit, 2)
     with dicom_node(tmp_path) as node, ExitStack() as stack:
         *_, last = (
             stack.enter_context(socket.create_connection((HOST, node.port), 5)) for _ in range(3)
@@ -48,7 +48,7 @@ def test_one_connection_too_many_is_closed_at_once(tmp_path, monkeypatch, limit)
 
 def test_a_pdu_that_claims_too_much_is_not_waited_for(tmp_path):
     with dicom_node(tmp_path) as node, socket.create_connection((HOST, node.port), 5) as line:
-        line.sendall(struct.pack(">BxI", 1, network.LARGEST_PDU + 1))
+        line.sendall(struct.pack(">BxI", 1, settings.LARGEST_PDU + 1))
         assert line.recv(1) == b""
         echo(node.peer, calling_ae_title="PACS")
 

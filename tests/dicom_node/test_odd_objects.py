@@ -10,8 +10,8 @@ from pydicom import uid
 from pydicom.pixels import convert_color_space
 
 from dicom_node.errors import DicomError
-from dicom_node.frames import FrameStack
-from dicom_node.header import is_dicom, read_header
+from dicom_node.objects.frames import FrameStack
+from dicom_node.objects.header import is_dicom, read_header
 from tests.dicom_node.objects import distance, encapsulated, even, run, write
 from tests.dicom_node.test_frames import (
     PICTURES,

@@ -11,10 +11,10 @@ from PIL import Image
 from pydicom import uid
 
 from dicom_node.errors import CorruptFrameError, DicomError
-from dicom_node.frames import FrameStack
-from dicom_node.header import read_header
-from dicom_node.pixel_data import locate_pixel_data
-from dicom_node.video import EncapsulatedVideo
+from dicom_node.objects.frames import FrameStack
+from dicom_node.objects.header import read_header
+from dicom_node.objects.pixel_data import locate_pixel_data
+from dicom_node.objects.video import EncapsulatedVideo
 from tests.dicom_node.objects import COLUMNS, ROWS, encapsulated, jpeg, picture, run, write
 
 ITEM, DELIMITER = b"\xfe\xff\x00\xe0", b"\xfe\xff\xdd\xe0"

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dicom_node.procedure import is_sigmoidoscopy, other_examination, other_modality
+from dicom_node.objects.procedure import is_sigmoidoscopy, other_examination, other_modality
 from tests.dicom_node.objects import dataset
 
 OTHERS = {

@@ -4,13 +4,13 @@ from datetime import date
 
 import pytest
 
-from dicom_node.archive import UnknownDestinationError
-from dicom_node.calling import Peer
-from dicom_node.contents import contents_of
 from dicom_node.errors import RetriableDicomError
-from dicom_node.query import GetArchive, MoveArchive
-from dicom_node.search import find_studies
-from dicom_node.spool import Spool
+from dicom_node.net.associations import Peer
+from dicom_node.net.spool import Spool
+from dicom_node.services.archive import UnknownDestinationError
+from dicom_node.services.contents import contents_of
+from dicom_node.services.query import GetArchive, MoveArchive
+from dicom_node.services.search import find_studies
 from tests.dicom_node.nodes import HOST
 from tests.dicom_node.objects import encapsulated, run, write
 from tests.needs import program

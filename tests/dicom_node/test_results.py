@@ -12,15 +12,15 @@ from pydicom import uid
 from pydicom.sr.codedict import codes as standard
 
 from dicom_node.errors import DicomError
-from dicom_node.header import read_header, summarise
+from dicom_node.objects.header import read_header, summarise
+from dicom_node.objects.wrapping import describe_video_file
 from dicom_node.results import codes
 from dicom_node.results.context import Patient
 from dicom_node.results.refiling import refile_results
 from dicom_node.results.retraction import write_retraction
 from dicom_node.results.writer import write_results
-from dicom_node.scu import Peer, store
-from dicom_node.stand_in import StandInPacs
-from dicom_node.wrapping import describe_video_file
+from dicom_node.services.scu import Peer, store
+from dicom_node.services.stand_in import StandInPacs
 from ml.findings import NOTICE, CapsuleFindings, ColonoscopyFindings, KeyFrame, Segment
 from tests.dicom_node.objects import (
     COLUMNS,

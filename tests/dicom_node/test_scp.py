@@ -21,16 +21,17 @@ from pynetdicom.dsutils import encode
 from pynetdicom.pdu import P_DATA_TF
 from pynetdicom.pdu_primitives import P_DATA
 
-from dicom_node import scu, spool, streaming
 from dicom_node.errors import DicomError, RefusedObjectError, RetriableDicomError
-from dicom_node.header import read_header
-from dicom_node.network import PDU_SIZE
-from dicom_node.reception import Caller
-from dicom_node.scp import StorageServer
-from dicom_node.spool import Spool
-from dicom_node.spooling_dimse import SpoolingDimse
+from dicom_node.net import spool, streaming
+from dicom_node.net.settings import PDU_SIZE
+from dicom_node.net.spool import Spool
+from dicom_node.net.spooling_dimse import SpoolingDimse
+from dicom_node.objects.header import read_header
+from dicom_node.objects.video import EncapsulatedVideo
+from dicom_node.services import scu
+from dicom_node.services.receiving import Caller
+from dicom_node.services.scp import StorageServer
 from dicom_node.syntaxes import IMAGE_CLASSES
-from dicom_node.video import EncapsulatedVideo
 from tests.dicom_node.nodes import HOST, dicom_node
 from tests.dicom_node.objects import (
     dataset,
@@ -294,8 +295,8 @@ def test_what_a_killed_server_left_is_swept_at_start(start, tmp_path):
 
 SERVER_ON_A_SMALL_DISK = """
 import pathlib, resource, sys
-from dicom_node.scp import StorageServer
-from dicom_node.spool import Spool
+from dicom_node.services.scp import StorageServer
+from dicom_node.net.spool import Spool
 resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
 spool = Spool(pathlib.Path(sys.argv[1]))
 with StorageServer(ae_title="NODE", host="127.0.0.1", port=0, spool=spool,

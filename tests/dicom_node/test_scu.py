@@ -7,9 +7,9 @@ from pydicom import uid
 from pynetdicom import AE, evt
 
 from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
-from dicom_node.header import read_header
-from dicom_node.scu import Peer, echo, store
-from dicom_node.stand_in import StandInPacs
+from dicom_node.objects.header import read_header
+from dicom_node.services.scu import Peer, echo, store
+from dicom_node.services.stand_in import StandInPacs
 from tests.dicom_node.objects import (
     distance,
     encapsulated,

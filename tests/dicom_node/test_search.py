@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dicom_node.archive import Matches
-from dicom_node.attributes import item
 from dicom_node.errors import DicomError
-from dicom_node.query import MoveArchive
-from dicom_node.search import find_studies
+from dicom_node.objects.attributes import item
+from dicom_node.services.archive import Matches
+from dicom_node.services.query import MoveArchive
+from dicom_node.services.search import find_studies
 from tests.dicom_node.dcm4chee import dcm4chee
 
 FIRST, LAST = date(2024, 2, 26), date(2024, 3, 3)

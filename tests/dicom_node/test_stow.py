@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pydicom import Dataset, uid
 
 from dicom_node.errors import RetriableDicomError
-from dicom_node.spool import Spool
+from dicom_node.net.spool import Spool
 from dicom_node.web import archive
 from dicom_node.web.client import WebService
 from dicom_node.web.multipart import DICOM_PARTS, read_parts

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from dicom_node.calling import Peer
 from dicom_node.errors import DicomError, UnreachableError
-from dicom_node.scu import echo, store
-from dicom_node.tls import Credentials
+from dicom_node.net.associations import Peer
+from dicom_node.net.tls import Credentials
+from dicom_node.services.scu import echo, store
 from dicom_node.web import archive
 from dicom_node.web.client import WebService
 from tests.dicom_node.certificates import Authority

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from pydicom import uid
 
 from dicom_node.errors import DicomError
-from dicom_node.frames import FrameStack
-from dicom_node.video import EncapsulatedVideo
+from dicom_node.objects.frames import FrameStack
+from dicom_node.objects.video import EncapsulatedVideo
 from ml.errors import RecordingError
 from ml.video.recording import EncodedVideo
 from ml.video.video_reader import VideoReader

@@ -5,11 +5,11 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from dicom_node.archive import Level, Series
-from dicom_node.attributes import item
-from dicom_node.commitment import Reference, Verdicts
 from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
-from dicom_node.spool import Spool
+from dicom_node.net.spool import Spool
+from dicom_node.objects.attributes import item
+from dicom_node.services.archive import Level, Series
+from dicom_node.services.commitment import Reference, Verdicts
 from dicom_node.web import archive
 from dicom_node.web.client import WebService
 from dicom_node.web.multipart import Body

@@ -1,13 +1,18 @@
 import pytest
 from pydicom.uid import MPEG4HP41F
 
-from dicom_node import wrapping
 from dicom_node.errors import DicomError
-from dicom_node.frames import FrameStack
-from dicom_node.header import Kind
+from dicom_node.objects import wrapping
+from dicom_node.objects.frames import FrameStack
+from dicom_node.objects.header import Kind
+from dicom_node.objects.video import EncapsulatedVideo
+from dicom_node.objects.wrapping import (
+    StudyDetails,
+    describe_video_file,
+    wrap_jpeg_frames,
+    wrap_video,
+)
 from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
-from dicom_node.video import EncapsulatedVideo
-from dicom_node.wrapping import StudyDetails, describe_video_file, wrap_jpeg_frames, wrap_video
 from tests.dicom_node.objects import distance, even, jpeg, picture, validation_errors, video_bytes
 
 DETAILS = StudyDetails("Synthetic^Zoë", "S1", "Synthetic colonoscopy")

@@ -9,7 +9,7 @@ from pydicom import dcmread
 from pydicom.uid import generate_uid
 
 from dicom_node.errors import DicomError
-from dicom_node.stand_in import StandInPacs
+from dicom_node.services.stand_in import StandInPacs
 from tests.webapp import recordings
 
 DAMAGED_ONE_IN = 20

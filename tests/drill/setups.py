@@ -11,7 +11,7 @@ from kombu import Connection
 from tests.drill.disk import Disk
 from tests.system.installation import Site
 from tests.system.services import PostgreSQL, Redis, SeaweedFS
-from webapp.home import KEYS, key_variable
+from webapp.config.home import KEYS, key_variable
 
 ROLES = ("portal", "node", "analysis", "delivery")
 

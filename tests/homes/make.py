@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from dicom_node.stand_in import StandInPacs
+from dicom_node.services.stand_in import StandInPacs
 from tests.homes.visitor import Visitor
 from tests.system.installation import CHECKOUT, Site
 from tests.webapp import recordings

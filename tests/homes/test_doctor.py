@@ -5,7 +5,7 @@ import socket
 
 from tests.homes.samples import RELEASES, unpacked
 from tests.system.installation import CHECKOUT, Site
-from webapp.operations.doctor.variables import known_variables
+from webapp.server.doctor.variables import known_variables
 
 
 def examine(site):

@@ -151,7 +151,7 @@ def test_sha256sum_can_check_a_backup_that_only_its_owner_can_read(source):
 
 KILLED_ONCE_LOADED = (
     "import os, runpy, sys; sys.path.insert(0, os.path.dirname(manage := sys.argv.pop(1)));"
-    "import webapp.startup; webapp.startup.start_django = lambda: os._exit(9);"
+    "import webapp.server.startup; webapp.server.startup.start_django = lambda: os._exit(9);"
     "runpy.run_path(manage, run_name='__main__')"
 )
 

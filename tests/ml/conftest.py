@@ -1,6 +1,6 @@
 import pytest
 
-from ml.runtime.bundle import load_bundle
+from ml.bundles.bundle import load_bundle
 from ml.runtime.model import load_model
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ml.bundles.manifest import ColonoscopyRules
 from ml.findings import BundleIdentity
-from ml.runtime.manifest import ColonoscopyRules
 from ml.track import Track
 
 BUNDLE = BundleIdentity(name="test", version="1", architecture="fast", digest="0" * 64)

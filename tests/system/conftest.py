@@ -1,6 +1,6 @@
 import pytest
 
-from dicom_node.stand_in import StandInPacs
+from dicom_node.services.stand_in import StandInPacs
 from tests.system.installation import Site
 from tests.webapp.browser import open_tab
 

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
-from dicom_node.scu import Peer
+from dicom_node.services.scu import Peer
 
 CHECKOUT = Path(__file__).parents[2]
 PATIENCE_S = 180

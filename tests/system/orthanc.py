@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydicom import dcmread
 
-from dicom_node.calling import Peer
+from dicom_node.net.associations import Peer
 from tests.needs import missing, program
 from tests.system.installation import free_ports, http, running, until
 

@@ -11,7 +11,7 @@ import pytest
 from pydicom import dcmread
 
 from dicom_node.errors import DicomError
-from dicom_node.stand_in import StandInPacs
+from dicom_node.services.stand_in import StandInPacs
 from tests.system.installation import is_alive, until
 from tests.webapp import recordings
 from tests.webapp.recordings import study_uid

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from dicom_node.stand_in import StandInPacs
+from dicom_node.services.stand_in import StandInPacs
 from tests.needs import program
 from tests.system.installation import CHECKOUT, Site, http
 from tests.webapp import recordings

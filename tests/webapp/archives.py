@@ -7,16 +7,16 @@ from tempfile import TemporaryDirectory
 from django.utils import timezone
 from pydicom import uid
 
-from dicom_node.attributes import item
-from dicom_node.calling import Peer
+from dicom_node.net.associations import Peer
+from dicom_node.objects.attributes import item
 from tests.dicom_node.objects import encapsulated, write
 from tests.system.installation import free_ports
 from tests.webapp.made import colonoscopy_result, make_study, sign
-from webapp.celery import Queue
-from webapp.processes import tasks
-from webapp.processes.duties import duties
-from webapp.processes.node import Node
-from webapp.storage import Keeping
+from webapp.jobs import tasks
+from webapp.jobs.celery import Queue
+from webapp.jobs.registry import duties
+from webapp.server.node import Node
+from webapp.storage import StagedFiles
 from webapp.studies.delivery import owe_deliveries
 from webapp.studies.models import Result
 
@@ -39,7 +39,7 @@ def video(folder, study_uid=None, syntax=uid.MPEG4HP41, **attributes):
 
 def _stored(study, sop_class, number, **attributes):
     """Its UID is the study's, and then the number."""
-    with TemporaryDirectory() as folder, Keeping("results") as keeping:
+    with TemporaryDirectory() as folder, StagedFiles("results") as staged:
         path = write(
             Path(folder, "object"),
             uid.ExplicitVRLittleEndian,
@@ -49,8 +49,8 @@ def _stored(study, sop_class, number, **attributes):
             Manufacturer="Clearlumen",
             **attributes,
         )
-        name = keeping.add(path, ".dcm")
-        keeping.confirm()
+        name = staged.add(path, ".dcm")
+        staged.confirm()
     return name
 
 

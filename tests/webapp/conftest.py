@@ -6,14 +6,14 @@ from django.conf import settings
 from django.test import Client
 from django.utils import timezone
 
-from dicom_node.header import read_header
-from dicom_node.stand_in import StandInPacs
+from dicom_node.objects.header import read_header
+from dicom_node.services.stand_in import StandInPacs
 from tests.webapp import recordings
 from tests.webapp.browser import open_tab
+from webapp.jobs import tasks
+from webapp.jobs.registry import duties
 from webapp.peers.models import Peer
 from webapp.peers.registry import save_peer
-from webapp.processes import tasks
-from webapp.processes.duties import duties
 from webapp.studies.intake import Sender, receive
 from webapp.studies.models import Origin, Study
 

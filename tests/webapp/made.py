@@ -6,10 +6,10 @@ from uuid import uuid4
 import numpy as np
 from django.core.files.base import ContentFile
 
-from ml.capsule.cc_clear import score_capsule
-from ml.colonoscopy.bbps import score_colonoscopy
+from ml.bundles.manifest import CapsuleRules, ColonoscopyRules
 from ml.findings import BundleIdentity
-from ml.runtime.manifest import CapsuleRules, ColonoscopyRules
+from ml.scoring.capsule.cc_clear import score_capsule
+from ml.scoring.colonoscopy.bbps import score_colonoscopy
 from ml.track import Track
 from webapp.studies.models import Report, Result, State, Study
 from webapp.studies.summary import summarise

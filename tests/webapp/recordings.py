@@ -8,7 +8,7 @@ import numpy as np
 from pydicom import dcmread, encaps
 from pydicom.uid import VLEndoscopicImageStorage, generate_uid
 
-from dicom_node.wrapping import StudyDetails, wrap_jpeg_frames, wrap_video
+from dicom_node.objects.wrapping import StudyDetails, wrap_jpeg_frames, wrap_video
 from ml.synthetic.studies import capsule_frames, colonoscopy_frames
 
 FPS = 5

@@ -3,8 +3,8 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from webapp.databases import SQLITE
-from webapp.home import Home
+from webapp.config.databases import SQLITE
+from webapp.config.home import Home
 from webapp.settings import *  # noqa: F403
 from webapp.settings import DATABASES
 
@@ -14,7 +14,7 @@ HOME.prepare()
 SECRET_KEY = HOME.secret_key()
 MEDIA_ROOT = HOME.objects
 CELERY_BROKER_URL = "embedded"
-CELERY_BROKER_TRANSPORT = "webapp.broker:Transport"
+CELERY_BROKER_TRANSPORT = "webapp.jobs.broker:Transport"
 CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": HOME.broker}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # quick
 LOGGING_CONFIG = None  # pytest captures the logs

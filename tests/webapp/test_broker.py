@@ -4,8 +4,8 @@ from contextlib import suppress
 from django.db import transaction
 from kombu import Connection
 
-from webapp.broker import Transport
-from webapp.celery import Queue, app, wake
+from webapp.jobs.broker import Transport
+from webapp.jobs.celery import Queue, app, wake
 
 
 def connect(folder):

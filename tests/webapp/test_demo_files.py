@@ -3,14 +3,14 @@
 import pytest
 from pydicom import dcmread, uid
 
+from clearlumen.sources import open_recordings, read_sources
 from ml.errors import RecordingError
 from ml.video.seeking import Seeker
 from tests.dicom_node.objects import encapsulated, write
 from tests.dicom_node.test_frames import write_jpegs
 from tests.ml.video.test_video_reader import make
 from tests.ml.videos import number_on
-from webapp.demo_studies import as_dicom
-from webapp.sources import open_recordings, read_sources
+from webapp.commands.demo_studies import as_dicom
 
 
 def test_a_video_is_sent_whole_in_a_standard_syntax(tmp_path):

@@ -2,9 +2,9 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from webapp.databases import describe_database
-from webapp.environment import SettingError, read_environment
-from webapp.home import Home
+from webapp.config.databases import describe_database
+from webapp.config.environment import SettingError, read_environment
+from webapp.config.home import Home
 
 
 def test_defaults_follow_the_contract_and_empty_means_unset():

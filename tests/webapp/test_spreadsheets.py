@@ -6,8 +6,8 @@ from itertools import count
 import openpyxl
 import pytest
 
-from webapp import spreadsheets
-from webapp.spreadsheets import Table, csv_response, xlsx_response
+from webapp.common import spreadsheets
+from webapp.common.spreadsheets import Table, csv_response, xlsx_response
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\t=1+1", " =1+1", "a;=1+1", 'a;"=1+1', "a\n=1+1"]
 NOON = datetime(2026, 7, 1, 10, tzinfo=UTC)

@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 from webapp.accounts.models import User
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
-from webapp.locks import locked
+from webapp.common.locks import locked
 
 
 def digest(username: str) -> str:

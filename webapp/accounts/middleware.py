@@ -8,13 +8,13 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.views.csrf import csrf_failure
 
+from webapp.accounts.navigation import first_page
 from webapp.accounts.roles import View, is_public, may_open
 from webapp.accounts.sessions import is_activity, session_of
 from webapp.accounts.users import UNKNOWN
 from webapp.accounts.views.signing_in import SignIn
 from webapp.audit.actions import Action
 from webapp.audit.trail import address_of, record_unless_repeated
-from webapp.navigation import first_page
 
 
 class DenyUnlessAllowed(MiddlewareMixin):

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import TemporaryUploadedFile
 from ninja import File, Form, Router, Status, UploadedFile
 from ninja.errors import HttpError
 
-from dicom_node.header import is_dicom
+from dicom_node.objects.header import is_dicom
 from webapp.api.access import Bearer, Request, audit
 from webapp.api.forms import causes
 from webapp.api.schemas import PROBLEMS, Problem, UploadOut, Video

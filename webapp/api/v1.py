@@ -8,13 +8,13 @@ from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
-from dicom_node.spool import LowDiskError
+from dicom_node.net.spool import LowDiskError
 from ml.errors import InputError
 from ml.findings import NOTICE
 from webapp.api import quality, studies, uploads
 from webapp.api.access import Bearer
 from webapp.api.schemas import PROBLEMS
-from webapp.outages import outage
+from webapp.common.outages import outage
 
 api = NinjaAPI(
     title="Clearlumen",

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.conf import settings
 
-from webapp.home import read_secret
+from webapp.config.home import read_secret
 
 SEALED = (
     *("id", "at", "action", "actor", "address", "study_id", "study_uid"),

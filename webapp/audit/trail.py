@@ -18,7 +18,7 @@ from webapp.audit import chain, heads
 from webapp.audit.actions import Action
 from webapp.audit.heads import SYSTEM as SYSTEM
 from webapp.audit.models import Event
-from webapp.outages import surviving_outages
+from webapp.common.outages import surviving_outages
 
 if TYPE_CHECKING:
     from webapp.studies.models import Study

@@ -12,8 +12,8 @@ from django.utils.crypto import salted_hmac
 from webapp.audit.actions import Action
 from webapp.audit.models import Event
 from webapp.audit.trail import SYSTEM, record
-from webapp.environment import PREFIX
-from webapp.leases import HOST
+from webapp.common.lock_files import HOST
+from webapp.config.environment import PREFIX
 
 SECRET_NAME = re.compile("KEY|SECRET|PASS|PWD|TOKEN|CREDENTIAL")
 URL = re.compile(r"(?P<scheme>[\w+]+://)(.*@)?(?P<place>[^?#]*)(?P<query>.*)", re.DOTALL)

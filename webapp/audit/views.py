@@ -18,7 +18,7 @@ from webapp.audit.models import Event
 from webapp.audit.paging import page_of
 from webapp.audit.trail import LONGEST_NAME, record_request
 from webapp.audit.viewers import WAYS, viewers
-from webapp.spreadsheets import csv_response, xlsx_response
+from webapp.common.spreadsheets import csv_response, xlsx_response
 from webapp.studies.models import Study
 from webapp.studies.search import matching
 from webapp.worklist import searches

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
+from ml.bundles.bundle import Bundle, load_bundle
 from ml.errors import BundleError
-from ml.runtime.bundle import Bundle, load_bundle
 from webapp.bundles.archive import fetch
 from webapp.bundles.models import Activation, KnownBundle, WorkersOwn
 from webapp.bundles.registry import remember
-from webapp.outages import StorageError
+from webapp.common.outages import StorageError
 
 if TYPE_CHECKING:
     from ml.runtime.model import Model

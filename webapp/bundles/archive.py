@@ -11,12 +11,12 @@ from zipfile import BadZipFile, ZipFile
 
 from django.db import transaction
 
+from ml.bundles.bundle import MANIFEST, MODEL_CARD, Bundle, file_hash, load_bundle
 from ml.errors import BundleError
-from ml.runtime.bundle import MANIFEST, MODEL_CARD, Bundle, file_hash, load_bundle
 from webapp.bundles.models import KnownBundle
 from webapp.bundles.registry import remember
-from webapp.processes.presence import scratch_folder
-from webapp.storage import Keeping, local_copies
+from webapp.jobs.presence import scratch_folder
+from webapp.storage import StagedFiles, local_copies
 from webapp.storage.backend import backend
 
 LARGEST_BUNDLE = 4 << 30
@@ -46,18 +46,18 @@ def unzipped(file: Path | IO[bytes]) -> Iterator[Bundle]:
 def keep(bundle: Bundle) -> KnownBundle:
     """Store its files. Doing so again mends a copy that was lost or damaged."""
     known = remember(bundle)
-    with TemporaryDirectory(dir=scratch_folder()) as folder, Keeping("bundles") as keeping:
+    with TemporaryDirectory(dir=scratch_folder()) as folder, StagedFiles("bundles") as staged:
         path = Path(folder, "bundle.zip")
         with ZipFile(path, "w", strict_timestamps=False) as archive:
             for name in {MANIFEST, *bundle.manifest.sha256}:
                 archive.write(bundle.folder / name, name)
             archive.writestr(MODEL_CARD, known.card)
-        name = keeping.add(path, ".zip")
+        name = staged.add(path, ".zip")
         with transaction.atomic():
             known = KnownBundle.objects.select_for_update().get(pk=known.pk)
             former, known.archive = known.archive.name, name
             known.save(update_fields=["archive"])
-        keeping.confirm()
+        staged.confirm()
     if former:
         backend.erase(former)
     return known

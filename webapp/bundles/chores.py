@@ -10,11 +10,11 @@ from django.utils.text import capfirst
 
 from dicom_node.errors import DicomError
 from ml.errors import InputError
-from webapp.celery import Queue
-from webapp.outages import outage
-from webapp.processes.duties import duties
-from webapp.processes.progress import current_progress
-from webapp.studies.work import Work, pause_after
+from webapp.common.outages import outage
+from webapp.jobs.base import Job, pause_after
+from webapp.jobs.celery import Queue
+from webapp.jobs.progress import current_progress
+from webapp.jobs.registry import duties
 
 ATTEMPTS = 3
 AWAITED_RANK = 10  # up to this rank, a duty is one that a clinician waits for
@@ -46,7 +46,7 @@ def cause_of(fault: Exception) -> str:
     return MISSING if isinstance(fault, FileNotFoundError) else str(fault)
 
 
-class Chore(Work):
+class Chore(Job):
     """It is over once nothing is due, and then `problem` says whether it failed."""
 
     problem = models.TextField(blank=True)

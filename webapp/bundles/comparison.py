@@ -11,7 +11,7 @@ from webapp.bundles.active import active_bundle
 from webapp.bundles.models import Comparison, KnownBundle, Reading
 from webapp.bundles.registry import bundle_of
 from webapp.bundles.switching import Note, check_usable
-from webapp.celery import Queue, wake
+from webapp.jobs.celery import Queue, wake
 from webapp.labelling.pseudonyms import Pseudonyms
 from webapp.labelling.signed import signed_studies
 

@@ -1,7 +1,7 @@
 from django import forms
 
 from webapp.bundles.comparison import MOST_STUDIES, USUAL_STUDIES
-from webapp.periods import PeriodForm
+from webapp.common.periods import PeriodForm
 
 
 class ReanalysisForm(PeriodForm):

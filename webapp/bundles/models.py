@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from ml.findings import BundleIdentity
 from webapp.bundles.chores import Chore
+from webapp.jobs.base import JobQuerySet
 from webapp.studies.models import Report, Study
-from webapp.studies.work import WorkQuerySet
 
 
 class KnownBundle(Chore):
@@ -115,8 +115,8 @@ class Reanalysis(Chore):
         return f"re-analysis of study {self.study_id}"
 
 
-class _OfKind(models.Manager.from_queryset(WorkQuerySet)):  # type: ignore[misc]
-    def get_queryset(self) -> WorkQuerySet:
+class _OfKind(models.Manager.from_queryset(JobQuerySet)):  # type: ignore[misc]
+    def get_queryset(self) -> JobQuerySet:
         return super().get_queryset().filter(in_batch=self.model is BatchReanalysis)
 
 

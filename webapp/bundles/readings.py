@@ -1,12 +1,12 @@
 """One bundle's reading of one signed study."""
 
-from ml.corrections import correct
+from clearlumen.examination import NothingToScoreError
 from ml.errors import RecordingError
 from ml.findings import RULES, Corrections, Procedure, Verdict
+from ml.scoring.corrections import correct
 from webapp.bundles.active import model_of
 from webapp.bundles.models import Reading
 from webapp.bundles.registry import bundle_of
-from webapp.examination import NothingToScoreError
 from webapp.labelling.signed import landmarks_of, scores_of
 from webapp.playback.recordings import source_instances
 from webapp.studies.analysis import examine_study

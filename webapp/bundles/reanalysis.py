@@ -13,7 +13,7 @@ from webapp.bundles.active import active_bundle
 from webapp.bundles.chores import problem_counts, tally
 from webapp.bundles.models import BatchReanalysis, Reanalysis
 from webapp.bundles.switching import Note
-from webapp.celery import Queue, wake
+from webapp.jobs.celery import Queue, wake
 from webapp.review.models import Draft
 from webapp.studies.models import Delivery, Result, Study
 from webapp.studies.models.study import COUNTS_IN_RATES

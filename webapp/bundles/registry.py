@@ -5,10 +5,10 @@ from pathlib import Path
 
 from django.conf import settings
 
+from ml.bundles.bundle import MANIFEST, MODEL_CARD, SHIPPED, Bundle, file_hash
+from ml.bundles.manifest import Manifest
 from ml.errors import BundleError
 from ml.findings import BundleIdentity
-from ml.runtime.bundle import MANIFEST, MODEL_CARD, SHIPPED, Bundle, file_hash
-from ml.runtime.manifest import Manifest
 from ml.training.seen import seen_by
 from webapp.bundles.models import KnownBundle
 

@@ -2,12 +2,12 @@
 
 from django.db import transaction
 
+from clearlumen.examination import NothingToScoreError
 from ml.errors import InputError
 from webapp.bundles.active import worker_model
 from webapp.bundles.models import Reanalysis
 from webapp.bundles.reanalysis import OVERTAKEN, is_outdated, replaceable_result
-from webapp.examination import NothingToScoreError
-from webapp.storage import Keeping
+from webapp.storage import StagedFiles
 from webapp.studies.analysis import examine_study
 from webapp.studies.delivery import update_state
 from webapp.studies.models import Study
@@ -24,8 +24,8 @@ def reanalyse(row: Reanalysis) -> None:
         examination = examine_study(study, model)
     except NothingToScoreError as error:
         raise InputError(str(error)) from error
-    with Keeping("results") as keeping:
-        unsaved = write_result(study, examination, keeping)
+    with StagedFiles("results") as staged:
+        unsaved = write_result(study, examination, staged)
         unsaved.result.reanalysis = True
         with transaction.atomic(durable=True):
             study = Study.objects.select_for_update().get(pk=study.pk)
@@ -35,4 +35,4 @@ def reanalyse(row: Reanalysis) -> None:
                 return
             unsaved.make_current(study)
             update_state(study)
-        keeping.confirm()
+        staged.confirm()

@@ -7,15 +7,15 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from ml.bundles.bundle import Bundle
 from ml.errors import BundleError
 from ml.findings import Procedure
-from ml.runtime.bundle import Bundle
 from webapp.audit.actions import Action
 from webapp.bundles.active import chosen_bundle, shipped_bundle, workers_own
 from webapp.bundles.archive import keep
 from webapp.bundles.models import Activation, KnownBundle
 from webapp.bundles.registry import bundle_of, remember
-from webapp.celery import Queue, wake
+from webapp.jobs.celery import Queue, wake
 from webapp.studies.models import Study
 
 RECENT = timedelta(days=90)

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from ml.analysis import analyse
+from ml.bundles.bundle import Bundle
 from ml.errors import BundleError, DeviceError, InputError
 from ml.findings import Procedure
-from ml.runtime.bundle import Bundle
+from ml.pipeline.analysis import analyse
 from ml.runtime.model import Model, load_model
 from ml.synthetic.bowel import draw_colon
-from ml.video.field import resize
+from ml.video.pictures.field import resize
 from ml.video.recording import FrameSequence
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.bundles.archive import unzipped
 from webapp.bundles.models import Activation, KnownBundle
-from webapp.environment import read_environment
+from webapp.config.environment import read_environment
 from webapp.storage import local_copies
 
 FRAMES = 8

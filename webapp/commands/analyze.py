@@ -7,14 +7,14 @@ from uuid import uuid4
 
 import click
 
+from clearlumen.wording import as_text
 from ml.errors import InputError
 from ml.findings import Findings, KeyFrame, Procedure, Segment
 from ml.times import parse_seconds
 from webapp.commands.shared import bundle_option, open_model, plain_errors, procedure_option
-from webapp.wording import as_text
 
 if TYPE_CHECKING:
-    from dicom_node.header import Header
+    from dicom_node.objects.header import Header
 
 
 @click.command()
@@ -65,10 +65,10 @@ def _analyze(
     out: Path | None,
     bundle: Path | None,
 ) -> Findings:
+    from clearlumen.examination import NothingToScoreError, analyse_file, examine
+    from clearlumen.sources import study_in
     from dicom_node.errors import DicomError
-    from ml.colonoscopy.bbps import unscored
-    from webapp.examination import NothingToScoreError, analyse_file, examine
-    from webapp.sources import study_in
+    from ml.scoring.colonoscopy.bbps import unscored
 
     if out:
         out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the long part
@@ -96,9 +96,9 @@ def _analyze(
 def _write_results(
     file: Path, sources: "list[Header]", findings: Findings, key_frames: list[KeyFrame], out: Path
 ) -> None:
-    from dicom_node.header import is_dicom, read_header
+    from dicom_node.objects.header import is_dicom, read_header
+    from dicom_node.objects.wrapping import describe_video_file
     from dicom_node.results.writer import write_results
-    from dicom_node.wrapping import describe_video_file
 
     sources = sources or [read_header(file) if is_dicom(file) else describe_video_file(file)]
     write_results(sources, findings, key_frames, out, seed=uuid4().hex)

@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from ml.errors import InputError
 from webapp.commands.shared import operator, plain_errors
-from webapp.environment import read_environment
-from webapp.home import KEYS, Home
-from webapp.operations.schema import applied_migrations, database_errors, pending_migrations
-from webapp.startup import configure_django
+from webapp.config.environment import read_environment
+from webapp.config.home import KEYS, Home
+from webapp.server.schema import applied_migrations, database_errors, pending_migrations
+from webapp.server.startup import configure_django
 
 
 @click.command()
@@ -34,7 +34,7 @@ def command(folder: Path, keep: int | None, full: bool, no_objects: bool, no_key
         from webapp.audit.trail import record
         from webapp.operations.backups.making import Contents, make_backup
         from webapp.operations.models import LastBackup
-        from webapp.processes.keys import check_keys
+        from webapp.server.keys import check_keys
 
         if not applied_migrations():
             raise InputError("the database holds no installation: see CLEARLUMEN_DATABASE_URL")

@@ -13,15 +13,15 @@ from threading import Event, Thread
 import click
 
 from dicom_node.errors import DicomError
-from dicom_node.scu import Peer
-from dicom_node.stand_in import StandInPacs
+from dicom_node.services.scu import Peer
+from dicom_node.services.stand_in import StandInPacs
+from webapp.commands.demo_studies import as_dicom, synthetic_studies
 from webapp.commands.serve import announce
 from webapp.commands.shared import database, plain_errors
-from webapp.demo_studies import as_dicom, synthetic_studies
-from webapp.environment import PREFIX, Environment, read_environment
-from webapp.processes.posts import Post
-from webapp.processes.roles import Role
-from webapp.processes.supervisor import STOP_SIGNALS, Supervisor
+from webapp.config.environment import PREFIX, Environment, read_environment
+from webapp.jobs.roles import Role
+from webapp.server.children import Post
+from webapp.server.supervisor import STOP_SIGNALS, Supervisor
 
 USERNAME = "demo"
 KEPT_SETTINGS = {"BIND", "HTTP_PORT", "DICOM_PORT", "AE_TITLE", "ALLOWED_HOSTS", "DEVICE", "BUNDLE"}

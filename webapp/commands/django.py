@@ -4,7 +4,7 @@ import click
 from django.core.management import execute_from_command_line
 
 from webapp.commands.shared import plain_errors
-from webapp.startup import configure_django
+from webapp.server.startup import configure_django
 
 
 @click.command(add_help_option=False, context_settings={"ignore_unknown_options": True})

@@ -8,8 +8,8 @@ from dataclasses import asdict
 import click
 
 from ml.errors import InputError
-from webapp.operations.doctor.findings import Finding, fault
-from webapp.operations.schema import look_only
+from webapp.server.doctor.findings import Finding, fault
+from webapp.server.schema import open_read_only
 
 
 @click.command()
@@ -33,8 +33,8 @@ def command(as_json: bool) -> None:
 
 def _findings() -> Iterator[tuple[str, Finding]]:
     try:
-        look_only()
-        from webapp.operations.doctor.examination import examine
+        open_read_only()
+        from webapp.server.doctor.examination import examine
     except (InputError, OSError) as error:
         yield "settings", fault(error, "Correct that first: nothing else can be checked.")
     else:

@@ -5,8 +5,8 @@ from typing import Literal, get_args
 
 import click
 
+from ml.datasets.frame import Split
 from ml.findings import Procedure
-from ml.training.datasets.frame import Split
 from webapp.commands.shared import (
     bundle_option,
     images_option,
@@ -55,12 +55,12 @@ def command(
     Each source is a label sheet, a rater sheet, a labelled folder or a public data set.
     """
     with needs_extra("evaluate"):
+        from clearlumen.examination import analyse_file
+        from ml.datasets.ratings import rater_name
         from ml.evaluation.raters import Panel
         from ml.evaluation.report import write_report
         from ml.evaluation.sources import evaluate, read_cases
         from ml.evaluation.wording import summary
-        from ml.training.datasets.ratings import rater_name
-        from webapp.examination import analyse_file
 
     with plain_errors():
         cases = read_cases(sources, procedure, images, split, seed)

@@ -31,11 +31,11 @@ def command(
     that uses the forest in place of the thresholds.
     """
     with needs_extra("evaluate"):
-        from ml.runtime.manifest import CapsuleRules
+        from clearlumen.examination import analyse_file
+        from ml.bundles.manifest import CapsuleRules
+        from ml.datasets.ratings import rater_name, read_for_fitting
         from ml.training import forest, forest_report
         from ml.training.amendment import Amendment, check_no_bundle_in, write_amended
-        from ml.training.datasets.ratings import rater_name, read_for_fitting
-        from webapp.examination import analyse_file
 
     with plain_errors():
         check_no_bundle_in(out)

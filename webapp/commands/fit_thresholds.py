@@ -27,10 +27,10 @@ def command(ratings: Path, out: Path, bundle: Path | None, images: Path | None) 
     RATINGS holds raters' scores for the segments of whole colonoscopies.
     """
     with needs_extra("evaluate"):
+        from clearlumen.examination import analyse_file
+        from ml.datasets.ratings import read_for_fitting
         from ml.training import thresholds
         from ml.training.amendment import Amendment, check_no_bundle_in, write_amended
-        from ml.training.datasets.ratings import read_for_fitting
-        from webapp.examination import analyse_file
 
     with plain_errors():
         check_no_bundle_in(out)

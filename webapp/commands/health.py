@@ -7,12 +7,12 @@ from pathlib import Path
 import click
 
 from ml.errors import InputError
-from webapp import leases
 from webapp.commands.serve import ROLE
 from webapp.commands.shared import database, plain_errors
-from webapp.environment import read_environment
-from webapp.home import Home
-from webapp.processes.roles import Role
+from webapp.common import lock_files
+from webapp.config.environment import read_environment
+from webapp.config.home import Home
+from webapp.jobs.roles import Role
 
 FROZEN_AFTER_S = 120  # a heartbeat may wait a minute for a database that has vanished
 
@@ -37,20 +37,20 @@ def command(roles: tuple[str, ...], live: bool) -> None:
 def _beating(home: Home) -> set[str]:
     """The IDs of the processes that hold a lease, and touch it at each heartbeat."""
     found = set()
-    for lease in home.locks.glob(leases.lease_path(Path(), "*").name):
+    for lease in home.locks.glob(lock_files.lease_path(Path(), "*").name):
         with suppress(FileNotFoundError):
-            if time.time() - lease.stat().st_mtime < FROZEN_AFTER_S and not leases.is_dropped(
+            if time.time() - lease.stat().st_mtime < FROZEN_AFTER_S and not lock_files.is_dropped(
                 lease
             ):
-                found.add(leases.lease_name(lease))
+                found.add(lock_files.lease_name(lease))
     return found
 
 
 def _check_ready(roles: set[str], beating: set[str]) -> None:
     with database():
-        from dicom_node.spool import LowDiskError
+        from dicom_node.net.spool import LowDiskError
+        from webapp.jobs.presence import living
         from webapp.peers.variables import spool
-        from webapp.processes.presence import living
 
         if down := roles - {each.role for each in living() if each.id.hex in beating}:
             raise InputError(f"not up here: {', '.join(sorted(down))}")

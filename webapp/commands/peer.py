@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import click
 
 from webapp.commands.shared import database, operator, print_table
-from webapp.environment import check_ae_title
+from webapp.config.environment import check_ae_title
 from webapp.peers.entry import check_entry, settings_options
 from webapp.peers.options import DeliverBy, PullBy, Results
 

@@ -13,7 +13,7 @@ from webapp.peers.entry import check_entry
 
 if TYPE_CHECKING:
     from webapp.pulls.models import Pull
-    from webapp.pulls.progress import Progress
+    from webapp.pulls.progress import PullProgress
 
 number_argument = click.argument("number", type=click.IntRange(1, 2**31 - 1))
 wait_option = click.option(
@@ -147,7 +147,7 @@ def _status(pull: "Pull") -> str:
     return line
 
 
-def _facts(pull: "Pull", progress: "Progress") -> dict[str, Any]:
+def _facts(pull: "Pull", progress: "PullProgress") -> dict[str, Any]:
     names = ("id", "modalities", "description", "state", "reason", "days_searched", "doubtful_days")
     return {
         **{name: getattr(pull, name) for name in names},

@@ -8,12 +8,12 @@ from django.conf import settings
 
 from webapp.commands.audit import FAULTY
 from webapp.commands.shared import operator, plain_errors
-from webapp.environment import read_environment
-from webapp.home import Home
+from webapp.config.environment import read_environment
+from webapp.config.home import Home
 from webapp.operations.backups.keys import check_audit_key, install_keys
 from webapp.operations.backups.layout import Backup
-from webapp.operations.schema import database_errors, look_only
-from webapp.startup import configure_django, start_django
+from webapp.server.schema import database_errors, open_read_only
+from webapp.server.startup import configure_django, start_django
 
 
 @click.command()
@@ -41,7 +41,7 @@ def command(folder: Path, check: bool, lost_audit_key: bool) -> None:
 
 def _restore(backup: Backup, lost_audit_key: bool) -> list[str]:
     home = Home(read_environment().home)
-    look_only()
+    open_read_only()
     from webapp.operations.backups import restoring, tables
 
     manifest = backup.check()

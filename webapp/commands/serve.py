@@ -5,10 +5,10 @@ import sys
 import click
 
 from webapp.commands.shared import database, plain_errors
-from webapp.environment import Environment, read_environment
-from webapp.processes.posts import posts_for
-from webapp.processes.roles import Role
-from webapp.processes.supervisor import Supervisor
+from webapp.config.environment import Environment, read_environment
+from webapp.jobs.roles import Role
+from webapp.server.children import posts_for
+from webapp.server.supervisor import Supervisor
 
 ROLE = click.Choice([role.value for role in Role])
 
@@ -23,7 +23,7 @@ def command(only: tuple[str, ...], child: str | None) -> None:
     """
     if child:
         with database():
-            from webapp.processes.child import run_child
+            from webapp.server.child import run_child
 
             run_child(Role(child))
     roles = [role for role in Role if role in only or not only]

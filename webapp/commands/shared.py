@@ -10,7 +10,7 @@ import click
 
 from ml.errors import DeviceError, InputError
 from ml.findings import Procedure
-from webapp.environment import read_environment
+from webapp.config.environment import read_environment
 
 if TYPE_CHECKING:
     from ml.runtime.model import Model
@@ -53,7 +53,7 @@ def needs_extra(extra: str) -> Iterator[None]:
 
 def open_model(bundle_folder: Path | None) -> "Model":
     """Load a bundle on the device that CLEARLUMEN_DEVICE names."""
-    from ml.runtime.bundle import load_bundle
+    from ml.bundles.bundle import load_bundle
     from ml.runtime.model import load_model
 
     return load_model(load_bundle(bundle_folder), read_environment().device)
@@ -73,8 +73,8 @@ def plain_errors() -> Iterator[None]:
 @contextmanager
 def database() -> Iterator[None]:
     """Models can be imported inside this."""
-    from webapp.operations.schema import database_errors
-    from webapp.startup import start_django
+    from webapp.server.schema import database_errors
+    from webapp.server.startup import start_django
 
     with plain_errors(), database_errors():
         start_django()

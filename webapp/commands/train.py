@@ -13,7 +13,7 @@ from webapp.commands.shared import (
     plain_errors,
     procedure_option,
 )
-from webapp.environment import read_environment
+from webapp.config.environment import read_environment
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -65,8 +65,8 @@ def command(
     if architecture == "fast" and (settings["capsule_network"] or settings["freeze_encoder"]):
         raise click.UsageError("--capsule-network and --freeze-encoder need --architecture paper.")
     with needs_extra("train"):
-        from ml.runtime.bundle import load_bundle
-        from ml.training.datasets.reading import read_sources
+        from ml.bundles.bundle import load_bundle
+        from ml.datasets.reading import read_sources
         from ml.training.run import Request, train_bundle
 
     with plain_errors():

@@ -6,9 +6,9 @@ import numpy as np
 
 from ml.parallel import in_order
 from ml.video.encoding import CLIP_SIDE, cut_out
-from ml.video.field import WHOLE_FRAME, Field, Image, Mask
-from ml.video.picture import Picture, masked
-from ml.video.text import find_text
+from ml.video.pictures.field import WHOLE_FRAME, Field, Image, Mask
+from ml.video.pictures.picture import Picture, masked
+from ml.video.pictures.text import find_text
 
 
 def blanked(frames: Iterable[Image], field: Field) -> Iterator[Picture]:

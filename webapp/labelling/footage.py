@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ml.errors import RecordingError
 from ml.findings import Procedure
 from ml.video.encoding import encode
-from ml.video.field import WHOLE_FRAME, Field, Image
-from ml.video.picture import Picture
+from ml.video.pictures.field import WHOLE_FRAME, Field, Image
+from ml.video.pictures.picture import Picture
 from ml.video.recording import Recording
 from ml.video.sampling import sampled_indices
 from ml.video.seeking import Seeker

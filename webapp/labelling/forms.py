@@ -4,8 +4,8 @@ from django import forms
 
 from ml.findings import Procedure
 from webapp.accounts.models import User
+from webapp.common.periods import PeriodForm
 from webapp.labelling.rounds import MOST_STUDIES, can_read
-from webapp.periods import PeriodForm
 
 MOST_READERS = 12
 

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from webapp.accounts.models import User
-from webapp.celery import Queue, wake
+from webapp.jobs.celery import Queue, wake
 from webapp.labelling.models import Answer, Harvest, Question, Still
 from webapp.labelling.retention import discarded_stills, shown_stills
 from webapp.labelling.scales import KINDS, SKIP

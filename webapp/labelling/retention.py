@@ -8,7 +8,7 @@ from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from ml.errors import RecordingError
-from webapp.celery import Queue, wake
+from webapp.jobs.celery import Queue, wake
 from webapp.labelling.models import Answer, Clip, Export, ExportPart, Still
 from webapp.labelling.scales import IDENTIFYING, SKIP
 from webapp.labelling.signed import set_aside

@@ -12,12 +12,12 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from ml.capsule.cc_clear import CLIP_S
 from ml.errors import InputError
 from ml.findings import Procedure, Verdict
+from ml.scoring.capsule.cc_clear import CLIP_S
 from webapp.accounts.models import User
 from webapp.accounts.roles import Role
-from webapp.celery import Queue, wake
+from webapp.jobs.celery import Queue, wake
 from webapp.labelling.models import Clip, Round, Score
 from webapp.labelling.retention import drop_files, identifiable_studies
 from webapp.labelling.signed import set_aside, shown_frames, spans_of, with_video

@@ -5,12 +5,12 @@ import numpy as np
 from django.db import transaction
 
 from ml.errors import InputError
-from ml.video.field import Image, Mask
-from ml.video.text import find_text
+from ml.video.pictures.field import Image, Mask
+from ml.video.pictures.text import find_text
 from webapp.labelling.choosing import LEAST_INSIDE, Box
 from webapp.labelling.models import Still
 from webapp.labelling.retention import erase_on_commit
-from webapp.storage import Keeping, open_object
+from webapp.storage import StagedFiles, open_object
 from webapp.studies.pictures import as_jpeg
 
 
@@ -21,10 +21,10 @@ def check_still(still: Still) -> None:
         return
     image = _read(former)
     text = find_text(image)
-    with Keeping("labelling") as keeping:
+    with StagedFiles("labelling") as staged:
         name = former
         if text.any():
-            name = keeping.add_bytes(as_jpeg(image * ~text[..., np.newaxis]), ".jpg")
+            name = staged.add_bytes(as_jpeg(image * ~text[..., np.newaxis]), ".jpg")
         with transaction.atomic():
             is_first = Still.objects.filter(pk=still.pk, file=former).update(
                 file=name, problem="", due_at=None, claimed_by=None, claimed_at=None
@@ -36,7 +36,7 @@ def check_still(still: Still) -> None:
                 hidden = [pk for pk, box in boxes if box and _is_hidden(box, text)]
                 unanswered.filter(pk__in=hidden).delete()
         if is_first:
-            keeping.confirm()
+            staged.confirm()
     still.file = Still.objects.filter(pk=still.pk).values_list("file", flat=True).first() or ""
 
 

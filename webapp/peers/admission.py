@@ -5,8 +5,8 @@ import hashlib
 from django.db.models import F
 from django.utils import timezone
 
-from dicom_node.reception import Caller
-from dicom_node.tls import comparable_name
+from dicom_node.net.tls import comparable_name
+from dicom_node.services.receiving import Caller
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_unless_repeated
 from webapp.peers.contact import our_title

@@ -8,19 +8,20 @@ from itertools import chain
 from django.db import transaction
 from django.utils import timezone
 
-from dicom_node import commitment, status
-from dicom_node.commitment import Reference, Verdicts
 from dicom_node.errors import DicomError
-from dicom_node.header import parse_header
+from dicom_node.net import status
+from dicom_node.objects.header import parse_header
+from dicom_node.services import commitment
+from dicom_node.services.commitment import Reference, Verdicts
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
-from webapp.celery import Queue, wake
+from webapp.jobs.base import pause_after
+from webapp.jobs.celery import Queue, wake
 from webapp.operations.retention.rules import promise_to_keep
 from webapp.peers.contact import dicom_address, our_title
 from webapp.peers.models import CommitmentRequest, Peer
 from webapp.storage import open_object
 from webapp.studies.models import Instance, Report, Result
-from webapp.studies.work import pause_after
 
 logger = logging.getLogger(__name__)
 

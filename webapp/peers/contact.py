@@ -6,16 +6,17 @@ from pathlib import Path
 from django.conf import settings
 from django.utils import timezone
 
-from dicom_node import calling, scu
-from dicom_node.archive import Archive
 from dicom_node.errors import DicomError, UnreachableError
-from dicom_node.query import GetArchive, MoveArchive
-from dicom_node.spool import Spool
+from dicom_node.net import associations
+from dicom_node.net.spool import Spool
+from dicom_node.services import scu
+from dicom_node.services.archive import Archive
+from dicom_node.services.query import GetArchive, MoveArchive
 from dicom_node.web import archive as web
 from dicom_node.web.client import WebService
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
-from webapp.environment import SettingError
+from webapp.config.environment import SettingError
 from webapp.peers.models import Peer
 from webapp.peers.options import DeliverBy, PullBy
 from webapp.peers.sealing import secret_of
@@ -26,11 +27,11 @@ def our_title() -> str:
     return settings.ENVIRONMENT.ae_title
 
 
-def dicom_address(peer: Peer) -> calling.Peer:
+def dicom_address(peer: Peer) -> associations.Peer:
     if peer.port is None:
         raise UnreachableError(f"{peer} has no DICOM port in its settings.")
     tls = credentials().for_calling() if peer.tls else None
-    return calling.Peer(peer.ae_title, peer.host, peer.port, tls, peer.certificate_name)
+    return associations.Peer(peer.ae_title, peer.host, peer.port, tls, peer.certificate_name)
 
 
 def web_service(peer: Peer) -> WebService:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from webapp.environment import check_ae_title
+from webapp.config.environment import check_ae_title
 from webapp.peers.addresses import check_host, check_source, check_url
 from webapp.peers.models import Peer
 from webapp.peers.options import DeliverBy, Kind, PullBy, Results

@@ -5,9 +5,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from webapp.jobs.base import Job, JobQuerySet, Row
 from webapp.peers.addresses import covers
 from webapp.peers.options import DeliverBy, Kind, PullBy, Results, every_kind
-from webapp.studies.work import Row, Work, WorkQuerySet
 
 
 class Peer(models.Model):
@@ -89,14 +89,14 @@ class RefusedCaller(models.Model):
         return self.reason in (self.Reason.UNKNOWN, self.Reason.ADDRESS)
 
 
-class PeerWorkQuerySet(WorkQuerySet[Row]):
+class PeerJobQuerySet(JobQuerySet[Row]):
     def due(self) -> Self:
         """One row at a time for each peer, so that a silent one holds up a single thread."""
         busy = self.model.objects.filter(claimed_by__gte=UUID(int=0)).values("peer")
         return super().due().exclude(peer__in=busy)
 
 
-class CommitmentRequest(Work):
+class CommitmentRequest(Job):
     """A peer has asked which of these objects we hold. The row goes once it has been told."""
 
     peer = models.ForeignKey(Peer, models.PROTECT, related_name="commitment_requests")
@@ -105,7 +105,7 @@ class CommitmentRequest(Work):
     received_at = models.DateTimeField(default=timezone.now)
     error = models.TextField(blank=True)
 
-    objects = PeerWorkQuerySet.as_manager()  # type: ignore[misc]
+    objects = PeerJobQuerySet.as_manager()  # type: ignore[misc]
 
     def __str__(self) -> str:
         return f"commitment request {self.pk}"

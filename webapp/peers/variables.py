@@ -7,9 +7,9 @@ from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
 from pydantic import BaseModel, NonNegativeInt, model_validator
 
-from dicom_node.spool import Spool
-from dicom_node.tls import Credentials
-from webapp.environment import Port, read_variables
+from dicom_node.net.spool import Spool
+from dicom_node.net.tls import Credentials
+from webapp.config.environment import Port, read_variables
 
 
 class NodeVariables(BaseModel):

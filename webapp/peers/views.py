@@ -11,7 +11,7 @@ from dicom_node.web.stow import ROOT
 from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.trail import asked_by
-from webapp.environment import read_variables
+from webapp.config.environment import read_variables
 from webapp.idempotency.middleware import acted
 from webapp.peers import registry
 from webapp.peers.contact import probe_and_record

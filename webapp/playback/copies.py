@@ -14,15 +14,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ml.errors import RecordingError
-from webapp.celery import Queue, wake
-from webapp.playback import jobs
+from webapp.jobs.base import pause_after
+from webapp.jobs.celery import Queue, wake
+from webapp.jobs.presence import scratch_folder
+from webapp.playback import decoding
 from webapp.playback.isolation import Decoder
 from webapp.playback.models import Playback
 from webapp.playback.survey import Survey, Way
-from webapp.processes.presence import scratch_folder
-from webapp.storage import Keeping, open_object
+from webapp.storage import StagedFiles, open_object
 from webapp.studies.models import Instance, Study
-from webapp.studies.work import pause_after
 
 logger = logging.getLogger(__name__)
 
@@ -58,12 +58,12 @@ def stored_survey(playback: Playback) -> Survey | None:
 def surveyed(playback: Playback, decoder: Decoder, limit_s: float) -> Survey:
     if survey := stored_survey(playback):
         return survey
-    survey = decoder.run(jobs.survey, str(playback.instance.file), limit_s=limit_s)
-    with Keeping(FOLDER) as keeping:
-        name = keeping.add_bytes(survey.to_bytes(), ".npz")
+    survey = decoder.run(decoding.survey, str(playback.instance.file), limit_s=limit_s)
+    with StagedFiles(FOLDER) as staged:
+        name = staged.add_bytes(survey.to_bytes(), ".npz")
         unsurveyed = Playback.objects.filter(pk=playback.pk, survey_file=str(playback.survey_file))
         if unsurveyed.update(survey_file=name, is_direct=survey.way is Way.DIRECT):
-            keeping.confirm()
+            staged.confirm()
     return survey
 
 
@@ -111,18 +111,18 @@ def _read_survey(name: str) -> Survey:
 
 
 def _make_copy(playback: Playback, survey: Survey, decoder: Decoder) -> None:
-    with TemporaryDirectory(dir=scratch_folder()) as folder, Keeping(FOLDER) as keeping:
+    with TemporaryDirectory(dir=scratch_folder()) as folder, StagedFiles(FOLDER) as staged:
         target = Path(folder, "copy.mp4")
         decoder.run(
-            jobs.write_copy,
+            decoding.write_copy,
             str(playback.instance.file),
             survey,
             target,
             limit_s=TIME_LIMIT_S,
             on_progress=_progress_keeper(playback),
         )
-        if playback.release(copy_file=keeping.add(target, ".mp4")):
-            keeping.confirm()
+        if playback.release(copy_file=staged.add(target, ".mp4")):
+            staged.confirm()
 
 
 def _progress_keeper(playback: Playback) -> Callable[[float], None]:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.capsule.cc_clear import CLIP_S
-from ml.capsule.curve import BAND_EDGES, grades
+from ml.scoring.capsule.cc_clear import CLIP_S
+from ml.scoring.capsule.curve import BAND_EDGES, grades
 from ml.track import Track
 
 UNUSABLE = -1

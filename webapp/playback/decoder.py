@@ -16,7 +16,7 @@ from typing import BinaryIO
 
 from dicom_node.errors import DicomError
 from ml.errors import InputError
-from webapp.ranged_file import RangedFile
+from webapp.common.ranged_file import RangedFile
 
 IDLE_S = 600
 READ_SIZE = 1 << 16

@@ -1,145 +1,80 @@
-"""What a decoder process does with a stored recording. No Django here."""
+"""Copies are made by the delivery worker, in threads that deliveries do not use."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import groupby
-from pathlib import Path
+from datetime import timedelta
+from typing import Annotated
 
-import av
-import numpy as np
+from django.db.models import Max, Q, QuerySet
+from django.utils import timezone
+from pydantic import BaseModel, Field
 
-from ml.errors import RecordingError
-from ml.masks import Box
-from ml.video.container import decoded, open_stream, packets
-from ml.video.conversion import to_rgb
-from ml.video.encoding import MP4_OPTIONS, cut_out, encode
-from ml.video.field import Field, Image, Mask, fit_within, resize
-from ml.video.recording import EncodedVideo, Recording, video_file
-from ml.video.seeking import Seeker
-from webapp.playback.decoder import report_progress
-from webapp.playback.survey import Survey, Way, take_survey
-from webapp.sources import open_recordings, read_sources
-from webapp.studies.pictures import as_jpeg, with_mask
+from webapp.config.environment import read_variables
+from webapp.jobs.celery import Queue
+from webapp.jobs.registry import JobHandler, PeriodicTask
+from webapp.playback import copies
+from webapp.playback.models import Playback
+from webapp.studies.models import Instance, Origin, Result, State, Study
 
-COPY_SIDE = 1280
-SMALL_SIDE = 400
-ROUNDING_S = 1e-4
-MOST_LOST_FRAMES = 50  # of a video, where each costs several tries
+FRESH_FOR = timedelta(days=1)
+NEWEST_RESULTS = 500
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """One frame, of the original or of its copy."""
-
-    survey: Survey
-    number: int
-    is_of_copy: bool
+class Variables(BaseModel):
+    playback_days: Annotated[int, Field(ge=2, le=36500)] = 30
+    playback_ahead: bool = True
 
 
-def survey(file: Path) -> Survey:
-    return take_survey(Seeker(_recording(file)))
+VARIABLES = read_variables(Variables)
 
 
-def whole_frame(file: Path, wanted: Wanted) -> bytes:
-    return as_jpeg(_image(file, wanted))
+def ask_ahead() -> None:
+    """One at a time, and only while today's studies are all analysed."""
+    if not VARIABLES.playback_ahead:
+        return
+    is_busy = (
+        Playback.objects.filter(due_at__isnull=False).exists()
+        or Study.objects.filter(state=State.ANALYSING, backlog=False).exists()
+    )
+    if not is_busy and (instance := _fresh_recordings().first()):
+        copies.ask_for(copies.playback_of(instance))
 
 
-def small_picture(file: Path, wanted: Wanted, mask: tuple[Box, Mask] | None) -> bytes:
-    """Only the endoscope picture: no panels, no burnt-in text."""
-    image, field = _image(file, wanted), wanted.survey.field
-    picture = cut_out(image, field, SMALL_SIDE)
-    if mask is None:
-        return as_jpeg(picture.pixels)
-    box, bits = mask
-    height, width = image.shape[:2]
-    placed = Field(box, bits).place(bits.astype(np.float32), height, width)
-    left, top, right, bottom = field.pixel_box(height, width)
-    hidden = resize(placed[top:bottom, left:right], *picture.inside.shape) > 0.5
-    return as_jpeg(with_mask(picture.pixels, hidden & picture.inside))
+def remove_unused() -> None:
+    unused = Playback.objects.filter(
+        Q(used_at__lt=timezone.now() - timedelta(days=VARIABLES.playback_days))
+        | Q(instance__replaced=True)
+        | Q(instance__study__video_removed_at__isnull=False)
+    )
+    copies.remove(unused)
 
 
-def write_copy(file: Path, survey: Survey, target: Path) -> None:
-    recording = _recording(file)
-    if survey.way is Way.REMUX and isinstance(recording, EncodedVideo):
-        with suppress(RecordingError):  # MP4 refuses some stamps, and then it is transcoded
-            _remux(recording, survey, target)
-            return
-    frames = _progressive(_every_frame(Seeker(recording, survey.index)))
-    size = fit_within(survey.height, round(survey.height * survey.aspect), COPY_SIDE)
-    encode(frames, survey.times_s, size, target)
+def _fresh_recordings() -> QuerySet[Instance]:
+    """Those that a clinician will soon open, and that have no copy yet."""
+    newest = Result.objects.aggregate(newest=Max("pk"))["newest"] or 0
+    fresh = Result.objects.filter(
+        pk__gt=newest - NEWEST_RESULTS,
+        created_at__gte=timezone.now() - FRESH_FOR,
+        reanalysis=False,
+        study__backlog=False,
+        study__report=None,
+        study__video_removed_at=None,
+    ).exclude(study__origin=Origin.PULLED)
+    sources = dict(fresh.order_by("pk").values_list("study", "source_uids"))
+    uids = [uid for each in sources.values() for uid in each]
+    return Instance.objects.filter(study__in=sources, uid__in=uids, replaced=False, playback=None)
 
 
-@lru_cache(maxsize=4)
-def _recording(file: Path) -> Recording:
-    return open_recordings(read_sources([file]))[0]
-
-
-def _image(file: Path, wanted: Wanted) -> Image:
-    if not wanted.is_of_copy:
-        seeker = Seeker(_recording(file), wanted.survey.index)
-        return next(seeker.images([wanted.number], within=COPY_SIDE))[1]
-    for time_s in wanted.survey.times_s[wanted.number - 1 : wanted.number]:
-        with open_stream(video_file(file)) as stream:
-            assert isinstance(stream.container, av.container.InputContainer) and stream.time_base
-            stream.container.seek(round(time_s / stream.time_base), stream=stream)
-            for frame in decoded(stream, packets(stream)):
-                if frame.time > time_s - ROUNDING_S:
-                    return to_rgb(frame, COPY_SIDE)
-    raise RecordingError(f"The recording has no frame {wanted.number}.")
-
-
-def _remux(video: EncodedVideo, survey: Survey, target: Path) -> None:
-    assert survey.index
-    start = int(survey.index.stamps[0])
-    with open_stream(video) as stream, av.open(target, "w", "mp4", MP4_OPTIONS) as output:
-        copy = output.add_stream_from_template(stream)
-        for done, packet in enumerate(packets(stream)):
-            _report(done, survey.index.count)
-            packet.pts = (packet.pts or 0) - start
-            packet.dts = None if packet.dts is None else packet.dts - start
-            packet.stream = copy
-            output.mux(packet)
-
-
-def _every_frame(seeker: Seeker) -> Iterator[av.VideoFrame]:
-    """A frame that does not decode is black, so that the others keep their place."""
-    black = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8), "rgb24")
-    done = lost = 0
-    while done < seeker.count:
-        last = seeker.count if seeker.index else done + 1
-        try:
-            for _, frame in seeker.frames(range(done + 1, last + 1)):
-                _report(done := done + 1, seeker.count)
-                yield frame
-        except RecordingError:
-            done, lost = done + 1, lost + 1
-            if seeker.index and lost > MOST_LOST_FRAMES:
-                raise
-            yield black
-
-
-def _progressive(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
-    """One frame out for each frame in."""
-    runs = groupby(frames, lambda f: (f.interlaced_frame, f.width, f.height, f.format.name))
-    for (is_interlaced, width, height, pixels), run in runs:
-        if not is_interlaced:
-            yield from run
-            continue
-        graph = av.filter.Graph()
-        source = graph.add("buffer", f"video_size={width}x{height}:pix_fmt={pixels}:time_base=1/25")
-        graph.link_nodes(source, graph.add("bwdif", "mode=send_frame"), graph.add("buffersink"))
-        graph.configure()
-        for position, frame in enumerate(run):
-            frame.pts = position
-            graph.vpush(frame)
-            if position:  # the filter looks one frame ahead
-                yield graph.vpull()
-        graph.vpush(None)
-        yield graph.vpull()
-
-
-def _report(done: int, count: int) -> None:
-    if done % 50 == 0:
-        report_progress(done / count)
+JOB_HANDLERS = [
+    JobHandler(
+        Queue.DELIVERY,
+        Playback,
+        copies.prepare,
+        recover=copies.try_again,
+        rank=20,
+        at_once=3,  # a quick remux need not wait for two long copies
+        patience=timedelta(seconds=3 * copies.TIME_LIMIT_S),
+    )
+]
+PERIODIC_TASKS = [
+    PeriodicTask(timedelta(seconds=5), ask_ahead),
+    PeriodicTask(timedelta(hours=1), remove_unused),
+]

@@ -1,11 +1,11 @@
 from django.db import models
 from django.utils import timezone
 
+from webapp.jobs.base import Job
 from webapp.studies.models import Instance
-from webapp.studies.work import Work
 
 
-class Playback(Work):
+class Playback(Job):
     """How one recording is played. It and its files can always be made again."""
 
     instance = models.OneToOneField(Instance, models.CASCADE, related_name="playback")

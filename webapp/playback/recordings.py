@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from clearlumen.sources import open_recordings, read_sources
 from ml.errors import RecordingError
 from ml.video.recording import Recording
-from webapp.sources import open_recordings, read_sources
 from webapp.storage import local_copies, open_object
 from webapp.studies.models import Instance, Result
 

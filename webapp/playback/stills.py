@@ -8,9 +8,9 @@ from queue import Empty, LifoQueue
 from threading import BoundedSemaphore, Lock
 
 from ml.errors import RecordingError
-from ml.masks import Box, MaskReader
-from ml.video.field import Mask
-from webapp.playback import jobs
+from ml.pipeline.masks import Box, MaskReader
+from ml.video.pictures.field import Mask
+from webapp.playback import decoding
 from webapp.playback.copies import playback_of, stored_survey, surveyed
 from webapp.playback.isolation import Decoder, DecoderError
 from webapp.playback.models import Playback
@@ -45,7 +45,7 @@ def survey_of(playback: Playback) -> Survey:
 
 
 def whole_frame(instance: Instance, number: int) -> bytes:
-    return _picture(jobs.whole_frame, instance, number)
+    return _picture(decoding.whole_frame, instance, number)
 
 
 def small_picture(result: Result, instance: Instance, row: int, masked: bool) -> bytes:
@@ -55,13 +55,13 @@ def small_picture(result: Result, instance: Instance, row: int, masked: bool) ->
 @lru_cache(maxsize=512)  # by UID too, as tracks are
 def _small_picture(uid: str, result: Result, instance: Instance, row: int, masked: bool) -> bytes:
     mask = _mask(result, row) if masked and result.masks_file else None
-    return _picture(jobs.small_picture, instance, int(track_of(result).frame_number[row]), mask)
+    return _picture(decoding.small_picture, instance, int(track_of(result).frame_number[row]), mask)
 
 
 def _picture(job: Callable[..., bytes], instance: Instance, number: int, *more: object) -> bytes:
     """From the copy where there is one: it is small, and quick to seek in."""
     playback = playback_of(instance)
-    wanted = jobs.Wanted(survey_of(playback), number, bool(playback.copy_file))
+    wanted = decoding.Wanted(survey_of(playback), number, bool(playback.copy_file))
     name = str(playback.copy_file or instance.file)
     with _admission(), _decoder(name) as decoder:
         return decoder.run(job, name, wanted, *more, limit_s=FRAME_LIMIT_S)

@@ -13,11 +13,11 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_POST, require_safe
 
 from dicom_node.errors import DicomError
-from dicom_node.video import EncapsulatedVideo
+from dicom_node.objects.video import EncapsulatedVideo
 from ml.errors import RecordingError
-from ml.masks import CHUNK, SIDE, MaskReader
+from ml.pipeline.masks import CHUNK, SIDE, MaskReader
 from webapp.accounts.roles import Role, allow
-from webapp.outages import StorageError
+from webapp.common.outages import StorageError
 from webapp.playback import copies, stills
 from webapp.playback.curve import curve_of, steps
 from webapp.playback.models import Playback

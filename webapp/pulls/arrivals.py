@@ -6,8 +6,8 @@ from pathlib import Path
 from django.db.models import F
 from django.utils import timezone
 
-from dicom_node.header import Header
-from dicom_node.reception import ReceivedObject
+from dicom_node.objects.header import Header
+from dicom_node.services.receiving import ReceivedObject
 from webapp.peers.contact import our_title
 from webapp.peers.models import Peer
 from webapp.peers.options import PullBy

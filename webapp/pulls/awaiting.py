@@ -4,7 +4,7 @@ from collections.abc import Iterable, Set
 
 from django.db import transaction
 
-from dicom_node.contents import Contents
+from dicom_node.services.contents import Contents
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.pulls.models import AwaitedSeries, Pull, PulledStudy

@@ -6,7 +6,7 @@ from django.utils import timezone
 from ml.errors import InputError
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
-from webapp.celery import Queue, wake
+from webapp.jobs.celery import Queue, wake
 from webapp.peers.models import Peer
 from webapp.pulls import awaiting
 from webapp.pulls.models import Pull, PulledStudy

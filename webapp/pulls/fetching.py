@@ -4,11 +4,11 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from dicom_node import status
-from dicom_node.archive import Archive
-from dicom_node.contents import Contents, contents_of
 from dicom_node.errors import DicomError, RefusedObjectError, RetriableDicomError
-from dicom_node.header import Header
+from dicom_node.net import status
+from dicom_node.objects.header import Header
+from dicom_node.services.archive import Archive
+from dicom_node.services.contents import Contents, contents_of
 from webapp.pulls import awaiting
 from webapp.pulls.arrivals import receive_pulled
 from webapp.pulls.models import PulledStudy

@@ -4,16 +4,16 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from webapp.peers.models import Peer, PeerWorkQuerySet
-from webapp.studies.work import Work
+from webapp.jobs.base import Job
+from webapp.peers.models import Peer, PeerJobQuerySet
 
 
-class PullQuerySet(PeerWorkQuerySet["Pull"]):
+class PullQuerySet(PeerJobQuerySet["Pull"]):
     def due(self) -> Self:
         return super().due().filter(state=Pull.State.RUNNING)
 
 
-class Pull(Work):
+class Pull(Job):
     """The studies of some days, from one archive. Each claim searches a week or fetches a study."""
 
     class State(models.TextChoices):

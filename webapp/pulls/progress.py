@@ -9,7 +9,7 @@ from webapp.pulls.models import Pull, PulledStudy
 
 
 @dataclass(frozen=True)
-class Progress:
+class PullProgress:
     waiting: int = 0
     fetched: int = 0
     present: int = 0
@@ -33,14 +33,14 @@ class Progress:
         return self.waiting + self.settled
 
 
-def with_progress(pulls: Iterable[Pull]) -> list[tuple[Pull, Progress]]:
+def with_progress(pulls: Iterable[Pull]) -> list[tuple[Pull, PullProgress]]:
     counts: dict[Pull, dict[str, int]] = {pull: {} for pull in pulls}
     by_id = {pull.pk: states for pull, states in counts.items()}
     rows = PulledStudy.objects.filter(pull__in=by_id).values_list("pull", "state")
     for pull_id, state, count in rows.annotate(Count("pk")):
         by_id[pull_id][state] = count
-    return [(pull, Progress(**states)) for pull, states in counts.items()]
+    return [(pull, PullProgress(**states)) for pull, states in counts.items()]
 
 
-def progress_of(pull: Pull) -> Progress:
+def progress_of(pull: Pull) -> PullProgress:
     return with_progress([pull])[0][1]

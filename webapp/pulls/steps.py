@@ -6,22 +6,22 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from dicom_node.archive import Archive, UnknownDestinationError
 from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
-from dicom_node.search import find_studies
-from dicom_node.spool import LowDiskError
+from dicom_node.net.spool import LowDiskError
+from dicom_node.services.archive import Archive, UnknownDestinationError
+from dicom_node.services.search import find_studies
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
+from webapp.jobs.base import pause_after
+from webapp.jobs.presence import scratch_folder
 from webapp.peers.contact import archive_of
 from webapp.peers.variables import spool
-from webapp.processes.presence import scratch_folder
 from webapp.pulls import awaiting
 from webapp.pulls.fetching import fetch
 from webapp.pulls.models import Pull, PulledStudy
 from webapp.pulls.progress import progress_of
 from webapp.studies.delivery import ATTEMPTS_WHILE_AWAY
 from webapp.studies.models import Origin, State, Study
-from webapp.studies.work import pause_after
 
 logger = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ from webapp.quality.wording import decimal, decimals, duration, label, rate, rat
 
 
 class Link:
-    """Writes a number of a group's studies as a link to them. `BehindForm` has the arguments."""
+    """Writes a number of a group's studies as a link to them. `DrilldownForm` has the arguments."""
 
     def __init__(self, address: str, group: Group) -> None:
         named = f"dimension={group.dimension}&name={quote_plus(group.name)}&"

@@ -18,14 +18,14 @@ from django.views.decorators.http import require_safe
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
+from webapp.common.spreadsheets import csv_response, xlsx_response
 from webapp.quality import exports
-from webapp.quality.behind import BehindForm
-from webapp.quality.census import Facts, take_census
+from webapp.quality.drilldown import DrilldownForm
 from webapp.quality.figures import adequacy, agreement, figures, scores
 from webapp.quality.figures.times import CLOCKS, Timing, facts_of, time_figures
 from webapp.quality.selection import Selection, SelectionForm, known_names
+from webapp.quality.study_table import Facts, take_census
 from webapp.quality.targets import current_targets
-from webapp.spreadsheets import csv_response, xlsx_response
 
 PAGE_SIZE = 50
 _LONGEST_FILTER = 30  # in the name of a file
@@ -110,16 +110,16 @@ def table(request: HttpRequest, form: SelectionForm, name: str) -> HttpResponseB
     return csv_response(_file_name(name, form), exports.with_selection(found, description))
 
 
-@selecting(BehindForm)
-def studies(request: HttpRequest, form: BehindForm) -> HttpResponseBase:
+@selecting(DrilldownForm)
+def studies(request: HttpRequest, form: DrilldownForm) -> HttpResponseBase:
     page = Paginator(form.rows(), PAGE_SIZE).get_page(request.GET.get("page"))
     record_request(request, Action.QUALITY_VIEWED, detail=f"List: {form.description()}")
     context = {"page": page, "description": form.description()}
     return render(request, "quality/studies.html", context | _links(form.selection))
 
 
-@selecting(BehindForm)
-def studies_file(request: HttpRequest, form: BehindForm, kind: str) -> HttpResponseBase:
+@selecting(DrilldownForm)
+def studies_file(request: HttpRequest, form: DrilldownForm, kind: str) -> HttpResponseBase:
     _record_export(request, f"list as {kind.upper()}", form.description())
     respond = xlsx_response if kind == "xlsx" else csv_response
     return respond(

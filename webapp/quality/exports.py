@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from django.utils import timezone
 
 from ml.findings import Verdict
+from webapp.common.spreadsheets import Cell, Table
 from webapp.quality import wording
 from webapp.quality.figures import Figures
 from webapp.quality.figures.agreement import Agreement
 from webapp.quality.figures.proportion import Proportion
 from webapp.quality.figures.times import TimeFigures
 from webapp.quality.selection import Group
-from webapp.spreadsheets import Cell, Table
 
 Record = dict[str, Cell]
 _NO_INTERVAL = (None, None)

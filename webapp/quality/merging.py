@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from django.db import transaction
 from django.db.models import Count, Max, QuerySet
 
+from clearlumen.wording import person
 from ml.errors import InputError
 from webapp.quality.models import ImportedSpelling, Merge
 from webapp.studies.models import Spelling, Study
-from webapp.wording import person
 
 _IDS_PER_QUERY = 5000
 

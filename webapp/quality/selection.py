@@ -9,7 +9,7 @@ from django import forms
 from django.db.models import Q
 
 from ml.findings import Procedure, Value
-from webapp.periods import check_period, day_field
+from webapp.common.periods import check_period, day_field
 from webapp.studies.indexes import unindexed
 from webapp.studies.models import Study
 from webapp.studies.models.study import COUNTS_IN_RATES

@@ -3,7 +3,7 @@ from typing import Annotated
 from django.apps import AppConfig
 from pydantic import BaseModel, Field
 
-from webapp.environment import read_variables
+from webapp.config.environment import read_variables
 
 
 class Variables(BaseModel):

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from django.urls import reverse
 
+from clearlumen.wording import named_segments
 from ml.findings import RULES
-from ml.scoring import counted_places
+from ml.scoring.tracks import counted_places
+from ml.scoring.worst_frames import worst_frames
 from ml.track import Track
-from ml.worst_frames import worst_frames
 from webapp.playback.tracks import track_of
 from webapp.review.reading import Reading
-from webapp.wording import named_segments
 
 PICTURES = 9  # shared among the segments
 

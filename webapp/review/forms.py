@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from django import forms
 
+from clearlumen.wording import is_sigmoidoscopy, precise_clock
 from ml.errors import InputError
 from ml.findings import (
     Answer,
@@ -22,7 +23,6 @@ from ml.findings import (
 from webapp.review import landmarks
 from webapp.review.fields import LineField, ListField, TimeField
 from webapp.review.reading import Reading
-from webapp.wording import is_sigmoidoscopy, precise_clock
 
 WHOLE = "whole"
 NOT_ASSESSED = "none"

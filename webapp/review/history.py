@@ -2,7 +2,7 @@
 
 from django.db.models import Q
 
-from webapp.studies.identity import same_patient
+from clearlumen.identity import same_patient
 from webapp.studies.models import State, Study
 
 MOST_SHOWN = 10

@@ -12,11 +12,11 @@ from django.template.loader import render_to_string
 from django.utils import dateformat, timezone
 from django.utils.text import capfirst
 
+from clearlumen.wording import clock, gap_in_words, named_segments, person, span
 from ml.findings import DISCLAIMER, Gap, automatic_scores
 from webapp.review import wording
 from webapp.storage import open_object
 from webapp.studies.models import Report, Study
-from webapp.wording import clock, gap_in_words, named_segments, person, span
 
 LAYOUT = Path(__file__).with_name("report.typ")
 DAY = "j M Y"

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from clearlumen.wording import precise_clock
 from ml.findings import (
     Answer,
     CapsuleFindings,
@@ -20,7 +21,6 @@ from webapp.labelling.scales import BLINDED
 from webapp.review import landmarks
 from webapp.review.evidence import picture_at
 from webapp.review.reading import Reading
-from webapp.wording import precise_clock
 
 PLAYHEAD = "playhead"  # the page's script puts the time in its place
 

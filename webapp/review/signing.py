@@ -8,20 +8,20 @@ from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
 
-from dicom_node.header import read_header
+from dicom_node.objects.header import read_header
 from dicom_node.results.signed import Review, Signature, write_signed
 from ml.findings import Corrections
 from webapp.accounts.models import User
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
-from webapp.processes.presence import scratch_folder
+from webapp.jobs.presence import scratch_folder
 from webapp.review.apps import ORGANISATION
 from webapp.review.drafts import PageState, audited_values, locked_reading
 from webapp.review.models import Draft
 from webapp.review.pdf import render_pdf
 from webapp.review.reading import Reading
 from webapp.review.wording import result_in_words
-from webapp.storage import Keeping, local_copies
+from webapp.storage import StagedFiles, local_copies
 from webapp.studies.delivery import last_report_sent, owe_deliveries
 from webapp.studies.models import Report
 from webapp.studies.reporting import patient_of
@@ -44,8 +44,8 @@ def sign(request: HttpRequest, reading: Reading, shown: PageState) -> None:
         corrections_json=reading.corrections.model_dump(mode="json"),
         exclusions=[each.value for each in reading.corrections.exclusions],
     )
-    with Keeping("reports") as keeping:
-        _write_documents(report, user, keeping)
+    with StagedFiles("reports") as staged:
+        _write_documents(report, user, staged)
         with transaction.atomic(durable=True):
             study = locked_reading(reading.study, shown).study
             report.save()
@@ -54,10 +54,10 @@ def sign(request: HttpRequest, reading: Reading, shown: PageState) -> None:
             summarise(study)
             _audit(request, report)
             owe_deliveries(study)
-        keeping.confirm()
+        staged.confirm()
 
 
-def _write_documents(report: Report, user: User, keeping: Keeping) -> None:
+def _write_documents(report: Report, user: User, staged: StagedFiles) -> None:
     signature = Signature(
         family_name=user.last_name or user.username,
         given_name=user.first_name if user.last_name else "",
@@ -80,7 +80,7 @@ def _write_documents(report: Report, user: User, keeping: Keeping) -> None:
             review, pdf, automatic, predecessors, Path(folder), seed=uuid4().hex, patient=patient
         )
         report.report_uid = files.report_uid
-        report.dicom_files = [keeping.add(path, ".dcm") for path in (files.pdf, files.report)]
+        report.dicom_files = [staged.add(path, ".dcm") for path in (files.pdf, files.report)]
 
 
 def _predecessors(report: Report) -> list[str]:

@@ -1,5 +1,14 @@
 """Results and corrections in words, the same on the page, in the PDF and in the audit trail."""
 
+from clearlumen.wording import (
+    Fact,
+    clock,
+    is_sigmoidoscopy,
+    named_segments,
+    out_of,
+    precise_clock,
+    span,
+)
 from ml.findings import (
     Answer,
     CapsuleFindings,
@@ -12,15 +21,6 @@ from ml.findings import (
     SegmentScore,
     Stretch,
     Verdict,
-)
-from webapp.wording import (
-    Fact,
-    clock,
-    is_sigmoidoscopy,
-    named_segments,
-    out_of,
-    precise_clock,
-    span,
 )
 
 SCALES = {Procedure.COLONOSCOPY: "BBPS", Procedure.CAPSULE: "CC-Clear"}

@@ -1,8 +1,8 @@
 """The database, the object storage and the broker."""
 
-from webapp.databases import describe_database
+from webapp.config.databases import describe_database
+from webapp.config.storage import describe_storage
 from webapp.settings.site import ENVIRONMENT, HOME
-from webapp.storage_settings import describe_storage
 
 DATABASES = {"default": describe_database(ENVIRONMENT.database_url, HOME.database)}
 MEDIA_ROOT = HOME.objects
@@ -23,7 +23,7 @@ if ENVIRONMENT.broker_url:
     }
 else:
     CELERY_BROKER_URL = "embedded"  # never resolved, but kombu warns without a host
-    CELERY_BROKER_TRANSPORT = "webapp.broker:Transport"
+    CELERY_BROKER_TRANSPORT = "webapp.jobs.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": HOME.broker}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True

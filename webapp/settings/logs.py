@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from webapp.environment import read_variables
+from webapp.config.environment import read_variables
 
 
 class _Variables(BaseModel):
@@ -17,8 +17,8 @@ class _Variables(BaseModel):
 _GIVEN = read_variables(_Variables)
 _ROLE = dict(pairwise(sys.argv)).get("--child", "command")
 _FORMATTERS: dict[str, dict[str, object]] = {
-    "text": {"()": "webapp.operations.logs.TextFormatter"},
-    "json": {"()": "webapp.operations.logs.JsonFormatter", "role": _ROLE},
+    "text": {"()": "webapp.config.log_format.TextFormatter"},
+    "json": {"()": "webapp.config.log_format.JsonFormatter", "role": _ROLE},
 }
 
 LOGGING = {

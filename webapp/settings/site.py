@@ -2,8 +2,8 @@
 
 from tzlocal import get_localzone_name
 
-from webapp.environment import read_environment
-from webapp.home import Home
+from webapp.config.environment import read_environment
+from webapp.config.home import Home
 
 ENVIRONMENT = read_environment()
 HOME = Home(ENVIRONMENT.home)
@@ -18,17 +18,17 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
-    "django_filters",
     "django_htmx",
     "webapp.accounts",
     "webapp.api",
     "webapp.audit",
     "webapp.bundles",
+    "webapp.jobs",
     "webapp.labelling",
     "webapp.operations",
     "webapp.peers",
     "webapp.playback",
-    "webapp.processes",
+    "webapp.server",
     "webapp.pulls",
     "webapp.quality",
     "webapp.review",

@@ -4,18 +4,18 @@ from datetime import timedelta
 from pathlib import Path
 
 from webapp.accounts.variables import LOOPBACK, Limits, Provider
-from webapp.environment import read_variables
-from webapp.home import read_secret
+from webapp.config.environment import read_variables
+from webapp.config.home import read_secret
 from webapp.settings import site
 from webapp.settings.site import ENVIRONMENT, HOME
 
 _PACKAGE = Path(__file__).parents[1]
 
-ROOT_URLCONF = "webapp.urls"
+ROOT_URLCONF = "webapp.server.urls"
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "webapp.middleware.protect_pages",
+    "webapp.server.middleware.protect_pages",
     "webapp.idempotency.middleware.ActOnce",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -37,7 +37,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "webapp.navigation.menu",
+                "webapp.accounts.navigation.menu",
             ]
         },
     }

@@ -2,8 +2,8 @@
 
 from django.core.files.storage import default_storage
 
-from webapp.environment import SettingError
-from webapp.outages import surviving_outages
+from webapp.common.outages import surviving_outages
+from webapp.config.environment import SettingError
 from webapp.studies.models import Result
 
 RESULTS_TO_TRY = 5

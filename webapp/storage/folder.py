@@ -10,7 +10,7 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
 from dicom_node.files import move_durably
-from webapp.outages import StorageError
+from webapp.common.outages import StorageError
 
 
 class FolderStorage(FileSystemStorage):

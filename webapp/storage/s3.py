@@ -18,10 +18,10 @@ from django.utils import timezone
 from storages.backends.s3 import S3Storage
 from urllib3.exceptions import HTTPError
 
-from webapp.outages import StorageError
-from webapp.processes.presence import scratch_folder
-from webapp.processes.progress import current_progress
-from webapp.ranged_file import RangedFile
+from webapp.common.outages import StorageError
+from webapp.common.ranged_file import RangedFile
+from webapp.jobs.presence import scratch_folder
+from webapp.jobs.progress import current_progress
 from webapp.storage.s3_client import connect
 
 CHUNK = 1 << 20

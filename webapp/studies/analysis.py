@@ -4,15 +4,15 @@ import time
 
 from django.db import connection
 
+from clearlumen.examination import Examination, NothingSoundError, NothingToScoreError, examine
+from clearlumen.recordings import VIDEO_REMOVED
 from dicom_node.errors import DicomError
 from ml.errors import InputError
-from ml.outputs import OnProgress
+from ml.pipeline.outputs import OnProgress
 from ml.runtime.model import Model
-from webapp.examination import Examination, NothingSoundError, NothingToScoreError, examine
-from webapp.outages import DATABASE_ERRORS
-from webapp.processes.progress import current_progress
+from webapp.common.outages import DATABASE_ERRORS
+from webapp.jobs.progress import current_progress
 from webapp.pulls.awaiting import hold_back
-from webapp.recordings import VIDEO_REMOVED
 from webapp.studies.files import study_files
 from webapp.studies.gaps import note_damage
 from webapp.studies.models import Study

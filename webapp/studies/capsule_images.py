@@ -6,13 +6,13 @@ from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
-from dicom_node.header import Header, read_header
-from dicom_node.image_series import SingleImage, Stills, StillSorter
-from dicom_node.joining import join_images, joined_uid
-from webapp.processes.presence import scratch_folder
-from webapp.processes.progress import current_progress
-from webapp.recordings import JOINED, RECORDING_KINDS
-from webapp.storage import Keeping, local_copies
+from clearlumen.recordings import JOINED, RECORDING_KINDS
+from dicom_node.objects.header import Header, read_header
+from dicom_node.objects.image_series import SingleImage, Stills, StillSorter
+from dicom_node.objects.joining import join_images, joined_uid
+from webapp.jobs.presence import scratch_folder
+from webapp.jobs.progress import current_progress
+from webapp.storage import StagedFiles, local_copies
 from webapp.studies.models import Instance, Study
 
 
@@ -35,9 +35,9 @@ def _replace_joined(study: Study, runs: list[list[SingleImage]]) -> bool:
     wanted = {joined_uid(run): run for run in runs}
     if held == wanted.keys():
         return True
-    with TemporaryDirectory(dir=scratch_folder()) as folder, Keeping("received") as keeping:
+    with TemporaryDirectory(dir=scratch_folder()) as folder, StagedFiles("received") as staged:
         joined = [
-            _keep(study, uid, join_images(run, Path(folder)), keeping)
+            _keep(study, uid, join_images(run, Path(folder)), staged)
             for uid, run in wanted.items()
             if uid not in held
         ]
@@ -47,10 +47,10 @@ def _replace_joined(study: Study, runs: list[list[SingleImage]]) -> bool:
                 return False
             earlier.exclude(uid__in=held & wanted.keys()).update(replaced=True)
             Instance.objects.bulk_create(joined)
-        keeping.confirm()
+        staged.confirm()
     return True
 
 
-def _keep(study: Study, uid: str, path: Path, keeping: Keeping) -> Instance:
+def _keep(study: Study, uid: str, path: Path, staged: StagedFiles) -> Instance:
     size = path.stat().st_size
-    return Instance(study=study, uid=uid, kind=JOINED, size=size, file=keeping.add(path, ".dcm"))
+    return Instance(study=study, uid=uid, kind=JOINED, size=size, file=staged.add(path, ".dcm"))

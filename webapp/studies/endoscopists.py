@@ -1,7 +1,7 @@
 """One name for each endoscopist, however headers spell it."""
 
+from clearlumen.wording import person
 from webapp.studies.models import Spelling
-from webapp.wording import person
 
 
 def endoscopist_named(physician: str) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dicom_node.header import read_header
-from webapp.examination import NothingToScoreError
-from webapp.recordings import JOINED, SENT_RECORDING_KINDS
-from webapp.sources import StudyFiles
+from clearlumen.examination import NothingToScoreError
+from clearlumen.recordings import JOINED, SENT_RECORDING_KINDS
+from clearlumen.sources import StudyFiles
+from dicom_node.objects.header import read_header
 from webapp.storage import local_copies
 from webapp.studies.capsule_images import join_capsule_images
 from webapp.studies.gaps import known_gaps, missing_numbers

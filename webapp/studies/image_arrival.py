@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from dicom_node.image_series import FEWEST_BESIDE_A_RECORDING, FEWEST_BESIDE_CAPSULE_FRAMES
+from clearlumen.recordings import SENT_RECORDING_KINDS
+from dicom_node.objects.image_series import FEWEST_BESIDE_A_RECORDING, FEWEST_BESIDE_CAPSULE_FRAMES
 from ml.findings import Procedure
-from webapp.recordings import SENT_RECORDING_KINDS
 from webapp.studies.models import Study
 
 SHORTEST_QUIET = timedelta(seconds=10)

@@ -11,22 +11,22 @@ from django.db.models import Q
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
-from dicom_node.header import Header, Kind, parse_header
-from dicom_node.image_series import may_be_capsule_frame
+from clearlumen.identity import PATIENT_FIELDS, same_pixels
+from clearlumen.recordings import RECORDING_KINDS
+from dicom_node.objects.header import Header, Kind, parse_header
+from dicom_node.objects.image_series import may_be_capsule_frame
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record, record_unless_repeated
 from webapp.operations.retention.returning import has_pixels_of, put_back, reopen_if_whole
 from webapp.peers.models import Peer
-from webapp.recordings import RECORDING_KINDS
-from webapp.storage import Keeping, local_copies, open_object
+from webapp.storage import StagedFiles, local_copies, open_object
 from webapp.studies import lifecycle
 from webapp.studies.delivery import owe_deliveries, supersede_result
 from webapp.studies.endoscopists import endoscopist_named
-from webapp.studies.identity import PATIENT_FIELDS, same_pixels
 from webapp.studies.image_arrival import images_may_count, quiet_spell
 from webapp.studies.models import Instance, Origin, State, Study
-from webapp.studies.namesakes import conflict, is_filed_under, succeed_withdrawn
 from webapp.studies.outcomes import reassess
+from webapp.studies.quarantine import conflict, is_filed_under, succeed_withdrawn
 from webapp.studies.senders import quiet_period
 
 logger = logging.getLogger(__name__)
@@ -56,9 +56,9 @@ def receive(path: Path, header: Header, sender: Sender) -> Study | None:
     """Take a temporary file. When this returns, the file and its row are durable."""
     if header.is_ours and header.kind not in RECORDING_KINDS:
         return None  # we hold the original, and analysing it would start a loop
-    with Keeping("received") as keeping:
+    with StagedFiles("received") as staged:
         size = path.stat().st_size
-        name = keeping.add(path, ".dcm")
+        name = staged.add(path, ".dcm")
         instance = Instance(uid=header.instance_uid, kind=header.kind, file=name, size=size)
         # Comparing videos is slow, so it is done before the lock; under it only for a new rival.
         verdicts = {each.pk: _is_copy(each, name) for each in _same_uid(header)}
@@ -76,7 +76,7 @@ def receive(path: Path, header: Header, sender: Sender) -> Study | None:
                     break
             else:
                 _file(instance, header, sender)
-        keeping.confirm()
+        staged.confirm()
     return instance.study
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from webapp.celery import Queue, wake
+from webapp.jobs.celery import Queue, wake
 from webapp.studies.models import Delivery, State, Study
 
 ON_CLAIM = {"state": State.ANALYSING, "reason": "", "progress": 0}

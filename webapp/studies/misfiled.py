@@ -10,14 +10,14 @@ from uuid import uuid4
 from django.db import transaction
 from django.utils import timezone
 
+from clearlumen.identity import PATIENT_FIELDS
 from ml.errors import InputError
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
-from webapp.processes.presence import scratch_folder
-from webapp.storage import Keeping, local_copies
+from webapp.jobs.presence import scratch_folder
+from webapp.storage import StagedFiles, local_copies
 from webapp.studies import lifecycle
 from webapp.studies.delivery import tell_archives
-from webapp.studies.identity import PATIENT_FIELDS
 from webapp.studies.models import KeyPicture, Result, Study
 from webapp.studies.summary import summarise
 
@@ -65,8 +65,8 @@ def correct_patient(
         raise InputError("The study is withdrawn. Reinstate it first.")
     if old == patient:
         raise InputError("The study is filed under these details already.")
-    with Keeping("results") as keeping:
-        refiled = _refile(seen.result, patient, keeping) if seen.result else None
+    with StagedFiles("results") as staged:
+        refiled = _refile(seen.result, patient, staged) if seen.result else None
         with transaction.atomic(durable=True):
             study = Study.objects.select_for_update().get(pk=seen.pk)
             if _standing(study) != _standing(seen):
@@ -84,7 +84,7 @@ def correct_patient(
             lifecycle.update_state(study)
             change: dict[str, Any] = {"detail": reason, "old": old, "new": dict(patient)}
             record(Action.PATIENT_CORRECTED, actor, study, address=address, **change)
-        keeping.confirm()
+        staged.confirm()
 
 
 def _standing(study: Study) -> tuple[object, ...]:
@@ -97,7 +97,7 @@ def _void(study: Study, reason: str) -> None:
     study.save(update_fields=["voided_at"])
 
 
-def _refile(result: Result, patient: Mapping[str, Any], keeping: Keeping) -> Result:
+def _refile(result: Result, patient: Mapping[str, Any], staged: StagedFiles) -> Result:
     """An unsaved copy, whose DICOM objects name that patient."""
     from dicom_node.results.context import Patient  # highdicom is slow to load
     from dicom_node.results.refiling import refile_results
@@ -111,7 +111,7 @@ def _refile(result: Result, patient: Mapping[str, Any], keeping: Keeping) -> Res
         refiled = copy(result)
         refiled.pk, refiled.created_at = None, timezone.now()
         refiled.report_uid = written.report_uid
-        refiled.dicom_files = [keeping.add(path, ".dcm") for path in written.paths]
+        refiled.dicom_files = [staged.add(path, ".dcm") for path in written.paths]
     return refiled
 
 

@@ -6,16 +6,16 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils.text import capfirst
 
+from clearlumen.recordings import VIDEO_REMOVED
 from ml.errors import InputError
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
-from webapp.outages import outage
-from webapp.recordings import VIDEO_REMOVED
+from webapp.common.outages import outage
+from webapp.jobs.base import pause_after
 from webapp.studies import lifecycle
 from webapp.studies.delivery import owe_deliveries, retry_deliveries, supersede_result
 from webapp.studies.models import State, Study
-from webapp.studies.namesakes import succeed_withdrawn
-from webapp.studies.work import pause_after
+from webapp.studies.quarantine import succeed_withdrawn
 
 logger = logging.getLogger(__name__)
 

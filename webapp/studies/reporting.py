@@ -8,17 +8,17 @@ from uuid import uuid4
 
 from django.db import transaction
 
+from clearlumen.examination import Examination
+from clearlumen.identity import PATIENT_FIELDS
 from dicom_node.results.context import Patient
 from dicom_node.results.writer import write_results
 from ml.findings import KeyFrame
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
-from webapp.examination import Examination
-from webapp.processes.presence import scratch_folder
-from webapp.storage import Keeping, local_copies
+from webapp.jobs.presence import scratch_folder
+from webapp.storage import StagedFiles, local_copies
 from webapp.studies import lifecycle
 from webapp.studies.delivery import last_report_sent, owe_deliveries
-from webapp.studies.identity import PATIENT_FIELDS
 from webapp.studies.models import KeyPicture, Result, State, Study
 from webapp.studies.pictures import render
 from webapp.studies.summary import summarise
@@ -48,24 +48,24 @@ class UnsavedResult:
 
 def report(study: Study, examination: Examination) -> None:
     """If the claim has lapsed meanwhile, as a late video makes it, nothing is kept."""
-    with Keeping("results") as keeping:
-        unsaved = write_result(study, examination, keeping)
+    with StagedFiles("results") as staged:
+        unsaved = write_result(study, examination, staged)
         with transaction.atomic(durable=True):
             if not lifecycle.end_claim(study, State.ANALYSED):
                 return
             study.refresh_from_db()
             unsaved.make_current(study)
             owe_deliveries(study)
-        keeping.confirm()
+        staged.confirm()
     logger.info("Analysed %s", study)
 
 
-def write_result(study: Study, examination: Examination, keeping: Keeping) -> UnsavedResult:
-    pictures = [_key_picture(frame, keeping) for frame in examination.analysis.key_frames]
-    return UnsavedResult(_write_files(study, examination, keeping), pictures)
+def write_result(study: Study, examination: Examination, staged: StagedFiles) -> UnsavedResult:
+    pictures = [_key_picture(frame, staged) for frame in examination.analysis.key_frames]
+    return UnsavedResult(_write_files(study, examination, staged), pictures)
 
 
-def _write_files(study: Study, examination: Examination, keeping: Keeping) -> Result:
+def _write_files(study: Study, examination: Examination, staged: StagedFiles) -> Result:
     analysis = examination.analysis
     with (
         TemporaryDirectory(dir=scratch_folder()) as folder,
@@ -89,10 +89,10 @@ def _write_files(study: Study, examination: Examination, keeping: Keeping) -> Re
             verdict=analysis.findings.verdict,
             findings_json=analysis.findings.model_dump(mode="json"),
             source_uids=[header.instance_uid for header in examination.sources],
-            track_file=keeping.add(track, ".npz"),
-            masks_file=keeping.add_bytes(analysis.masks, ".zip"),
+            track_file=staged.add(track, ".npz"),
+            masks_file=staged.add_bytes(analysis.masks, ".zip"),
             report_uid=written.report_uid,
-            dicom_files=[keeping.add(path, ".dcm") for path in written.paths],
+            dicom_files=[staged.add(path, ".dcm") for path in written.paths],
         )
 
 
@@ -100,13 +100,13 @@ def patient_of(study: Study) -> Patient:
     return Patient(*(getattr(study, name) for name in PATIENT_FIELDS))
 
 
-def _key_picture(frame: KeyFrame, keeping: Keeping) -> KeyPicture:
+def _key_picture(frame: KeyFrame, staged: StagedFiles) -> KeyPicture:
     picture, overlay = render(frame)
     return KeyPicture(
         time_s=frame.time_s,
         segment=frame.segment or "",
         score=frame.score,
         visibility=frame.visibility,
-        picture=keeping.add_bytes(picture, ".jpg"),
-        overlay=keeping.add_bytes(overlay, ".png"),
+        picture=staged.add_bytes(picture, ".jpg"),
+        overlay=staged.add_bytes(overlay, ".png"),
     )

@@ -10,8 +10,8 @@ from django.conf import settings
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
-from webapp.celery import Queue, wake
-from webapp.environment import read_variables
+from webapp.config.environment import read_variables
+from webapp.jobs.celery import Queue, wake
 from webapp.studies.models import State, Study
 
 TICK_S = 0.5

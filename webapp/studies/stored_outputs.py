@@ -9,9 +9,9 @@ from zipfile import BadZipFile
 from django.db import transaction
 
 from ml.findings import BundleIdentity
-from ml.outputs import RecordingOutputs
+from ml.pipeline.outputs import RecordingOutputs
 from webapp.operations.models import Erasure
-from webapp.storage import Keeping, open_object
+from webapp.storage import StagedFiles, open_object
 from webapp.studies.models import Instance
 
 logger = logging.getLogger(__name__)
@@ -36,12 +36,12 @@ class StoredOutputs:
     def save(self, path: Path, outputs: RecordingOutputs) -> None:
         instance = self.instances[path]
         former = instance.outputs_file.name or ""
-        with Keeping("outputs") as keeping:
-            name = keeping.add_bytes(outputs.to_bytes(self.bundle), ".npz")
+        with StagedFiles("outputs") as staged:
+            name = staged.add_bytes(outputs.to_bytes(self.bundle), ".npz")
             with transaction.atomic(durable=True):
                 unchanged = Instance.objects.filter(pk=instance.pk, outputs_file=former)
                 if not unchanged.exclude(file="").update(outputs_file=name):
                     return
                 if former:
                     Erasure.objects.create(name=former)
-            keeping.confirm()
+            staged.confirm()

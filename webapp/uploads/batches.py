@@ -9,7 +9,7 @@ from uuid import uuid4
 from django.db import transaction
 from pydantic import TypeAdapter
 
-from dicom_node.wrapping import StudyDetails
+from dicom_node.objects.wrapping import StudyDetails
 from webapp.studies.models import State
 from webapp.uploads.models import Batch, BatchVideo
 

@@ -9,19 +9,19 @@ from django.db import transaction
 from django.utils.text import capfirst
 
 from dicom_node.errors import DicomError
-from dicom_node.header import Header, is_dicom, read_header
-from dicom_node.spool import LowDiskError
+from dicom_node.net.spool import LowDiskError
+from dicom_node.objects.header import Header, is_dicom, read_header
+from dicom_node.objects.wrapping import wrap_video
 from dicom_node.syntaxes import ACCEPTED
-from dicom_node.wrapping import wrap_video
 from ml.errors import InputError
-from ml.video.container import open_stream
 from ml.video.recording import video_file
+from ml.video.streams.container import open_stream
+from webapp.jobs.base import pause_after
+from webapp.jobs.presence import scratch_folder
 from webapp.peers.variables import spool
-from webapp.processes.presence import scratch_folder
 from webapp.storage import open_object
 from webapp.studies.intake import Sender, receive
 from webapp.studies.models import Origin, Study
-from webapp.studies.work import pause_after
 from webapp.uploads import gaps
 from webapp.uploads.batches import DETAILS
 from webapp.uploads.models import Stage, Upload

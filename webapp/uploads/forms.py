@@ -6,9 +6,9 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from dicom_node.wrapping import StudyDetails
+from clearlumen.identity import PATIENT_FIELDS
+from dicom_node.objects.wrapping import StudyDetails
 from webapp.studies.forms import PatientForm, day_field, text_field
-from webapp.studies.identity import PATIENT_FIELDS
 from webapp.studies.models import Study
 from webapp.uploads.batches import Announced
 

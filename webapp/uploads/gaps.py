@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from clearlumen.recordings import SENT_RECORDING_KINDS
 from dicom_node.errors import DicomError
-from dicom_node.header import parse_header
+from dicom_node.objects.header import parse_header
 from webapp.audit.trail import SYSTEM
-from webapp.recordings import SENT_RECORDING_KINDS
 from webapp.storage import open_object
 from webapp.studies import misfiled
 from webapp.studies.gaps import state_gaps

@@ -1,8 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+from webapp.jobs.base import Job
 from webapp.studies.models import Instance, Study
-from webapp.studies.work import Work
 
 
 class Stage(models.TextChoices):
@@ -53,7 +53,7 @@ class BatchVideo(models.Model):
         return not (self.instance_id or self.failure)
 
 
-class Upload(Work):
+class Upload(Job):
     """One file. Any portal may take its next part, and any delivery worker may file it."""
 
     sender = models.TextField(db_index=True)  # the user name

@@ -6,11 +6,11 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
-from dicom_node.spool import LARGEST_OBJECT, LowDiskError
+from dicom_node.net.spool import LARGEST_OBJECT, LowDiskError
 from ml.errors import InputError
-from webapp.celery import Queue, wake
+from webapp.jobs.celery import Queue, wake
 from webapp.peers.variables import spool
-from webapp.storage import Keeping
+from webapp.storage import StagedFiles
 from webapp.uploads import gaps
 from webapp.uploads.batches import DETAILS, details_of, place
 from webapp.uploads.forms import VideoForm
@@ -59,11 +59,11 @@ def append(upload: Upload, offset: int, content: bytes | Path) -> Upload:
     if not 0 < length <= upload.size - offset:
         raise InputError("The part is empty, or ends beyond the file.")
     spool().check_room(length)
-    with Keeping("uploads") as keeping:
+    with StagedFiles("uploads") as staged:
         if isinstance(content, bytes):
-            name = keeping.add_bytes(content, ".part")
+            name = staged.add_bytes(content, ".part")
         else:
-            name = keeping.add(content, ".part")
+            name = staged.add(content, ".part")
         with transaction.atomic():
             upload = Upload.objects.select_for_update().get(pk=upload.pk)
             if upload.stage != Stage.RECEIVING or upload.received != offset:
@@ -75,7 +75,7 @@ def append(upload: Upload, offset: int, content: bytes | Path) -> Upload:
                 upload.owe_afresh()
                 wake(Queue.DELIVERY)
             upload.save()
-        keeping.confirm()
+        staged.confirm()
     gaps.note_progress(upload)
     return upload
 

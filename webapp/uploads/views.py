@@ -7,13 +7,13 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from dicom_node.spool import LowDiskError
+from clearlumen.identity import PATIENT_FIELDS
+from dicom_node.net.spool import LowDiskError
 from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import address_of, record_request
-from webapp.outages import outage
-from webapp.studies.identity import PATIENT_FIELDS
+from webapp.common.outages import outage
 from webapp.studies.models import State, Study
 from webapp.studies.search import LONGEST_PART, matching
 from webapp.uploads import transfer

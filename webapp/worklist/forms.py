@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import Q, QuerySet
 
 from ml.findings import Procedure, Verdict
-from webapp.periods import check_period, day_field
+from webapp.common.periods import check_period, day_field
 from webapp.studies.indexes import unindexed
 from webapp.studies.models import State, Study
 from webapp.studies.search import LONGEST_PART, matching

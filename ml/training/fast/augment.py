@@ -10,7 +10,7 @@ from ml.training.examples import Example
 from ml.training.fast.colours import AROUND_GREY, GREY
 from ml.training.fast.composite import scores_for
 from ml.training.fast.teacher import SUMMARY_FEATURES, TOKEN_FEATURES
-from ml.video.field import Image, Mask, resize
+from ml.video.pictures.field import Image, Mask, resize
 
 SURROUND_WEIGHT = 0.1
 

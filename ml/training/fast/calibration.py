@@ -14,7 +14,7 @@ from ml.findings import ADEQUATE_SCORE
 from ml.networks.fast import INPUT_SIZE, FastNetwork, GatedNetwork
 from ml.training.examples import ExampleStore
 from ml.training.loop import Draw
-from ml.video.field import Image, resize
+from ml.video.pictures.field import Image, resize
 
 EXPERT_WEIGHT = 4.0  # against one model-labelled frame
 PRIOR_STRENGTH = 4.0  # keeps a small validation set from moving anything far

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ml.training.examples import Example
-from ml.video.field import Image
+from ml.video.pictures.field import Image
 
 LUMA = np.array([0.299, 0.587, 0.114])
 GREY = np.tile(LUMA, (3, 1))

@@ -17,7 +17,7 @@ from ml.training.examples import (
     inside_map,
     one_hot,
 )
-from ml.video.field import Image, resize
+from ml.video.pictures.field import Image, resize
 
 # The scores that a frame may have, by the least share hidden.
 SCORES_BY_SHARE = ((0.7, {0}), (0.2, {0, 1}), (0.08, {1, 2}), (0.025, {2}), (0.0, {2, 3}))

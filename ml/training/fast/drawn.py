@@ -14,7 +14,7 @@ from ml.synthetic.rooms import draw_outside
 from ml.synthetic.therapy import draw_dye, draw_instrument, draw_operation
 from ml.training.examples import MAP_SIDE, SIDE, Example, one_hot
 from ml.training.fast.colours import in_colours_of
-from ml.video.field import Image, resize
+from ml.video.pictures.field import Image, resize
 
 EVERYWHERE = np.ones((SIDE, SIDE), bool)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
 from ml.training.precision import mixed_precision
-from ml.video.field import Image, resize
+from ml.video.pictures.field import Image, resize
 
 ENCODER = "vit_small_patch14_dinov2.lvd142m"
 GRID = 18

@@ -7,11 +7,11 @@ import torch
 from numpy.typing import NDArray
 
 from ml.anatomy import Region, Site
+from ml.datasets.frame import LabelledFrame
 from ml.errors import BundleError, LabelError
 from ml.findings import ADEQUATE_SCORE, Procedure
 from ml.networks.catalogue import load_network
 from ml.networks.fast import INPUT_SIZE, FastNetwork, GatedNetwork
-from ml.training.datasets.frame import LabelledFrame
 from ml.training.examples import ExampleStore, hidden_share, site_of
 from ml.training.export import export_network
 from ml.training.fast.augment import augment

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from ml.anatomy import Region, Site
+from ml.datasets.frame import LabelledFrame
 from ml.findings import Procedure
-from ml.training.datasets.frame import LabelledFrame
 from ml.training.examples import Example, ExampleStore, site_of
 from ml.training.fast import drawn
 from ml.training.fast.colours import cast, false_colours, narrow_band

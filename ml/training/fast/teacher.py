@@ -15,13 +15,13 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from ml.anatomy import Region
-from ml.training.datasets.frame import LabelledFrame
+from ml.datasets.frame import LabelledFrame
 from ml.training.examples import MAP_SIDE, UNKNOWN, Example, ExampleStore, inside_map, make_example
 from ml.training.fast.agreement import COVER, agreeing_mask
 from ml.training.fast.encoder import WIDTH, Encoder
 from ml.training.loop import Batch, Schedule, fit, warm_then_cool
 from ml.training.losses import patch_loss, weighted_mean
-from ml.video.field import resize
+from ml.video.pictures.field import resize
 
 TOKEN_FEATURES = 32
 SUMMARY_FEATURES = 64

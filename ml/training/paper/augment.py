@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from torchvision.transforms import InterpolationMode, v2
 
 from ml.synthetic.shapes import blank_a_corner
-from ml.video.field import Image
+from ml.video.pictures.field import Image
 
 # Colour is how stool is known, so the hue hardly moves.
 _JITTER = v2.ColorJitter(brightness=0.2, contrast=0.2, saturation=0.2, hue=0.02)

@@ -1,4 +1,4 @@
-"""The capsule paper's lessons: Patch Loss on whole frames, or the same patches cut out."""
+"""The capsule paper's tasks: Patch Loss on whole frames, or the same patches cut out."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from ml.datasets.frame import LabelledFrame
 from ml.networks.paper.patch_classifiers import PATCH_SIDE
-from ml.training.datasets.frame import LabelledFrame
 from ml.training.examples import MAP_SIDE, SIDE, ExampleStore, make_example
 from ml.training.loop import Batch
 from ml.training.losses import patch_loss
 from ml.training.paper.augment import capsule_view
-from ml.training.paper.lesson import Case, Lesson, Settings, Window
+from ml.training.paper.task import Case, Settings, Task, Window
 
 MAP_SCALE = SIDE // MAP_SIDE
 DIRTY_SHARE = 0.5  # the paper's rule from a mask to a patch's class
@@ -61,14 +61,14 @@ def _enlarged(values: NDArray) -> NDArray:
     return values.repeat(MAP_SCALE, axis=0).repeat(MAP_SCALE, axis=1)
 
 
-class CapsuleLesson(Lesson):
+class CapsuleTask(Task):
     sides = ("clean patches", "dirty patches")
 
     def augmented(self, case: Case, random: Generator) -> dict[str, NDArray]:
         return capsule_view(self.arrays(case), random)
 
 
-class Segmentation(CapsuleLesson):
+class Segmentation(CapsuleTask):
     name = "TransUNet"
     settings = Settings(learning_rate=1e-4, batch_size=16, epochs=50, cools=True)
 
@@ -104,7 +104,7 @@ class Segmentation(CapsuleLesson):
         return [(hidden[at].sum() / inside[at].sum().clamp(min=1)).item() for at in squares]
 
 
-class PatchClassification(CapsuleLesson):
+class PatchClassification(CapsuleTask):
     name = "patch classifier"
     settings = Settings(learning_rate=1e-4, batch_size=64, epochs=30, cools=True)
 

@@ -1,4 +1,4 @@
-"""The lessons of EndoClean's three networks."""
+"""The tasks of EndoClean's three networks."""
 
 from abc import abstractmethod
 
@@ -9,15 +9,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from ml.anatomy import CECUM, Region, Site
+from ml.datasets.frame import LabelledFrame
 from ml.findings import ADEQUATE_SCORE
 from ml.networks.paper.endoclean import INPUT_SIZE
-from ml.training.datasets.frame import LabelledFrame
 from ml.training.examples import ExampleStore
 from ml.training.loop import Batch
 from ml.training.losses import any_of_loss, soft_label_loss
 from ml.training.paper.augment import colonoscopy_view
-from ml.training.paper.lesson import Case, Lesson, Settings
-from ml.video.field import resize
+from ml.training.paper.task import Case, Settings, Task
+from ml.video.pictures.field import resize
 
 
 def _is_valid(frame: LabelledFrame) -> bool | None:
@@ -25,7 +25,7 @@ def _is_valid(frame: LabelledFrame) -> bool | None:
     return frame.usable if frame.site in (None, Site.LOWER_GI) else False
 
 
-class FrameLesson(Lesson):
+class FrameTask(Task):
     def __init__(self, store: ExampleStore) -> None:
         cases = map(self.case_of, range(len(store.frames)), store.frames)
         super().__init__(store, [case for case in cases if case])
@@ -44,7 +44,7 @@ class FrameLesson(Lesson):
         return {**arrays, "pictures": colonoscopy_view(arrays["pictures"], random)}
 
 
-class Selection(FrameLesson):
+class Selection(FrameTask):
     name = "frame selection"
     sides = ("unusable frames", "usable frames")
     settings = Settings(learning_rate=1e-3, batch_size=512, epochs=30)
@@ -68,7 +68,7 @@ class Selection(FrameLesson):
         return functional.binary_cross_entropy_with_logits(logits, batch["valid"], weights)
 
 
-class Anatomy(FrameLesson):
+class Anatomy(FrameTask):
     name = "anatomy"
     sides = ("frames of a region other than the cecum", "cecum frames")
     settings = Settings(learning_rate=1e-3, batch_size=64, epochs=30, weight_decay=1e-2)
@@ -88,7 +88,7 @@ class Anatomy(FrameLesson):
         return [cecum.item() for _ in case.answers]
 
 
-class Scoring(FrameLesson):
+class Scoring(FrameTask):
     name = "BBPS"
     sides = ("frames of BBPS 2-3", "frames of BBPS 0-1")
     settings = Settings(learning_rate=3e-4, batch_size=64, epochs=30, cools=True)
@@ -109,7 +109,7 @@ class Scoring(FrameLesson):
 
 
 # By the attribute of ml.networks.paper.endoclean.EndoClean that each trains.
-LESSONS: dict[str, type[FrameLesson]] = {
+LESSONS: dict[str, type[FrameTask]] = {
     "selection": Selection,
     "anatomy": Anatomy,
     "scoring": Scoring,
@@ -117,4 +117,4 @@ LESSONS: dict[str, type[FrameLesson]] = {
 
 
 def teaches(frame: LabelledFrame) -> bool:
-    return any(lesson.case_of(0, frame) for lesson in LESSONS.values())
+    return any(task.case_of(0, frame) for task in LESSONS.values())

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from ml.bundles.manifest import Network
 from ml.evaluation.markdown import table
 from ml.findings import Procedure
-from ml.runtime.manifest import Network
 from ml.training.job import Job
-from ml.training.paper.teaching import Outcome
+from ml.training.paper.fitting import Outcome
 
 _COLUMNS = (
     "network",
@@ -38,7 +38,7 @@ def card_notes(
     frozen = " Pretrained encoders were frozen." if job.freeze_encoder else ""
     blocks = [f"Trained: {kinds}.{frozen}", table(_COLUMNS, map(_row, outcomes)), _METHOD]
     blocks += [
-        f"**Training did not lower the {outcome.lesson.name} network's validation loss.**"
+        f"**Training did not lower the {outcome.task.name} network's validation loss.**"
         for outcome in outcomes
         if outcome.best.loss >= outcome.before.loss
     ]
@@ -48,14 +48,14 @@ def card_notes(
 
 
 def _row(outcome: Outcome) -> list[str]:
-    lesson, before, best = outcome.lesson, outcome.before, outcome.best
+    task, before, best = outcome.task, outcome.before, outcome.best
     cells = (
-        lesson.name,
-        len(lesson.training),
+        task.name,
+        len(task.training),
         f"{outcome.schedule.steps} x {outcome.schedule.batch_size}",
         best.step,
-        len(lesson.validation),
+        len(task.validation),
         f"{before.loss:.3f} to {best.loss:.3f}",
-        f"{lesson.sides[1]}: {before.auc:.2f} to {best.auc:.2f}",
+        f"{task.sides[1]}: {before.auc:.2f} to {best.auc:.2f}",
     )
     return list(map(str, cells))

@@ -7,19 +7,19 @@ from typing import cast
 
 import torch
 
+from ml.bundles.bundle import Bundle
 from ml.errors import BundleError, LabelError
 from ml.findings import Procedure
 from ml.networks.catalogue import KINDS, load_network
 from ml.networks.paper import endoclean, transunet
 from ml.networks.paper.encoders import PaperNetwork
-from ml.runtime.bundle import Bundle
 from ml.training.examples import ExampleStore
 from ml.training.export import export_network
 from ml.training.job import Job, Trained
 from ml.training.paper import capsule, colonoscopy
-from ml.training.paper.lesson import Lesson
+from ml.training.paper.fitting import teach
 from ml.training.paper.notes import card_notes
-from ml.training.paper.teaching import teach
+from ml.training.paper.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Plan:
     kind: str
     side: int
     base: Bundle | None  # if it has a network of this kind
-    lessons: dict[str, Lesson]  # by the submodule that each trains; "" is the whole network
+    tasks: dict[str, Task]  # by the submodule that each trains; "" is the whole network
 
 
 def train(job: Job) -> Trained:
@@ -44,18 +44,18 @@ def train(job: Job) -> Trained:
     remarks: list[str] = []
     # Missing labels for any part are found before hours go into another.
     plans = [_plan(job, procedure, remarks) for procedure in _labelled_procedures(job)]
-    if not any(plan.lessons for plan in plans):
+    if not any(plan.tasks for plan in plans):
         raise LabelError(" ".join(["These labels train no `paper` network.", *remarks]))
     for remark in remarks:
         log.warning(remark)
     networks, outcomes = {}, []
-    for plan in (plan for plan in plans if plan.lessons):
+    for plan in (plan for plan in plans if plan.tasks):
         torch.manual_seed(job.seed)
         procedure, base = plan.procedure, plan.base
         network = load_network(base, procedure) if base else KINDS[plan.kind](True)
-        for part, lesson in plan.lessons.items():
+        for part, task in plan.tasks.items():
             pupil = cast(PaperNetwork, network.get_submodule(part))
-            outcomes.append(teach(pupil, lesson, job, is_trained=bool(base)))
+            outcomes.append(teach(pupil, task, job, is_trained=bool(base)))
         networks[procedure] = export_network(network, plan.kind, plan.side, job.out, procedure)
     return Trained(networks, card_notes(job, networks, outcomes, remarks))
 
@@ -71,22 +71,22 @@ def _plan(job: Job, procedure: Procedure, remarks: list[str]) -> Plan:
     frames = [f for f in job.frames if f.procedure is procedure and TEACHES[procedure](f)]
     store = ExampleStore(job.work / f"{procedure}-examples", frames)
     former = job.base.manifest.networks.get(procedure) if job.base else None
-    lessons: dict[str, Lesson]
+    tasks: dict[str, Task]
     if procedure is Procedure.COLONOSCOPY:
         kind, side = "endoclean", endoclean.INPUT_SIZE
-        lessons = {part: lesson(store) for part, lesson in colonoscopy.LESSONS.items()}
+        tasks = {part: task(store) for part, task in colonoscopy.LESSONS.items()}
     else:
         kind = job.capsule_network or (former.kind if former else "transunet")
         side = transunet.INPUT_SIZE
-        lesson = capsule.Segmentation if kind == "transunet" else capsule.PatchClassification
-        lessons = {"": lesson(store)}
+        task = capsule.Segmentation if kind == "transunet" else capsule.PatchClassification
+        tasks = {"": task(store)}
     base = job.base if former and former.kind == kind else None
     if job.base and not base:
         remarks.append(f"The starting bundle has no {kind} network, so that one starts afresh.")
-    for part, each in list(lessons.items()):
+    for part, each in list(tasks.items()):
         if lack := each.lack():
             if not base:
                 raise LabelError(f"The {each.name} network cannot be trained: {lack}.")
             remarks.append(f"The {each.name} network stays as it was: {lack}.")
-            del lessons[part]
-    return Plan(procedure, kind, side, base, lessons)
+            del tasks[part]
+    return Plan(procedure, kind, side, base, tasks)

@@ -4,13 +4,13 @@ from pathlib import Path
 import numpy as np
 
 from ml.anatomy import Region, Site
+from ml.datasets.frame import LabelledFrame, Patch
 from ml.evaluation.frames import frame_sections
 from ml.evaluation.model_card import describe_data, write_model_card
 from ml.evaluation.observations import Observation, masked_share, outline_overlap
 from ml.evaluation.report import write_report
 from ml.evaluation.results import Evaluation
 from ml.findings import BundleIdentity, Procedure
-from ml.training.datasets.frame import LabelledFrame, Patch
 
 NAMES = count()
 

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from ml.datasets.ratings import Rated
 from ml.evaluation.consensus import consensus, with_adequacy
+from ml.evaluation.predictions import Prediction
 from ml.evaluation.raters import Panel, rater_sections
-from ml.evaluation.readings import Reading
 from ml.findings import Procedure
-from ml.training.datasets.ratings import Rated
 
 
 def segments(right, transverse=3, left=3):
@@ -22,8 +22,8 @@ def reading(name, bundle, **raters):
     scores = {rater: segments(right) for rater, right in raters.items()}
     item = Rated(Path(f"{name}.mp4"), Procedure.COLONOSCOPY, name, "here", scores=scores)
     if bundle is None:
-        return Reading(item, {}, "The cecum was not seen.")
-    return Reading(item, with_adequacy(segments(bundle)))
+        return Prediction(item, {}, "The cecum was not seen.")
+    return Prediction(item, with_adequacy(segments(bundle)))
 
 
 READINGS = [

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 
+from ml.bundles.bundle import SHIPPED, load_bundle
 from ml.errors import BundleError, InputError
 from ml.findings import Procedure
-from ml.runtime.bundle import SHIPPED, load_bundle
 from ml.runtime.model import choose_device
 from ml.runtime.torch_runner import TorchRunner
 from ml.synthetic.bowel import draw_colon
@@ -90,7 +90,7 @@ def test_running_on_the_cpu_loads_no_torch_and_starts_no_telemetry(tmp_path):
     """With telemetry on, ONNX Runtime stores a device identifier under the home folder."""
     script = (
         "import os, sys, numpy\n"
-        "from ml.runtime.bundle import load_bundle\n"
+        "from ml.bundles.bundle import load_bundle\n"
         "from ml.runtime.model import load_model\n"
         "load_model(load_bundle(), 'cpu').run('capsule', numpy.zeros((1, 192, 192, 3), 'uint8'))\n"
         "print('torch' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"

@@ -4,13 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ml.capsule.forest import forest_score
+from ml.bundles.manifest import CapsuleRules
+from ml.datasets.ratings import Rated
 from ml.errors import LabelError
 from ml.findings import Procedure
-from ml.runtime.manifest import CapsuleRules
+from ml.scoring.capsule.forest import forest_score
 from ml.track import Track
 from ml.training import forest
-from ml.training.datasets.ratings import Rated
 
 
 def rated(patient, clip=None, **scores):

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from ml.bundles.bundle import load_bundle
+from ml.datasets.ratings import Rated
+from ml.datasets.reading import read_frames
 from ml.errors import BundleError, LabelError
-from ml.runtime.bundle import load_bundle
 from ml.synthetic.bowel import draw_colon
 from ml.training.amendment import Amendment, write_amended
-from ml.training.datasets.ratings import Rated
-from ml.training.datasets.reading import read_frames
 from ml.training.fast import recipe
 from ml.training.job import Trained
 from ml.training.run import Request, train_bundle

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from ml.errors import RecordingError
-from ml.video import transport
-from ml.video.container import open_stream
 from ml.video.recording import video_file
+from ml.video.streams import transport
+from ml.video.streams.container import open_stream
 from tests.ml.video.test_video_reader import read
 from tests.ml.videos import encode, number_on, numbered_frames
 from tests.needs import program

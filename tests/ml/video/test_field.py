@@ -6,8 +6,8 @@ import pytest
 
 from ml.synthetic.bowel import draw_colon
 from ml.synthetic.shapes import octagon
-from ml.video.field import WHOLE_FRAME, find_field, resize
-from ml.video.picture import are_blank, picture_of_still
+from ml.video.pictures.field import WHOLE_FRAME, find_field, resize
+from ml.video.pictures.picture import are_blank, picture_of_still
 
 FIELD = octagon(360, 0.35)
 

@@ -7,7 +7,7 @@ import pytest
 from ml.errors import RecordingError
 from ml.video import seeking
 from ml.video.encoding import cut_out, encode
-from ml.video.field import WHOLE_FRAME
+from ml.video.pictures.field import WHOLE_FRAME
 from ml.video.recording import FrameSequence, video_file
 from ml.video.seeking import Seeker
 from ml.video.video_reader import VideoReader

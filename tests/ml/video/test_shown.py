@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.errors import RecordingError
-from ml.video.field import SEARCH_SIDE, Field, fit_within, resize
-from ml.video.geometry import Geometry
+from ml.video.pictures.field import SEARCH_SIDE, Field, fit_within, resize
+from ml.video.pictures.geometry import Geometry
 from ml.video.recording import FrameSequence, video_file
 from ml.video.seeking import Seeker
 from ml.video.sequence_reader import SequenceReader

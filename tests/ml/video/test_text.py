@@ -2,12 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
-from ml.analysis import analyse
 from ml.findings import Procedure
+from ml.pipeline.analysis import analyse
 from ml.synthetic.bowel import draw_capsule_view, draw_colon
-from ml.video.field import resize
+from ml.video.pictures.field import resize
+from ml.video.pictures.text import find_text
 from ml.video.recording import FrameSequence
-from ml.video.text import find_text
 
 
 def write(frame, colour, scale=0.7):

@@ -7,11 +7,11 @@ import pytest
 
 from ml.errors import RecordingError
 from ml.parallel import in_order
-from ml.video.container import open_stream, packets
-from ml.video.field import WHOLE_FRAME
-from ml.video.packet_index import index_packets
+from ml.video.pictures.field import WHOLE_FRAME
 from ml.video.recording import video_file
-from ml.video.runs import has_short_runs, runs
+from ml.video.streams.container import open_stream, packets
+from ml.video.streams.packet_index import index_packets
+from ml.video.streams.runs import has_short_runs, runs
 from ml.video.video_reader import VideoReader
 from tests.ml.videos import encode, number_on, numbered_frames
 

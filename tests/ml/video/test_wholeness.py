@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.errors import RecordingError
-from ml.video import zeros
-from ml.video.framing import WALKS
 from ml.video.recording import video_file
+from ml.video.streams import zeros
+from ml.video.streams.framing import WALKS
 from ml.video.video_reader import check_decodes
 from tests.dicom_node.objects import jpeg, picture
 from tests.ml.video.test_container import EIGHT_SECONDS, ffmpeg, original, seen  # noqa: F401

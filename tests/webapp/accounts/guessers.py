@@ -7,7 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from webapp.startup import start_django
+from webapp.server.startup import start_django
 
 if __name__ == "__main__":
     start_django()

@@ -10,7 +10,7 @@ import urllib3
 
 from tests.system.installation import PASSWORD, USER, Site
 from webapp.accounts.variables import Limits, Provider
-from webapp.environment import SettingError, read_variables
+from webapp.config.environment import SettingError, read_variables
 
 PROXIED = {"Host": "portal.example", "X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.7"}
 

@@ -23,7 +23,7 @@ from tests.webapp.browser import check_accessibility, open_tab
 from webapp.accounts import provider
 from webapp.accounts.models import User
 from webapp.accounts.variables import Provider
-from webapp.environment import read_variables
+from webapp.config.environment import read_variables
 
 AUDITORS = "CN=Audit,OU=Groups"
 

@@ -33,7 +33,7 @@ def trail(monkeypatch):
 
 @pytest.fixture
 def audit(monkeypatch):
-    monkeypatch.setattr("webapp.startup.start_django", lambda: None)
+    monkeypatch.setattr("webapp.server.startup.start_django", lambda: None)
     return lambda *arguments: CliRunner().invoke(commands.command, arguments)
 
 

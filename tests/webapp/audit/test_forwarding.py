@@ -21,7 +21,7 @@ from webapp.audit.atna.collector import configured_collector
 from webapp.audit.atna.forwarding import backlog
 from webapp.audit.models import Event, Forwarding
 from webapp.audit.trail import record
-from webapp.environment import SettingError
+from webapp.config.environment import SettingError
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -8,7 +8,7 @@ import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from webapp.startup import start_django
+from webapp.server.startup import start_django
 
 THREADS, ROUNDS = 3, 20
 

@@ -1,9 +1,9 @@
 import pytest
 from click.testing import CliRunner
 
-from webapp import startup
 from webapp.bundles import active
 from webapp.cli import main
+from webapp.server import startup
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import shutil
 from io import BytesIO
 from zipfile import ZipFile
 
-from ml.runtime.bundle import MODEL_CARD, file_hash, load_bundle, save_manifest
+from ml.bundles.bundle import MODEL_CARD, file_hash, load_bundle, save_manifest
 from ml.training.seen import write_seen
 from webapp.bundles import switching
 

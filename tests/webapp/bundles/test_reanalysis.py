@@ -11,9 +11,9 @@ from tests.webapp.made import colonoscopy_result, make_study, sign
 from webapp.bundles import reanalysis, replacing, switching
 from webapp.bundles.models import Reanalysis
 from webapp.bundles.reanalysis import reanalysis_progress
-from webapp.celery import Queue
-from webapp.processes import tasks
-from webapp.processes.duties import duties
+from webapp.jobs import tasks
+from webapp.jobs.celery import Queue
+from webapp.jobs.registry import duties
 from webapp.review.models import Draft
 from webapp.studies.models import Delivery, Report, Result, Study
 

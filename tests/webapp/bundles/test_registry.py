@@ -1,7 +1,7 @@
 import pytest
 
+from ml.bundles.bundle import load_bundle
 from ml.errors import BundleError
-from ml.runtime.bundle import load_bundle
 from tests.webapp.bundles.copies import copy_bundle
 from webapp.bundles.registry import bundle_of, model_card, remember
 

@@ -5,7 +5,7 @@ from io import BytesIO
 import onnx
 import pytest
 
-from ml.runtime.bundle import load_bundle
+from ml.bundles.bundle import load_bundle
 from tests.webapp.bundles.copies import added, copy_bundle, unnoted, zipped
 from tests.webapp.made import capsule_result, make_study
 from webapp.audit.models import Event
@@ -13,7 +13,7 @@ from webapp.bundles import active, switching
 from webapp.bundles.active import active_bundle, worker_model
 from webapp.bundles.models import KnownBundle
 from webapp.bundles.templatetags.cards import card_html
-from webapp.outages import StorageError
+from webapp.common.outages import StorageError
 
 
 def states(run):

@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from tests.webapp.made import colonoscopy_result, make_study
-from webapp import startup
 from webapp.cli import main
+from webapp.server import startup
 
 
 @pytest.fixture

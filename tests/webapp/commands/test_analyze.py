@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydicom import dcmread
 
+from clearlumen.wording import clock
 from tests.webapp import recordings
 from webapp.cli import main
 from webapp.commands.analyze import parse_landmarks
-from webapp.wording import clock
 
 
 def analyze(*arguments):

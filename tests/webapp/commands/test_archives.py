@@ -4,16 +4,16 @@ import pytest
 from click.testing import CliRunner
 
 from dicom_node.errors import UnreachableError
-from dicom_node.reception import Caller
-from dicom_node.stand_in import StandInPacs
+from dicom_node.services.receiving import Caller
+from dicom_node.services.stand_in import StandInPacs
 from tests.dicom_node.web_mock import mock_service
-from webapp import startup
 from webapp.audit.models import Event
 from webapp.cli import main
 from webapp.peers.admission import admit, identify
 from webapp.peers.contact import web_service
 from webapp.peers.models import Peer
 from webapp.pulls.models import Pull
+from webapp.server import startup
 
 
 @pytest.fixture

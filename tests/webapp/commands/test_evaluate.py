@@ -8,11 +8,11 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
+from ml.bundles.bundle import load_bundle
 from ml.evaluation.results import Evaluation
 from ml.findings import Procedure
-from ml.runtime.bundle import load_bundle
+from ml.pipeline.stills import score_stills
 from ml.runtime.model import load_model
-from ml.stills import score_stills
 from ml.synthetic.bowel import draw_colon
 from ml.synthetic.studies import capsule_frames
 from webapp.commands.evaluate import command

@@ -5,7 +5,7 @@ import av
 import pytest
 from click.testing import CliRunner
 
-from ml.runtime.bundle import load_bundle
+from ml.bundles.bundle import load_bundle
 from ml.synthetic.studies import capsule_frames
 from webapp.cli import main
 

@@ -1,7 +1,7 @@
 import numpy as np
 from click.testing import CliRunner
 
-from ml.runtime.bundle import load_bundle
+from ml.bundles.bundle import load_bundle
 from ml.synthetic.bowel import draw_colon
 from tests.ml.videos import encode
 from webapp.cli import main

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from ml.runtime.bundle import load_bundle
+from ml.bundles.bundle import load_bundle
 from ml.synthetic.bowel import draw_colon
 from webapp.cli import main
 

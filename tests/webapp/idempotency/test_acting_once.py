@@ -15,7 +15,7 @@ from webapp.accounts.models import User
 from webapp.api.models import Token
 from webapp.api.tokens import TokenForm
 from webapp.idempotency import keys, middleware
-from webapp.idempotency.duties import forget_old_submissions
+from webapp.idempotency.jobs import forget_old_submissions
 from webapp.idempotency.models import Submission
 from webapp.peers.models import Peer, RefusedCaller
 from webapp.peers.registry import save_peer

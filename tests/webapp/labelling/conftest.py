@@ -2,7 +2,7 @@ from hashlib import sha256
 
 import pytest
 
-from ml.video.text import find_text
+from ml.video.pictures.text import find_text
 from tests.webapp.bundles.conftest import run  # noqa: F401
 from webapp.accounts.models import User
 from webapp.labelling import blanking

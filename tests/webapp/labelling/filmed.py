@@ -9,17 +9,17 @@ import numpy as np
 from django.conf import settings
 from django.core.files.base import ContentFile
 
-from dicom_node.header import read_header
-from dicom_node.wrapping import StudyDetails, wrap_jpeg_frames
-from ml.corrections import correct
+from clearlumen.examination import analyse_file
+from dicom_node.objects.header import read_header
+from dicom_node.objects.wrapping import StudyDetails, wrap_jpeg_frames
 from ml.findings import Corrections, Override, Segment
+from ml.scoring.corrections import correct
 from ml.synthetic.bowel import draw_capsule_view, draw_colon
 from ml.synthetic.shapes import disc, octagon
 from tests.webapp import recordings
 from tests.webapp.made import make_study, sign
 from webapp.bundles.active import shipped_bundle
 from webapp.commands.shared import open_model
-from webapp.examination import analyse_file
 from webapp.studies.models import Result
 
 LANDMARKS_S = (0, 6, 12)

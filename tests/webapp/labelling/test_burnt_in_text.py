@@ -10,7 +10,7 @@ from django.core.files.base import ContentFile
 from PIL import Image
 
 from ml.synthetic.bowel import draw_colon
-from ml.video.field import WHOLE_FRAME
+from ml.video.pictures.field import WHOLE_FRAME
 from tests.webapp.labelling.filmed import TEXT, filmed_study, has_text, sign_as
 from webapp.labelling import blanking
 from webapp.labelling.models import Export, Still

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml.corrections import correct
+from ml.bundles.manifest import CapsuleRules
 from ml.findings import Answer, Corrections, Mark, Override, Procedure
-from ml.runtime.manifest import CapsuleRules
-from ml.scoring import score_track
+from ml.scoring.corrections import correct
+from ml.scoring.tracks import score_track
 from tests.ml.tracks import BUNDLE, RULES, capsule, colonoscopy
 from tests.webapp.made import make_study, sign
 from webapp.labelling.export.reviewed import reviewed_frames

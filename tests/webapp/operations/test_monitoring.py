@@ -14,11 +14,11 @@ from tests.webapp.made import colonoscopy_result, make_study
 from webapp.audit.actions import Action
 from webapp.audit.models import Forwarding
 from webapp.audit.trail import record
-from webapp.environment import SettingError
-from webapp.operations.doctor.backends import check_broker
-from webapp.operations.logs import JsonFormatter, TextFormatter
+from webapp.config.environment import SettingError
+from webapp.config.log_format import JsonFormatter, TextFormatter
 from webapp.operations.models import LastBackup
 from webapp.peers.models import Peer
+from webapp.server.doctor.backends import check_broker
 from webapp.studies.models import Delivery, State, Study
 
 TOKEN = "a token of at least thirty-two characters"

@@ -6,9 +6,9 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from dicom_node import status
-from dicom_node.commitment import Reference
-from dicom_node.header import read_header
+from dicom_node.net import status
+from dicom_node.objects.header import read_header
+from dicom_node.services.commitment import Reference
 from ml.errors import InputError
 from tests.webapp import recordings
 from tests.webapp.browser import check_accessibility

@@ -6,19 +6,19 @@ import pytest
 from pydicom import uid
 
 from dicom_node.errors import DicomError
-from dicom_node.header import read_header
-from dicom_node.scu import store
+from dicom_node.objects.header import read_header
+from dicom_node.services.scu import store
 from tests.dicom_node.certificates import Authority
 from tests.system.installation import until
 from tests.system.orthanc import Orthanc
 from tests.webapp.archives import Ports, analysed, numbers, video, work_without_pauses
+from webapp.jobs import tasks
 from webapp.peers.contact import probe
 from webapp.peers.models import CommitmentRequest, Peer, RefusedCaller
 from webapp.peers.registry import save_peer, set_token
-from webapp.processes import tasks
 from webapp.pulls import control
 from webapp.pulls.models import Pull
-from webapp.pulls.progress import Progress, progress_of
+from webapp.pulls.progress import PullProgress, progress_of
 from webapp.studies.delivery import destinations, sending
 from webapp.studies.models import Delivery, Instance, Study
 
@@ -75,7 +75,7 @@ def test_a_pull_brings_every_object_past_the_cap_and_sends_nothing(orthanc, tmp_
 
     pull = pulled(peer)
     assert (pull.state, pull.reason, pull.doubtful_days) == ("done", "", [])
-    assert progress_of(pull) == Progress(fetched=6)
+    assert progress_of(pull) == PullProgress(fetched=6)
     assert held() == {read_header(path).instance_uid for path in wanted}
     assert set(Study.objects.values_list("origin", "backlog")) == {("pulled", True)}
     assert destinations(Study.objects.first()) == [peer]
@@ -84,7 +84,7 @@ def test_a_pull_brings_every_object_past_the_cap_and_sends_nothing(orthanc, tmp_
 def test_a_study_that_is_here_is_not_fetched_again(orthanc, tmp_path):
     peer = peer_for(orthanc)
     orthanc.push(orthanc.upload(video(tmp_path)))
-    assert progress_of(pulled(peer)) == Progress(present=1)
+    assert progress_of(pulled(peer)) == PullProgress(present=1)
     assert Study.objects.get().origin == "pushed"
 
 
@@ -166,7 +166,7 @@ def test_everything_works_over_tls_and_nothing_without(
     ):
         peer = peer_for(orthanc, tls=True, certificate_name="pacs", commitment=True)
         archived = orthanc.upload(path := video(tmp_path))
-        assert progress_of(pulled(peer)) == Progress(fetched=1)
+        assert progress_of(pulled(peer)) == PullProgress(fetched=1)
         study = analysed(peer)
         tasks.send_due_results()
         until(lambda: Study.objects.get(pk=study.pk).state == "delivered")

@@ -2,17 +2,17 @@ from datetime import date
 
 from playwright.sync_api import expect
 
-from dicom_node.reception import Caller
-from dicom_node.stand_in import StandInPacs
+from dicom_node.services.receiving import Caller
+from dicom_node.services.stand_in import StandInPacs
 from tests.webapp.archives import analysed, signed
 from tests.webapp.browser import check_accessibility
 from webapp.accounts.roles import Role
 from webapp.audit.models import Event
+from webapp.jobs.tasks import send_due_results
 from webapp.peers import admission
 from webapp.peers.admission import admit, identify
 from webapp.peers.models import Peer, RefusedCaller
 from webapp.peers.registry import remove_peer, save_peer
-from webapp.processes.tasks import send_due_results
 from webapp.pulls.models import Pull
 from webapp.studies.models import Delivery, Study
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydicom import uid
 
-from dicom_node.calling import associate
-from dicom_node.reception import Caller
+from dicom_node.net.associations import associate
+from dicom_node.services.receiving import Caller
 from tests.webapp.archives import Ports, video
 from webapp.audit.models import Event
 from webapp.peers.addresses import check_source, covers

@@ -4,8 +4,8 @@ from django.http import HttpResponse
 from django.template import engines
 from django.urls import path
 
-from webapp import urls
 from webapp.accounts.roles import Role, allow
+from webapp.server import urls
 from webapp.studies.models import Study
 
 PAGE = """{% extends "base.html" %}{% load playback %}{% block content %}

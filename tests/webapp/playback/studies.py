@@ -8,17 +8,17 @@ import numpy as np
 from django.core.files.base import ContentFile
 from pydicom import uid
 
-from ml.capsule.cc_clear import score_capsule
-from ml.colonoscopy.bbps import score_colonoscopy
-from ml.masks import SIDE, MaskWriter, pack
-from ml.runtime.manifest import CapsuleRules, ColonoscopyRules
+from ml.bundles.manifest import CapsuleRules, ColonoscopyRules
+from ml.pipeline.masks import SIDE, MaskWriter, pack
+from ml.scoring.capsule.cc_clear import score_capsule
+from ml.scoring.colonoscopy.bbps import score_colonoscopy
 from ml.track import Track
 from tests.dicom_node import objects
 from tests.ml.video.numbered import HEIGHT, WIDTH, numbered_frame
 from tests.webapp.made import BUNDLE, make_study, track_of
-from webapp.playback import duties
+from webapp.jobs.tasks import send_due_results
+from webapp.playback import jobs
 from webapp.playback.models import Playback
-from webapp.processes.tasks import send_due_results
 
 BOX = (0.2, 0.5, 1.0, 1.0)
 STRIPES = 8
@@ -58,7 +58,7 @@ def capsule(*datasets, frames=40, **fields):
 
 def prepare_ahead():
     """As the delivery worker does, until nothing is left."""
-    while duties.ask_ahead() or Playback.objects.due().exists():
+    while jobs.ask_ahead() or Playback.objects.due().exists():
         send_due_results()
 
 

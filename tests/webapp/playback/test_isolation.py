@@ -6,10 +6,10 @@ from django.utils import timezone
 
 from tests.webapp.playback import mishaps, studies
 from webapp.accounts.roles import Role
-from webapp.playback import copies, jobs, stills
+from webapp.jobs.presence import scratch_folder
+from webapp.playback import copies, decoding, stills
 from webapp.playback.models import Playback
-from webapp.processes.presence import scratch_folder
-from webapp.processes.sweep import recover_abandoned_work
+from webapp.server.sweep import recover_abandoned_work
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -22,7 +22,7 @@ def test_the_portal_outlives_its_decoder(client_as, numbered, monkeypatch, misha
         return client.get(reverse("frame", args=[study.result.pk, 3]))
 
     with monkeypatch.context() as patch:
-        patch.setattr(jobs, "small_picture", mishap)
+        patch.setattr(decoding, "small_picture", mishap)
         patch.setattr(stills, "FRAME_LIMIT_S", limit_s)
         assert picture(bad).url.endswith("no-picture.svg")
     assert picture(bad).status_code == 302, "that recording is left alone for a while"
@@ -31,7 +31,7 @@ def test_the_portal_outlives_its_decoder(client_as, numbered, monkeypatch, misha
 
 def test_a_crash_while_copying_is_recorded_and_leaves_no_file(numbered, monkeypatch, stored):
     studies.colonoscopy(numbered("h264.ts"))
-    monkeypatch.setattr(jobs, "write_copy", mishaps.crash_while_writing)
+    monkeypatch.setattr(decoding, "write_copy", mishaps.crash_while_writing)
     studies.prepare_ahead()
     playback = Playback.objects.get()
     assert (playback.failure, playback.due_at) == ("The decoder crashed on this video.", None)

@@ -10,7 +10,7 @@ from tests.webapp.browser import check_accessibility
 from tests.webapp.playback import studies
 from tests.webapp.playback.screens import WATCH, number_and_stripe, with_its_mask
 from webapp.accounts.roles import Role
-from webapp.processes.tasks import send_due_results
+from webapp.jobs.tasks import send_due_results
 
 pytestmark = [
     pytest.mark.urls("tests.webapp.playback.page"),

@@ -17,10 +17,10 @@ from tests.webapp.playback import studies
 from webapp.accounts.roles import Role
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
-from webapp.playback import duties
+from webapp.jobs.tasks import send_due_results
+from webapp.playback import jobs
 from webapp.playback.copies import remove_copies
 from webapp.playback.models import Playback
-from webapp.processes.tasks import send_due_results
 from webapp.studies.models import Origin, State, Study
 
 pytestmark = pytest.mark.usefixtures("db", "quick_copies")
@@ -147,7 +147,7 @@ def test_copies_go_with_the_video_or_when_unused(get, numbered, stored):
     assert len(stored("playback")) == 4
     Playback.objects.update(used_at=timezone.now() - timedelta(days=31))
     get(kept, "0/")
-    duties.remove_unused()
+    jobs.remove_unused()
     assert len(stored("playback")) == 2
     assert [get(each, "0/video.mp4").status_code for each in (unused, kept)] == [404, 200]
 

@@ -6,14 +6,14 @@ import pytest
 from pydicom import dcmread, uid
 from pynetdicom import AE, build_context, evt
 
-from dicom_node.attributes import item
-from dicom_node.query import FIND, MOVE
+from dicom_node.objects.attributes import item
+from dicom_node.services.query import FIND, MOVE
 from tests.dicom_node.nodes import HOST
 from tests.webapp.archives import Ports, video, work_without_pauses
 from webapp.peers.registry import save_peer
 from webapp.pulls import control, steps
 from webapp.pulls.models import Pull
-from webapp.pulls.progress import Progress, progress_of
+from webapp.pulls.progress import PullProgress, progress_of
 
 DAY = date(2024, 3, 1)
 
@@ -62,9 +62,9 @@ def test_a_pull_waits_for_a_node_that_the_archive_has_reached_before(
         steps.take_step(Pull.objects.claim_next())
     work_without_pauses()
     pull.refresh_from_db()
-    assert (pull.state, progress_of(pull)) == ("running", Progress(fetched=1, waiting=1))
+    assert (pull.state, progress_of(pull)) == ("running", PullProgress(fetched=1, waiting=1))
 
     with ports.listening(settings, monkeypatch):
         work_without_pauses()
     pull.refresh_from_db()
-    assert (pull.state, progress_of(pull)) == ("done", Progress(fetched=2))
+    assert (pull.state, progress_of(pull)) == ("done", PullProgress(fetched=2))

@@ -13,24 +13,24 @@ import pytest
 from django.utils import timezone
 from pydicom.uid import VLEndoscopicImageStorage
 
-from dicom_node.attributes import item
-from dicom_node.header import read_header
-from dicom_node.reception import Caller, ReceivedObject
+from dicom_node.objects.attributes import item
+from dicom_node.objects.header import read_header
+from dicom_node.services.receiving import Caller, ReceivedObject
 from dicom_node.web.multipart import Body
 from tests.dicom_node.web_mock import mock_service
 from tests.webapp.archives import video as tiny_video
 from tests.webapp.archives import work_without_pauses
 from tests.webapp.made import make_study
 from tests.webapp.recordings import edited
+from webapp.jobs.tasks import analyse_due_studies, send_due_results
 from webapp.peers.models import Peer
 from webapp.peers.registry import save_peer
-from webapp.processes.sweep import recover_abandoned_work
-from webapp.processes.tasks import analyse_due_studies, send_due_results
 from webapp.pulls import awaiting, control, steps
 from webapp.pulls.arrivals import receive_from_peer
 from webapp.pulls.awaiting import INCOMPLETE
 from webapp.pulls.models import Pull, PulledStudy
-from webapp.pulls.progress import Progress, progress_of
+from webapp.pulls.progress import PullProgress, progress_of
+from webapp.server.sweep import recover_abandoned_work
 from webapp.studies.models import Study
 
 DAY = date(2024, 3, 1)
@@ -98,7 +98,10 @@ def outcome():
 def test_only_studies_with_the_description_are_fetched_and_today_comes_first(archive):
     start(archive, description="colon")
     send_due_results()
-    assert (outcome(), set(archive.retrieved)) == (("done", Progress(fetched=2)), {"1.1", "1.2"})
+    assert (outcome(), set(archive.retrieved)) == (
+        ("done", PullProgress(fetched=2)),
+        {"1.1", "1.2"},
+    )
     today = make_study(state="received", due_at=timezone.now())
     assert Study.objects.claim_next() == today
 
@@ -113,14 +116,14 @@ def test_a_study_comes_whole_or_fails_alone_and_can_be_asked_for_again(archive, 
     archive.fault = lambda uid: uid == "1.2" and answer
     pull = start(archive)
     exhaust_attempts()
-    assert outcome() == ("done", Progress(fetched=2, failed=1))
+    assert outcome() == ("done", PullProgress(fetched=2, failed=1))
     for partial in Study.objects.filter(uid="1.2"):
         assert "Only 1 of the 2 objects" in partial.events.get(action="failed").detail
 
     archive.fault = lambda uid: None
     control.change(pull.pk, "resume", actor="test")
     send_due_results()
-    assert (outcome(), archive.retrieved["1.1"]) == (("done", Progress(fetched=3)), 1)
+    assert (outcome(), archive.retrieved["1.1"]) == (("done", PullProgress(fetched=3)), 1)
 
 
 def test_a_pull_goes_on_after_a_pause_a_dead_worker_and_an_outage(archive):
@@ -130,7 +133,7 @@ def test_a_pull_goes_on_after_a_pause_a_dead_worker_and_an_outage(archive):
     control.change(pull.pk, "pause", actor="test")
     steps.take_step(claimed)
     work_without_pauses()
-    assert outcome() == ("paused", Progress(fetched=1, waiting=2))
+    assert outcome() == ("paused", PullProgress(fetched=1, waiting=2))
 
     control.change(pull.pk, "resume", actor="test")
     Pull.objects.claim_next()
@@ -138,23 +141,23 @@ def test_a_pull_goes_on_after_a_pause_a_dead_worker_and_an_outage(archive):
     archive.status = 503
     for _ in range(steps.ATTEMPTS_PER_STUDY + 1):
         work_without_pauses()
-    assert outcome() == ("running", Progress(fetched=1, waiting=2))
+    assert outcome() == ("running", PullProgress(fetched=1, waiting=2))
     assert "HTTP 503" in Pull.objects.get().reason
 
     archive.status = 401
     work_without_pauses()
-    assert outcome() == ("failed", Progress(fetched=1, waiting=2))
+    assert outcome() == ("failed", PullProgress(fetched=1, waiting=2))
     archive.status = 200
     control.change(pull.pk, "resume", actor="test")
     send_due_results()
-    assert (outcome(), set(archive.retrieved.values())) == (("done", Progress(fetched=3)), {1})
+    assert (outcome(), set(archive.retrieved.values())) == (("done", PullProgress(fetched=3)), {1})
 
 
 def test_a_pull_waits_for_the_analysis_and_for_room(archive, monkeypatch):
     monkeypatch.setattr(steps, "STUDIES_AHEAD", 1)
     start(archive)
     send_due_results()
-    assert outcome() == ("running", Progress(fetched=1, waiting=2))
+    assert outcome() == ("running", PullProgress(fetched=1, waiting=2))
     Study.objects.update(state="skipped")
     monkeypatch.setenv("CLEARLUMEN_DISK_RESERVE_MB", str(10**12))
     work_without_pauses()
@@ -258,4 +261,4 @@ def test_a_still_that_does_not_come_costs_no_verdict(archive, partial):
     edited(partial[1], partial[1], SOPClassUID=VLEndoscopicImageStorage)
     start(archive, description="screening")
     exhaust_attempts()
-    assert (outcome(), analysed_state()[0]) == (("done", Progress(failed=1)), "analysed")
+    assert (outcome(), analysed_state()[0]) == (("done", PullProgress(failed=1)), "analysed")

@@ -11,7 +11,7 @@ from django.http import QueryDict
 from tests.webapp.made import make_study
 from webapp.accounts.roles import Role
 from webapp.audit.models import Event
-from webapp.quality.behind import BehindForm
+from webapp.quality.drilldown import DrilldownForm
 from webapp.quality.exports import TABLES
 from webapp.quality.targets import current_targets
 from webapp.studies.models import Study
@@ -40,7 +40,7 @@ def test_every_count_links_to_just_that_many_studies(fifteen, client_as, query):
     links = links_of(client_as(Role.AUDITOR).get(f"/quality/report/?{query}"))
     assert len(links) > 100
     for address, count in links:
-        form = BehindForm(QueryDict(unescape(address)))
+        form = DrilldownForm(QueryDict(unescape(address)))
         assert form.is_valid()
         assert form.rows().count() == int(count), address
 

@@ -15,9 +15,9 @@ from ml.sheets import Layout, read_rows
 from tests.webapp.made import make_study
 from webapp.accounts.roles import Role
 from webapp.audit.models import Event
-from webapp.quality.duties import forget_old_previews
 from webapp.quality.imports import plan
 from webapp.quality.imports.accessions import Accessions
+from webapp.quality.jobs import forget_old_previews
 from webapp.quality.merging import merge, undo
 from webapp.quality.models import Preview
 from webapp.studies.models import Spelling, Study

@@ -10,15 +10,15 @@ import pypdfium2
 from django.urls import reverse
 from django.utils import timezone
 
-from dicom_node.header import summarise as header_of
+from dicom_node.objects.header import summarise as header_of
 from dicom_node.results.writer import write_results
+from ml.bundles.bundle import load_bundle
 from ml.findings import Procedure, Verdict
-from ml.runtime.bundle import load_bundle
-from ml.scoring import score_track
+from ml.scoring.tracks import score_track
 from tests.dicom_node.objects import dataset
 from tests.ml import tracks
 from tests.webapp.made import make_study, track_of
-from webapp.storage import Keeping
+from webapp.storage import StagedFiles
 from webapp.studies.models import Result, Study
 from webapp.studies.reporting import UnsavedResult
 from webapp.studies.summary import summarise
@@ -70,16 +70,16 @@ def signable(result=None, **fields):
         PatientName=study.patient_name,
         NumberOfFrames=1200,
     )
-    with TemporaryDirectory() as folder, Keeping("results") as keeping:
+    with TemporaryDirectory() as folder, StagedFiles("results") as staged:
         files = write_results(
             [header_of(source)], study.result.findings, [], Path(folder), seed=uuid4().hex
         )
         Result.objects.filter(study=study).update(
             report_uid=files.report_uid,
-            dicom_files=[keeping.add(files.report, ".dcm")],
+            dicom_files=[staged.add(files.report, ".dcm")],
             source_uids=[source.SOPInstanceUID],
         )
-        keeping.confirm()
+        staged.confirm()
     return Study.objects.get(pk=study.pk)
 
 

@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from dicom_node.header import read_header
+from dicom_node.objects.header import read_header
 from dicom_node.results import codes
 from dicom_node.results.signed import Review, Signature, write_signed
 from dicom_node.results.writer import write_results
-from ml.corrections import correct
 from ml.findings import Corrections, Procedure
-from ml.scoring import score_track
+from ml.scoring.corrections import correct
+from ml.scoring.tracks import score_track
 from tests.dicom_node.objects import validation_errors
 from tests.dicom_node.test_results import groups_of, source, texts_of, values_of
 from tests.findings import CAPSULE_COLON, NO_CECUM, SIGMOIDOSCOPY, WITH_GAPS

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.system.services import SeaweedFS
-from webapp.storage_settings import describe_storage
+from webapp.config.storage import describe_storage
 
 
 @pytest.fixture(scope="package")

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.webapp.made import colonoscopy_result, make_study
-from webapp.environment import SettingError
+from webapp.config.environment import SettingError
 from webapp.storage.agreement import check_storage
 
 

@@ -8,10 +8,10 @@ import pytest
 from django.db import OperationalError, connection, transaction
 
 from tests.webapp.made import make_study
-from webapp.processes.presence import scratch_folder
-from webapp.processes.roles import Role
-from webapp.processes.sweep import Leftovers
-from webapp.storage import Keeping, local_copies, open_object
+from webapp.jobs.presence import scratch_folder
+from webapp.jobs.roles import Role
+from webapp.server.sweep import Leftovers
+from webapp.storage import StagedFiles, local_copies, open_object
 from webapp.studies.models import Instance, Result
 
 
@@ -24,9 +24,9 @@ def sweep():
 def test_a_large_file_is_taken_and_read_back_in_parts(names, tmp_path):
     content = np.random.default_rng(0).bytes(20 << 20)
     (spooled := tmp_path / "spooled").write_bytes(content)
-    with Keeping("received") as keeping:
-        name = keeping.add(spooled, ".dcm")
-        keeping.confirm()
+    with StagedFiles("received") as staged:
+        name = staged.add(spooled, ".dcm")
+        staged.confirm()
     sweep()
     assert names() == {name}
     assert not spooled.exists()
@@ -43,8 +43,8 @@ def test_a_large_file_is_taken_and_read_back_in_parts(names, tmp_path):
 def test_many_objects_are_copied_in_order_and_the_copies_go(names):
     contents = [b"", *(b"%d" % number for number in range(40))]
     before = set(scratch_folder().iterdir())
-    with Keeping("received") as keeping:
-        saved = [keeping.add_bytes(content, ".dcm") for content in contents]
+    with StagedFiles("received") as staged:
+        saved = [staged.add_bytes(content, ".dcm") for content in contents]
         with local_copies(saved) as paths:
             assert [path.read_bytes() for path in paths] == contents
         with pytest.raises(FileNotFoundError), local_copies([*saved, "gone"]) as paths:
@@ -54,16 +54,16 @@ def test_many_objects_are_copied_in_order_and_the_copies_go(names):
 
 
 def test_the_sweep_spares_what_a_row_is_about_to_name(names):
-    with Keeping("results") as keeping:
-        name = keeping.add_bytes(b"kept", ".dcm")
+    with StagedFiles("results") as staged:
+        name = staged.add_bytes(b"kept", ".dcm")
         sweep()
         assert names() == {name}
 
 
 @pytest.mark.parametrize("column", ["file", "list", None])
 def test_after_a_lost_commit_the_sweep_keeps_only_what_a_row_names(names, column, settings):
-    with suppress(OperationalError), Keeping("results") as keeping:
-        name = keeping.add_bytes(b"in doubt", ".dcm")
+    with suppress(OperationalError), StagedFiles("results") as staged:
+        name = staged.add_bytes(b"in doubt", ".dcm")
         study = make_study()
         if column == "file":
             Instance.objects.create(study=study, file=name, size=1)
@@ -80,25 +80,25 @@ def test_after_a_lost_commit_the_sweep_keeps_only_what_a_row_names(names, column
 def test_a_start_on_the_wrong_database_deletes_nothing(transactional_db, folder, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setitem(connection.settings_dict, "NAME", "the right one")
-        with suppress(OperationalError), Keeping("received") as keeping:
-            name = keeping.add_bytes(b"named elsewhere", ".dcm")
+        with suppress(OperationalError), StagedFiles("received") as staged:
+            name = staged.add_bytes(b"named elsewhere", ".dcm")
             raise OperationalError
     sweep()
     assert folder() == {name}
 
 
 def test_files_confirmed_in_a_transaction_that_fails_are_swept(names):
-    with suppress(KeyError), transaction.atomic(), Keeping("results") as keeping:
-        keeping.add_bytes(b"rolled back", ".dcm")
-        keeping.confirm()
+    with suppress(KeyError), transaction.atomic(), StagedFiles("results") as staged:
+        staged.add_bytes(b"rolled back", ".dcm")
+        staged.confirm()
         raise KeyError
     sweep()
     assert not names()
 
 
 def test_a_half_written_object_is_swept(names, request, tmp_path):
-    with suppress(KeyboardInterrupt), Keeping("received") as keeping:
-        half = f"{keeping.add_bytes(b'whole', '.dcm')}.half"
+    with suppress(KeyboardInterrupt), StagedFiles("received") as staged:
+        half = f"{staged.add_bytes(b'whole', '.dcm')}.half"
         if "bucket" in request.fixturenames:
             server = request.getfixturevalue("seaweed")
             server.client.create_multipart_upload(Bucket=server.bucket, Key=half)

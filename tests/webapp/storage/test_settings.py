@@ -4,18 +4,18 @@ import pytest
 from django.core.files.storage import default_storage
 
 from tests.system.installation import free_ports
-from webapp.environment import SettingError
-from webapp.outages import StorageError
-from webapp.storage import Keeping, local_copies, open_object
+from webapp.common.outages import StorageError
+from webapp.config.environment import SettingError
+from webapp.storage import StagedFiles, local_copies, open_object
 
 KEYS = {"CLEARLUMEN_S3_ACCESS_KEY": "access", "CLEARLUMEN_S3_SECRET_KEY": "hidden"}
 URL = "http://127.0.0.1:1"
 
 
 def save(content=b"content"):
-    with Keeping("received") as keeping:
-        name = keeping.add_bytes(content, ".dcm")
-        keeping.confirm()
+    with StagedFiles("received") as staged:
+        name = staged.add_bytes(content, ".dcm")
+        staged.confirm()
     return name
 
 
@@ -60,7 +60,7 @@ def test_a_wrong_key_is_named(seaweed, configure):
 def test_a_prefix_holds_every_object(transactional_db, bucket, seaweed, configure):
     configure(CLEARLUMEN_S3_URL=seaweed.variables["CLEARLUMEN_S3_URL"] + "/unit/one/")
     name = save()
-    with Keeping("received") as unconfirmed:
+    with StagedFiles("received") as unconfirmed:
         unconfirmed.add_bytes(b"", ".dcm")
     assert bucket() == {f"unit/one/{name}"}
     with default_storage.open(name) as file:

@@ -13,8 +13,8 @@ from django.utils import timezone
 from tests.webapp.made import colonoscopy_result, make_study
 from tests.webapp.operations.ageing import expire
 from webapp.audit.models import Event
-from webapp.operations.doctor.backends import check_storage
-from webapp.outages import StorageError
+from webapp.common.outages import StorageError
+from webapp.server.doctor.backends import check_storage
 from webapp.storage.backend import backend
 
 

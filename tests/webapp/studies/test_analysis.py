@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from pydicom import dcmread
 
-from ml import outputs
-from ml.masks import MaskReader
+from clearlumen import selection
+from clearlumen.examination import examine
+from clearlumen.sources import StudyFiles
+from ml.pipeline import outputs
+from ml.pipeline.masks import MaskReader
 from tests.webapp import recordings
-from webapp import selection
 from webapp.bundles.active import worker_model
-from webapp.examination import examine
-from webapp.sources import StudyFiles
 from webapp.studies import analysis
 from webapp.studies.models import State, Study
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from django.utils import timezone
 from pydicom import dcmread, encaps, uid
 
-from dicom_node import image_series
+from dicom_node.objects import image_series
 from tests.dicom_node.objects import validation_errors
 from tests.webapp import recordings
 from tests.webapp.operations.ageing import expire

@@ -5,14 +5,14 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dicom_node.stand_in import StandInPacs
+from dicom_node.services.stand_in import StandInPacs
 from ml.errors import InputError
+from webapp.jobs import tasks
+from webapp.jobs.base import pause_after
 from webapp.peers.registry import remove_peer, save_peer
-from webapp.processes import tasks
 from webapp.studies import delivery
 from webapp.studies.models import Delivery
 from webapp.studies.outcomes import retry
-from webapp.studies.work import pause_after
 
 
 @pytest.fixture

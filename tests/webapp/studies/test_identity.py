@@ -1,8 +1,8 @@
 import pytest
 
-from dicom_node.header import summarise
+from clearlumen.identity import same_patient, same_pixels
+from dicom_node.objects.header import summarise
 from tests.dicom_node.objects import dataset, encapsulated, split, write
-from webapp.studies.identity import same_patient, same_pixels
 from webapp.studies.models import Study
 
 

@@ -1,7 +1,7 @@
 import pytest
 from django.db import IntegrityError
 
-from dicom_node.stand_in import StandInPacs
+from dicom_node.services.stand_in import StandInPacs
 from tests.webapp.recordings import damaged, edited, still, study_uid, uids
 from webapp.peers.registry import save_peer
 from webapp.studies import intake

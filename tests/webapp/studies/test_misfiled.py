@@ -9,10 +9,10 @@ from dicom_node.results.signed import read_pdf
 from tests.webapp.made import colonoscopy_result, make_study
 from tests.webapp.recordings import edited
 from tests.webapp.review.reviewing import Tab, pdf_pages, signable
-from webapp import startup
 from webapp.cli import main
+from webapp.jobs.tasks import send_due_results
 from webapp.peers.models import Peer
-from webapp.processes.tasks import send_due_results
+from webapp.server import startup
 from webapp.studies import misfiled, outcomes
 from webapp.studies.delivery import send_results
 from webapp.studies.forms import CorrectionForm

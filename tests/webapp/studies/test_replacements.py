@@ -7,8 +7,8 @@ from ml.errors import InputError
 from ml.findings import Gap, Verdict
 from tests.webapp.made import colonoscopy_result, sign
 from tests.webapp.review.reviewing import analyse_again, signable
+from webapp.jobs.tasks import send_due_results
 from webapp.peers.models import Peer
-from webapp.processes.tasks import send_due_results
 from webapp.studies import outcomes
 from webapp.studies.delivery import owe_deliveries, send_results
 from webapp.studies.models import Study

@@ -6,17 +6,17 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from dicom_node import commitment
-from dicom_node.commitment import Reference, Verdicts
-from dicom_node.stand_in import StandInPacs
+from dicom_node.services import commitment
+from dicom_node.services.commitment import Reference, Verdicts
+from dicom_node.services.stand_in import StandInPacs
 from ml.errors import InputError
 from tests.webapp.archives import RESULT, analysed, numbers, signed, work_without_pauses
 from tests.webapp.made import make_study
-from webapp.outages import StorageError
+from webapp.common.outages import StorageError
+from webapp.jobs.tasks import send_due_results
 from webapp.peers.registry import save_peer
-from webapp.processes.tasks import send_due_results
 from webapp.studies import delivery
-from webapp.studies.delivery import endings, sending
+from webapp.studies.delivery import outcomes, sending
 from webapp.studies.models import Delivery, Result, Study
 
 
@@ -166,7 +166,7 @@ def test_an_outage_at_either_end_uses_up_no_refusals(archive, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sending, "parcel_of", unreadable)
         send_due_results()
-    for _ in range(endings.REFUSALS_ALLOWED):
+    for _ in range(outcomes.REFUSALS_ALLOWED):
         assert Study.objects.get().state == "analysed"
         work_without_pauses()
     assert Study.objects.get().state == "failed"

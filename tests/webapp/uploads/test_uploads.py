@@ -5,12 +5,12 @@ import pytest
 from django.utils import timezone
 from pydicom.uid import CTImageStorage
 
+from clearlumen.examination import analyse_file
 from ml.findings import Procedure
 from tests.webapp import recordings
 from tests.webapp.made import make_study
 from tests.webapp.uploads.videos import encode, file_all
 from webapp.bundles.active import worker_model
-from webapp.examination import analyse_file
 from webapp.studies.models import Study
 from webapp.uploads import transfer
 from webapp.uploads.models import Part, Upload

@@ -40,7 +40,7 @@ SEARCH_CRITERIA = Code("10", "Search Criteria", "RFC-3881")
 ENTRY = Code("entry", "Audit Trail Entry", OUR_SCHEME)
 
 
-class Kind(NamedTuple):
+class EventType(NamedTuple):
     event: Code
     deed: str  # Create, Read, Update, Delete or Execute
     type: Code | None = None
@@ -49,37 +49,41 @@ class Kind(NamedTuple):
 
 INWARDS, OUTWARDS = (SOURCE, DESTINATION), (DESTINATION, SOURCE)
 _ACTIONS = {
-    Kind(TRANSFERRED, "C", roles=INWARDS): [Action.RECEIVED],
-    Kind(TRANSFERRED, "R", roles=INWARDS): [Action.RECEIVED_AGAIN],
-    Kind(TRANSFERRED, "R", roles=OUTWARDS): [Action.DELIVERED],
-    Kind(ACCESSED, "C"): [Action.ANALYSED, Action.SIGNED],
-    Kind(ACCESSED, "R"): [Action.VIEWED, Action.PLAYED],
-    Kind(ACCESSED, "U"): [
+    EventType(TRANSFERRED, "C", roles=INWARDS): [Action.RECEIVED],
+    EventType(TRANSFERRED, "R", roles=INWARDS): [Action.RECEIVED_AGAIN],
+    EventType(TRANSFERRED, "R", roles=OUTWARDS): [Action.DELIVERED],
+    EventType(ACCESSED, "C"): [Action.ANALYSED, Action.SIGNED],
+    EventType(ACCESSED, "R"): [Action.VIEWED, Action.PLAYED],
+    EventType(ACCESSED, "U"): [
         Action.EDITED,
         Action.SUPERSEDED,
         Action.PATIENT_CORRECTED,
         Action.WITHDRAWN,
     ],
-    Kind(ACCESSED, "D"): [Action.VIDEO_REMOVED],
-    Kind(QUERY, "E", roles=INWARDS): [Action.SEARCHED, Action.LISTED, Action.PULL_STARTED],
-    Kind(EXPORT, "R", roles=OUTWARDS): [Action.DOWNLOADED, Action.EXPORTED, Action.BACKED_UP],
-    Kind(IMPORT, "C", roles=INWARDS): [Action.IMPORTED, Action.RESTORED],
-    Kind(LOG_USED, "R"): [Action.AUDIT_VIEWED, Action.AUDIT_EXPORTED, Action.TRAIL_VERIFIED],
-    Kind(AUTHENTICATION, "E", LOGIN): [Action.SIGNED_IN, Action.SIGN_IN_FAILED, Action.LOCKED_OUT],
-    Kind(AUTHENTICATION, "E", LOGOUT): [Action.SIGNED_OUT],
-    Kind(ALERT, "E", NODE_AUTHENTICATION): [Action.REFUSED],
-    Kind(ALERT, "E", RESTRICTED): [Action.DENIED],
-    Kind(ALERT, "E", NETWORK): [Action.PEER_SAVED, Action.PEER_REMOVED],
-    Kind(ALERT, "E", SECURITY): [Action.TOKEN_CHANGED],
-    Kind(ALERT, "E", SOFTWARE): [Action.SETTING_CHANGED, Action.BUNDLE_CHANGED],
-    Kind(ALERT, "E", USER_ATTRIBUTES): [
+    EventType(ACCESSED, "D"): [Action.VIDEO_REMOVED],
+    EventType(QUERY, "E", roles=INWARDS): [Action.SEARCHED, Action.LISTED, Action.PULL_STARTED],
+    EventType(EXPORT, "R", roles=OUTWARDS): [Action.DOWNLOADED, Action.EXPORTED, Action.BACKED_UP],
+    EventType(IMPORT, "C", roles=INWARDS): [Action.IMPORTED, Action.RESTORED],
+    EventType(LOG_USED, "R"): [Action.AUDIT_VIEWED, Action.AUDIT_EXPORTED, Action.TRAIL_VERIFIED],
+    EventType(AUTHENTICATION, "E", LOGIN): [
+        Action.SIGNED_IN,
+        Action.SIGN_IN_FAILED,
+        Action.LOCKED_OUT,
+    ],
+    EventType(AUTHENTICATION, "E", LOGOUT): [Action.SIGNED_OUT],
+    EventType(ALERT, "E", NODE_AUTHENTICATION): [Action.REFUSED],
+    EventType(ALERT, "E", RESTRICTED): [Action.DENIED],
+    EventType(ALERT, "E", NETWORK): [Action.PEER_SAVED, Action.PEER_REMOVED],
+    EventType(ALERT, "E", SECURITY): [Action.TOKEN_CHANGED],
+    EventType(ALERT, "E", SOFTWARE): [Action.SETTING_CHANGED, Action.BUNDLE_CHANGED],
+    EventType(ALERT, "E", USER_ATTRIBUTES): [
         Action.USER_ADDED,
         Action.USER_CHANGED,
         Action.PASSWORD_SET,
     ],
-    Kind(ALERT, "E"): [Action.TRAIL_CUT, Action.FAULTS_ACKNOWLEDGED],
+    EventType(ALERT, "E"): [Action.TRAIL_CUT, Action.FAULTS_ACKNOWLEDGED],
 }
-KINDS: dict[str, Kind] = {each: kind for kind, actions in _ACTIONS.items() for each in actions}
+KINDS: dict[str, EventType] = {each: kind for kind, actions in _ACTIONS.items() for each in actions}
 
 MINOR = [Action.SIGN_IN_FAILED, Action.REFUSED, Action.DENIED, Action.DELAYED, Action.INTERRUPTED]
 OUTCOMES: dict[str, int] = {

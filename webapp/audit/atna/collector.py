@@ -8,7 +8,7 @@ from typing import Self
 
 from pydantic import BaseModel, FilePath, model_validator
 
-from webapp.environment import Port, SettingError, read_variables
+from webapp.config.environment import Port, SettingError, read_variables
 
 PATIENCE_S = 20
 SURVIVAL_S = 2.0  # for the collector to write out what it has read

@@ -11,7 +11,7 @@ from webapp.audit.atna.collector import Collector, configured_collector
 from webapp.audit.atna.messages import frames
 from webapp.audit.chain import last_link
 from webapp.audit.models import Event, Forwarding
-from webapp.environment import SettingError
+from webapp.config.environment import SettingError
 
 logger = logging.getLogger(__name__)
 

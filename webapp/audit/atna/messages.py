@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from django.conf import settings
 
 from webapp.audit.atna import codes
-from webapp.audit.atna.codes import Code, Kind
+from webapp.audit.atna.codes import Code, EventType
 from webapp.audit.models import Event
 from webapp.studies.models import Study
 
@@ -38,9 +38,9 @@ def frames(event: Event) -> Iterator[bytes]:
 
 
 def _message(event: Event) -> Element:
-    kind = codes.KINDS.get(event.action, Kind(codes.OTHER, "E"))
+    kind = codes.KINDS.get(event.action, EventType(codes.OTHER, "E"))
     if kind.event == codes.ACCESSED and not event.study_id:
-        kind = Kind(codes.OTHER, kind.deed)
+        kind = EventType(codes.OTHER, kind.deed)
     message = Element("AuditMessage")
     _identify(message, event, kind)
     _participants(message, event, kind)
@@ -57,7 +57,7 @@ def _message(event: Event) -> Element:
     return message
 
 
-def _identify(message: Element, event: Event, kind: Kind) -> None:
+def _identify(message: Element, event: Event, kind: EventType) -> None:
     identification = _add(
         message,
         "EventIdentification",
@@ -74,7 +74,7 @@ def _identify(message: Element, event: Event, kind: Kind) -> None:
         _add(identification, "EventOutcomeDescription").text = description
 
 
-def _participants(message: Element, event: Event, kind: Kind) -> None:
+def _participants(message: Element, event: Event, kind: EventType) -> None:
     actor = _add(message, "ActiveParticipant", UserID=event.actor, UserIsRequestor="true")
     if event.address:
         actor.attrib |= {

@@ -1,7 +1,7 @@
 """Give a home the keys of a backup, before it generates its own."""
 
 from ml.errors import InputError
-from webapp.home import KEYS, Home, key_variable
+from webapp.config.home import KEYS, Home, key_variable
 from webapp.operations.backups.layout import Backup, written_durably
 
 

@@ -14,9 +14,9 @@ from django.utils import timezone
 
 from dicom_node.files import move_durably
 from ml.errors import InputError
-from webapp import home
 from webapp.audit import heads
 from webapp.audit.seals import known_secrets
+from webapp.config import home
 from webapp.operations.backups import tables
 from webapp.operations.backups.layout import (
     CHECKSUMS,
@@ -29,7 +29,7 @@ from webapp.operations.backups.layout import (
     written_durably,
 )
 from webapp.operations.backups.ledger import Ledger
-from webapp.operations.schema import applied_migrations
+from webapp.server.schema import applied_migrations
 
 ROUNDS = 6
 UNFINISHED = ".unfinished"

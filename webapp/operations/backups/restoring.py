@@ -16,9 +16,9 @@ from webapp.audit.models import Event
 from webapp.audit.trail import SYSTEM, record, settle_everywhere
 from webapp.operations.backups import tables
 from webapp.operations.backups.layout import OBJECTS, Backup, Manifest, digest_of
-from webapp.operations.schema import applied_migrations, database_exists
 from webapp.peers.models import Peer
 from webapp.peers.sealing import secret_of
+from webapp.server.schema import applied_migrations, database_exists
 from webapp.storage import open_object
 
 

@@ -6,18 +6,18 @@ from django.db import transaction
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
+from clearlumen.identity import pixel_digest
+from clearlumen.recordings import JOINED
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
+from webapp.common.outages import outage
 from webapp.labelling.models import Clip, ExportPart
 from webapp.labelling.retention import remove_with_video
 from webapp.operations.models import Erasure, Policy, RemovedObject
-from webapp.operations.retention.rules import SECOND_THOUGHTS, due, video_of
-from webapp.outages import outage
+from webapp.operations.retention.rules import GRACE_PERIOD, due, video_of
 from webapp.playback.copies import remove_copies
-from webapp.recordings import JOINED
 from webapp.storage import local_copies
 from webapp.storage.backend import backend
-from webapp.studies.identity import pixel_digest
 from webapp.studies.models import Instance, Study
 
 logger = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def erase_files() -> None:
 
 def _policy_in_force() -> Policy:
     policy = Policy.current()
-    return policy if timezone.now() - policy.changed_at >= SECOND_THOUGHTS else Policy()
+    return policy if timezone.now() - policy.changed_at >= GRACE_PERIOD else Policy()
 
 
 def _digest(instance: Instance) -> str:

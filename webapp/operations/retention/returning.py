@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from clearlumen.identity import pixel_digest
+from clearlumen.recordings import JOINED
 from webapp.operations.models import RemovedObject
-from webapp.recordings import JOINED
-from webapp.studies.identity import pixel_digest
 from webapp.studies.models import Instance, Study
 
 

@@ -8,18 +8,18 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
-from dicom_node.header import Kind
+from clearlumen.recordings import JOINED, RECORDING_KINDS
+from dicom_node.objects.header import Kind
 from webapp.accounts.models import User
 from webapp.audit.actions import Action
 from webapp.audit.models import Event
 from webapp.bundles.models import Reanalysis
 from webapp.operations.models import Policy, Promise
 from webapp.peers.models import Peer
-from webapp.recordings import JOINED, RECORDING_KINDS
 from webapp.review.models import Draft
 from webapp.studies.models import Instance, Origin, State, Study
 
-SECOND_THOUGHTS = timedelta(hours=1)  # after a change of the policy, in which nothing is removed
+GRACE_PERIOD = timedelta(hours=1)  # after a change of the policy, in which nothing is removed
 MAY_BE_VIDEO = (*RECORDING_KINDS, Kind.STILL)
 
 

@@ -12,7 +12,7 @@ from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
 from webapp.operations.models import Policy
-from webapp.operations.retention.rules import SECOND_THOUGHTS, preview
+from webapp.operations.retention.rules import GRACE_PERIOD, preview
 from webapp.studies.models import Study
 
 
@@ -38,7 +38,7 @@ def retention_page(request: HttpRequest) -> HttpResponse:
     if proposed and request.method == "POST":
         _save(request, proposed)
         return redirect("retention")
-    shown, starts_at = proposed or policy, policy.changed_at + SECOND_THOUGHTS
+    shown, starts_at = proposed or policy, policy.changed_at + GRACE_PERIOD
     context = {
         "form": form,
         "policy": policy,

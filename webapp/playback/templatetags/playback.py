@@ -1,9 +1,9 @@
 from django import template
 
+from clearlumen.wording import is_sigmoidoscopy
 from ml.findings import Corrections, Findings, Segment
 from webapp.playback.annotations import MARK_KINDS, annotations_of
 from webapp.studies.models import Result
-from webapp.wording import is_sigmoidoscopy
 
 register = template.Library()
 

@@ -1,13 +1,13 @@
 """Every quality figure, as typed values that pages, exports and the API share."""
 
 from ml.findings import Value
-from webapp.quality.census import take_census
 from webapp.quality.figures import adequacy, agreement, scores
 from webapp.quality.figures.adequacy import AdequacyFigures, adequacy_figures
 from webapp.quality.figures.agreement import AgreementFigures, agreement_figures
 from webapp.quality.figures.scores import ScoreFigures, score_figures
 from webapp.quality.figures.times import TimeFigures, Timing, facts_of, time_figures
 from webapp.quality.selection import Selection
+from webapp.quality.study_table import take_census
 from webapp.quality.targets import Targets, current_targets
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from ml.evaluation.tables import control_limits
 from ml.findings import Value
-from webapp.quality.census import Census, Small, one_if
 from webapp.quality.figures.proportion import Proportion
 from webapp.quality.selection import Dimension, Group
+from webapp.quality.study_table import Small, StudyTable, one_if
 from webapp.quality.subsets import OUTCOME_INDEX, OUTCOMES, RATED, UNDECIDED, UNSIGNED, Outcome
 from webapp.quality.targets import Targets
 
@@ -51,7 +51,7 @@ class AdequacyFigures(Value):
     groups: list[Adequacy]
 
 
-def adequacy_figures(census: Census, by: Dimension, targets: Targets) -> AdequacyFigures:
+def adequacy_figures(census: StudyTable, by: Dimension, targets: Targets) -> AdequacyFigures:
     def rows(by: Dimension | None) -> list[Adequacy]:
         tables = census.counts(by, (len(OUTCOMES), 2), census["outcome"], census["unsigned"])
         groups = zip(census.groups(by), tables.tolist(), strict=True)

@@ -9,11 +9,11 @@ from django.db.models import Case, F, When
 from ml.evaluation import tables
 from ml.evaluation.tables import Array, Undefined
 from ml.findings import Procedure, Segment, Value, Verdict
-from webapp.quality.census import Census, Small
 from webapp.quality.figures import scores
 from webapp.quality.figures.proportion import Proportion
 from webapp.quality.figures.scores import SUMMED_PARTS, Part, each_procedure, places_of
 from webapp.quality.selection import Dimension, Group
+from webapp.quality.study_table import Small, StudyTable
 
 VERDICTS = list(Verdict)
 AUTOMATIC = "automatic_"
@@ -72,7 +72,7 @@ class AgreementFigures(Value):
     groups: dict[Dimension, list[Agreement]]  # by month, device and bundle
 
 
-def agreement_figures(census: Census) -> list[AgreementFigures]:
+def agreement_figures(census: StudyTable) -> list[AgreementFigures]:
     is_compared = (census["scored"] == 1) & (census["unsigned"] == 0)
     return [
         AgreementFigures(
@@ -84,7 +84,7 @@ def agreement_figures(census: Census) -> list[AgreementFigures]:
     ]
 
 
-def _rows(census: Census, by: Dimension | None) -> list[Agreement]:
+def _rows(census: StudyTable, by: Dimension | None) -> list[Agreement]:
     def confusions(part: Part) -> Array:
         places = places_of(part, census), places_of(part, census, AUTOMATIC)
         return census.counts(by, (part.size + 1, part.size + 1), *places)[:, :-1, :-1]

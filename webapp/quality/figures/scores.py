@@ -8,8 +8,8 @@ from django.db.models import F
 
 from ml.evaluation.tables import Array
 from ml.findings import Procedure, Segment, Value
-from webapp.quality.census import MISSING, Census, Small, one_if
 from webapp.quality.selection import Dimension, Group
+from webapp.quality.study_table import MISSING, Small, StudyTable, one_if
 from webapp.quality.subsets import SCORED, UNSIGNED
 
 
@@ -59,7 +59,7 @@ class ScoreFigures(Value):
     groups: list[Scores]
 
 
-def score_figures(census: Census, by: Dimension) -> list[ScoreFigures]:
+def score_figures(census: StudyTable, by: Dimension) -> list[ScoreFigures]:
     return [
         ScoreFigures(
             procedure=procedure,
@@ -70,20 +70,20 @@ def score_figures(census: Census, by: Dimension) -> list[ScoreFigures]:
     ]
 
 
-def each_procedure(census: Census, among: Array) -> Iterator[tuple[Procedure, Census]]:
+def each_procedure(census: StudyTable, among: Array) -> Iterator[tuple[Procedure, StudyTable]]:
     """Those that occur."""
     for procedure in Procedure:
         if studies := census.where(among & census.is_in(Dimension.PROCEDURE, procedure)):
             yield procedure, studies
 
 
-def places_of(part: Part, census: Census, prefix: str = "") -> Array:
+def places_of(part: Part, census: StudyTable, prefix: str = "") -> Array:
     """Each study's place on an axis of `part.size + 1`: its score, or the last if it has none."""
     summed = [census[prefix + name] for name in (Segment if part is Part.TOTAL else [part])]
     return np.where(np.min(summed, axis=0) == MISSING, part.size, sum(summed))
 
 
-def _rows(census: Census, procedure: Procedure, by: Dimension | None) -> list[Scores]:
+def _rows(census: StudyTable, procedure: Procedure, by: Dimension | None) -> list[Scores]:
     has_whole = procedure is Procedure.CAPSULE or (census[Part.WHOLE] != MISSING).any()
     parts = list(Part if has_whole else SUMMED_PARTS)
     counted = [

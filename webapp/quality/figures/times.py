@@ -11,8 +11,8 @@ from django.db.models.functions import Cast, Greatest
 
 from ml.evaluation.tables import Array
 from ml.findings import Value
-from webapp.quality.census import Census, Facts, one_if
 from webapp.quality.selection import Dimension, Group
+from webapp.quality.study_table import Facts, StudyTable, one_if
 from webapp.quality.subsets import COLONOSCOPY, HAS_RESULT, SCORED, UNSIGNED
 from webapp.studies.models import Origin
 
@@ -122,7 +122,7 @@ def facts_of(timing: Timing) -> Facts:
     return {"unsigned": one_if(UNSIGNED), timing.value: CLOCKS[timing].milliseconds}
 
 
-def time_figures(census: Census, by: Dimension, timing: Timing) -> TimeFigures:
+def time_figures(census: StudyTable, by: Dimension, timing: Timing) -> TimeFigures:
     clock, among = CLOCKS[timing], census.where(census[timing] != _NOT_AMONG)
     is_unsigned = (among["unsigned"] == 1) & (among[timing] != UNTIMED)
 

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 
 from django.db.models import Count
 
+from clearlumen.wording import person
 from ml.sheets import tidy
 from webapp.studies.endoscopists import merged_names
 from webapp.studies.models import Study
 from webapp.studies.search import words
-from webapp.wording import person
 
 
 class Spellings:

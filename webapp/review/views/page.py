@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
+from clearlumen.wording import named_segments
 from ml.errors import BundleError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
@@ -24,7 +25,6 @@ from webapp.review.questions import open_prompts
 from webapp.review.reading import Reading, reading_of
 from webapp.studies.delivery import destinations
 from webapp.studies.models import Delivery, Result, Study
-from webapp.wording import named_segments
 
 EVENTS_PER_PAGE = 10
 

@@ -3,14 +3,14 @@
 Whatever changes a delivery's outcome first locks its study, whose state follows from them.
 """
 
-from webapp.studies.delivery.endings import (
+from webapp.studies.delivery.outcomes import (
     ATTEMPTS_WHILE_AWAY,
     Outcome,
     hand_back,
     hasten_deliveries,
     postpone,
 )
-from webapp.studies.delivery.owing import (
+from webapp.studies.delivery.routing import (
     cancel_delivery,
     destinations,
     holders,

@@ -9,15 +9,15 @@ from django.db import connection, transaction
 from django.utils import timezone
 from pydicom.uid import generate_uid
 
-from dicom_node import commitment
-from dicom_node.commitment import Reference, Verdicts
 from dicom_node.errors import DicomError, RetriableDicomError, UnreachableError
+from dicom_node.services import commitment
+from dicom_node.services.commitment import Reference, Verdicts
 from webapp.audit.trail import SYSTEM
-from webapp.outages import outage
+from webapp.common.outages import outage
 from webapp.peers.contact import dicom_address, our_title, send
-from webapp.studies.delivery import endings
-from webapp.studies.delivery.owing import cancel_delivery
-from webapp.studies.delivery.parcel import parcel_of
+from webapp.studies.delivery import outcomes
+from webapp.studies.delivery.payload import parcel_of
+from webapp.studies.delivery.routing import cancel_delivery
 from webapp.studies.models import Delivery
 
 logger = logging.getLogger(__name__)
@@ -30,10 +30,10 @@ def deliver(delivery: Delivery) -> None:
     """Send a claimed delivery. Sending twice is harmless: the objects keep their UIDs."""
     peer, is_automatic = delivery.peer, not (delivery.report_id or delivery.withdrawal_id)
     if not peer.active:
-        endings.postpone(delivery, "the peer has been removed", attempts_allowed=0)
+        outcomes.postpone(delivery, "the peer has been removed", attempts_allowed=0)
     elif not (peer.takes_unsigned if is_automatic else peer.takes_signed):
         cancel_delivery(delivery, actor=SYSTEM)  # its settings have changed since
-        endings.hand_back(delivery)
+        outcomes.hand_back(delivery)
     else:
         _attempt(delivery)
 
@@ -46,20 +46,20 @@ def _attempt(delivery: Delivery) -> None:
         if needs_commitment:
             _ask_for_commitment(delivery)
     except UnreachableError as error:
-        endings.peer_is_away(delivery, str(error))
+        outcomes.peer_is_away(delivery, str(error))
     except RetriableDicomError as error:
-        endings.postpone(delivery, str(error))
+        outcomes.postpone(delivery, str(error))
     except DicomError as error:
-        endings.refused(delivery, str(error))
+        outcomes.refused(delivery, str(error))
     except Exception as error:
         if cause := outage(error):
-            endings.postpone(delivery, cause)
+            outcomes.postpone(delivery, cause)
         else:
             logger.exception("Unexpected error in %s", delivery)
-            endings.refused(delivery, f"unexpected {type(error).__name__}")
+            outcomes.refused(delivery, f"unexpected {type(error).__name__}")
     else:
-        (_await_commitment if needs_commitment else endings.finish)(delivery)
-        endings.peer_is_back(delivery.peer)
+        (_await_commitment if needs_commitment else outcomes.finish)(delivery)
+        outcomes.peer_is_back(delivery.peer)
 
 
 def _send(delivery: Delivery) -> None:
@@ -89,10 +89,10 @@ def _ask_for_commitment(delivery: Delivery) -> None:
 def _await_commitment(delivery: Delivery) -> None:
     if delivery.sent_at and timezone.now() - delivery.sent_at > COMMITMENT_PATIENCE:
         cause = f"it has not answered Storage Commitment in {COMMITMENT_PATIENCE.days} days"
-        endings.postpone(delivery, cause, attempts_allowed=0)
+        outcomes.postpone(delivery, cause, attempts_allowed=0)
     else:
         waiting = f"Sent to {delivery.peer}, which has yet to commit to keeping it."
-        endings.hand_back(delivery, ASK_AGAIN_AFTER, error=waiting, peer_was_away=False)
+        outcomes.hand_back(delivery, ASK_AGAIN_AFTER, error=waiting, peer_was_away=False)
 
 
 def hear_commitment(ae_title: str, transaction_uid: str, verdicts: Verdicts) -> None:
@@ -110,12 +110,12 @@ def _settle(ae_title: str, transaction_root: str, verdicts: Verdicts) -> None:
     awaiting = asked.unfinished().exclude(sent_at=None)
     if not (found := awaiting.first()):
         return  # an answer that has come before, or to something that is no longer owed
-    endings.lock_study(found)
+    outcomes.lock_study(found)
     if not (delivery := awaiting.select_for_update(of=["self"]).first()):
         return
     if missing := {Reference(*each) for each in delivery.references}.difference(verdicts.held):
         codes = ", ".join(f"0x{code:04X}" for code in sorted(set(verdicts.failed.values())))
         cause = f"it does not commit to {len(missing)} of {len(delivery.references)} objects"
-        endings.refused(delivery, f"{cause} ({codes or 'no reason given'})", sent_at=None)
+        outcomes.refused(delivery, f"{cause} ({codes or 'no reason given'})", sent_at=None)
     else:
-        endings.finish(delivery, is_committed=True)
+        outcomes.finish(delivery, is_committed=True)

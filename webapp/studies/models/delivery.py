@@ -3,10 +3,10 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
-from webapp.peers.models import Peer, PeerWorkQuerySet
+from webapp.jobs.base import Job
+from webapp.peers.models import Peer, PeerJobQuerySet
 from webapp.studies.models.report import Report
 from webapp.studies.models.result import Result
-from webapp.studies.work import Work
 
 
 class Withdrawal(models.Model):
@@ -20,7 +20,7 @@ class Withdrawal(models.Model):
         return f"withdrawal {self.pk}"
 
 
-class DeliveryQuerySet(PeerWorkQuerySet["Delivery"]):
+class DeliveryQuerySet(PeerJobQuerySet["Delivery"]):
     def due(self) -> Self:
         """A peer gets the documents of one study in the order in which they were made.
 
@@ -48,7 +48,7 @@ class DeliveryQuerySet(PeerWorkQuerySet["Delivery"]):
         return self.filter(models.Q(was_sent=True) | is_owed)
 
 
-class Delivery(Work):
+class Delivery(Job):
     """One result owed to one peer."""
 
     class Outcome(models.TextChoices):

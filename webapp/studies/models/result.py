@@ -28,7 +28,7 @@ class Result(WithFindings):
     verdict = models.CharField(max_length=16, db_index=True)
     source_uids = models.JSONField()  # the recordings, in the order that the track counts them
     track_file = models.FileField()
-    masks_file = models.FileField(blank=True)  # see ml.masks; not every result has one
+    masks_file = models.FileField(blank=True)  # see ml.pipeline.masks; not every result has one
     reanalysis = models.BooleanField(default=False)
     report_uid = models.CharField(max_length=64, unique=True)
     dicom_files = models.JSONField()  # storage names, in the order to send: the report is last

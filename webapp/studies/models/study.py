@@ -2,10 +2,10 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from webapp.jobs.base import Job
 from webapp.peers.models import Peer
 from webapp.studies.indexes import SQLiteIndex
 from webapp.studies.search import SearchText
-from webapp.studies.work import Work
 
 LISTED_BY = [
     "state",
@@ -93,7 +93,7 @@ class Summary(models.Model):
         abstract = True
 
 
-class Study(Work, Summary):
+class Study(Job, Summary):
     """Header text has no length limit here: devices exceed the standard's."""
 
     uid = models.CharField(max_length=64)
@@ -197,7 +197,9 @@ class Instance(models.Model):
     uid = models.CharField(max_length=64, db_index=True)
     kind = models.CharField(max_length=16)
     file = models.FileField()
-    outputs_file = models.FileField(blank=True)  # of a recording that was analysed; see ml.outputs
+    outputs_file = models.FileField(
+        blank=True
+    )  # of a recording that was analysed; see ml.pipeline.outputs
     size = models.PositiveBigIntegerField()
     received_at = models.DateTimeField(default=timezone.now)
     damaged = models.BooleanField(default=False)  # the last analysis could not read all of it

@@ -5,8 +5,8 @@ from itertools import accumulate
 
 from django import template
 
+from clearlumen import wording
 from ml.findings import NOTICE
-from webapp import wording
 
 register = template.Library()
 register.filter("clock", wording.clock)

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.anatomy import Region, Site
+from ml.datasets.frame import LabelledFrame, Patch
 from ml.findings import Procedure
 from ml.networks.closeness import Closeness
 from ml.networks.fast import FastNetwork, GatedNetwork
 from ml.synthetic.bowel import draw_colon
-from ml.training.datasets.frame import LabelledFrame, Patch
 from ml.training.examples import SIDE, Example, hidden_share, one_hot
 from ml.training.fast import recipe
 from ml.training.fast.augment import augment

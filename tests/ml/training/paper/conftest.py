@@ -5,9 +5,9 @@ import torch
 from PIL import Image
 
 from ml.anatomy import Region
+from ml.datasets.frame import LabelledFrame, Patch
 from ml.findings import Procedure
 from ml.networks.paper import encoders, transunet
-from ml.training.datasets.frame import LabelledFrame, Patch
 from ml.training.job import Job
 
 MUCOSA, STOOL = (200, 90, 90), (170, 160, 30)

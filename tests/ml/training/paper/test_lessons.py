@@ -9,7 +9,7 @@ from ml.anatomy import Site
 from ml.findings import Procedure
 from ml.training.examples import ExampleStore
 from ml.training.paper import capsule, colonoscopy
-from ml.training.paper.lesson import Window
+from ml.training.paper.task import Window
 
 
 def of(procedure, frames):
@@ -21,12 +21,12 @@ def is_yellow(pixels):
 
 
 def test_patch_loss_sees_the_labelled_patches_alone(frames, tmp_path):
-    lesson = capsule.Segmentation(ExampleStore(tmp_path, of(Procedure.CAPSULE, frames)))
-    case = lesson.training[1]
-    batch = {name: torch.from_numpy(values)[None] for name, values in lesson.arrays(case).items()}
+    task = capsule.Segmentation(ExampleStore(tmp_path, of(Procedure.CAPSULE, frames)))
+    case = task.training[1]
+    batch = {name: torch.from_numpy(values)[None] for name, values in task.arrays(case).items()}
     logits = torch.zeros(1, 256, 256, requires_grad=True)
 
-    lesson.loss(logits, batch).backward()
+    task.loss(logits, batch).backward()
 
     expected = torch.zeros(256, 256)
     expected[32:96, 32:96], expected[160:224, 160:224] = -1, 1
@@ -35,10 +35,10 @@ def test_patch_loss_sees_the_labelled_patches_alone(frames, tmp_path):
 
 
 def test_labels_move_with_an_augmented_capsule_picture(frames, tmp_path):
-    lesson = capsule.Segmentation(ExampleStore(tmp_path, of(Procedure.CAPSULE, frames)))
+    task = capsule.Segmentation(ExampleStore(tmp_path, of(Procedure.CAPSULE, frames)))
     places = set()
     for seed in range(12):
-        arrays = lesson.augmented(lesson.training[1], np.random.default_rng(seed))
+        arrays = task.augmented(task.training[1], np.random.default_rng(seed))
         labelled = arrays["labelled"] > 0
         assert np.array_equal(is_yellow(arrays["pictures"])[labelled], arrays["dirty"][labelled])
         places.add(arrays["dirty"].argmax())
@@ -59,12 +59,12 @@ def test_an_outline_gives_patches_by_the_half_rule(frames, tmp_path):
 
 def test_rare_unusable_frames_weigh_as_much_as_the_rest(frames, tmp_path):
     usable, unusable = frames[1], frames[4]
-    lesson = colonoscopy.Selection(ExampleStore(tmp_path, [usable] * 9 + [unusable]))
+    task = colonoscopy.Selection(ExampleStore(tmp_path, [usable] * 9 + [unusable]))
     random = np.random.default_rng(0)
-    common, rare = (lesson.augmented(lesson.training[n], random)["weight"] for n in (0, 9))
-    lesson.augmented = lambda case, random: case.label
+    common, rare = (task.augmented(task.training[n], random)["weight"] for n in (0, 9))
+    task.augmented = lambda case, random: case.label
 
-    share_usable = np.mean([lesson.draw(random) for _ in range(4000)])
+    share_usable = np.mean([task.draw(random) for _ in range(4000)])
 
     assert share_usable * common == pytest.approx(0.5, abs=0.04)
     assert (1 - share_usable) * rare == pytest.approx(0.5, abs=0.04)

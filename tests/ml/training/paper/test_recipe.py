@@ -7,9 +7,9 @@ from safetensors.torch import load_file
 
 from ml.errors import BundleError, LabelError
 from ml.findings import Procedure
+from ml.pipeline.stills import score_stills
 from ml.runtime.model import load_model
 from ml.runtime.torch_runner import TorchRunner
-from ml.stills import score_stills
 from ml.training.export import write_manifest
 from ml.training.paper.recipe import train
 

@@ -8,7 +8,7 @@ from ml.networks.catalogue import KINDS
 from ml.training import loop
 from ml.training.examples import ExampleStore
 from ml.training.paper import capsule, colonoscopy
-from ml.training.paper.teaching import measure, teach
+from ml.training.paper.fitting import measure, teach
 
 pytestmark = pytest.mark.usefixtures("tiny_encoders")
 
@@ -19,8 +19,8 @@ def pupil(name, job):
     store = ExampleStore(job.work / "store", [f for f in job.frames if f.procedure is procedure])
     if procedure is Procedure.COLONOSCOPY:
         return KINDS["endoclean"](True).get_submodule(name), colonoscopy.LESSONS[name](store)
-    lesson = capsule.Segmentation if name == "transunet" else capsule.PatchClassification
-    return KINDS[name](True), lesson(store)
+    task = capsule.Segmentation if name == "transunet" else capsule.PatchClassification
+    return KINDS[name](True), task(store)
 
 
 def weights(module):
@@ -29,26 +29,26 @@ def weights(module):
 
 @pytest.mark.parametrize("name", [*colonoscopy.LESSONS, "transunet", "noorda", "resnet50", "vit"])
 def test_each_network_learns_to_tell_yellow_from_pink(name, job):
-    network, lesson = pupil(name, job)
-    lesson.settings = replace(lesson.settings, learning_rate=1e-2)
+    network, task = pupil(name, job)
+    task.settings = replace(task.settings, learning_rate=1e-2)
 
     outcome = teach(
         network,
-        lesson,
+        task,
         replace(job, steps=10, batch_size=2 if name == "transunet" else 4),
         is_trained=False,
     )
 
     assert outcome.best.loss < outcome.before.loss
     assert outcome.best.auc == 1
-    assert measure(network, lesson, 0, 4).loss == pytest.approx(outcome.best.loss)
+    assert measure(network, task, 0, 4).loss == pytest.approx(outcome.best.loss)
 
 
 def test_a_frozen_encoder_keeps_its_weights_and_statistics(job):
-    network, lesson = pupil("resnet50", job)
+    network, task = pupil("resnet50", job)
     encoder, head = weights(network.encoder), weights(network.head)
 
-    teach(network, lesson, replace(job, freeze_encoder=True), is_trained=False)
+    teach(network, task, replace(job, freeze_encoder=True), is_trained=False)
 
     assert torch.equal(weights(network.encoder), encoder)
     assert not torch.equal(weights(network.head), head)
@@ -56,12 +56,12 @@ def test_a_frozen_encoder_keeps_its_weights_and_statistics(job):
 
 @pytest.mark.parametrize("is_trained", [True, False])
 def test_harmful_training_is_undone_only_if_the_start_was_trained(is_trained, job, caplog):
-    network, lesson = pupil("vit", job)
+    network, task = pupil("vit", job)
     # Training pulls the logits up, and validation wants them down.
-    lesson.loss = lambda logits, batch: -logits.mean() if network.training else logits.mean()
+    task.loss = lambda logits, batch: -logits.mean() if network.training else logits.mean()
     start = weights(network)
 
-    outcome = teach(network, lesson, job, is_trained)
+    outcome = teach(network, task, job, is_trained)
 
     assert (outcome.best.step == 0) == torch.equal(weights(network), start) == is_trained
     assert "did not lower" in caplog.text
@@ -69,12 +69,12 @@ def test_harmful_training_is_undone_only_if_the_start_was_trained(is_trained, jo
 
 def test_a_stopped_run_resumes_to_the_same_weights(job, monkeypatch):
     job = replace(job, steps=6)
-    unbroken, lesson = pupil("selection", job)
-    expected = teach(unbroken, lesson, job, is_trained=False)
+    unbroken, task = pupil("selection", job)
+    expected = teach(unbroken, task, job, is_trained=False)
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", -1)
     job = replace(job, work=job.work / "again")
-    network, lesson = pupil("selection", job)
-    draw, drawn = lesson.draw, []
+    network, task = pupil("selection", job)
+    draw, drawn = task.draw, []
 
     def draw_until_stopped(random):
         drawn.append(1)
@@ -82,11 +82,11 @@ def test_a_stopped_run_resumes_to_the_same_weights(job, monkeypatch):
             raise KeyboardInterrupt
         return draw(random)
 
-    lesson.draw = draw_until_stopped
+    task.draw = draw_until_stopped
     with pytest.raises(KeyboardInterrupt):
-        teach(network, lesson, job, is_trained=False)
+        teach(network, task, job, is_trained=False)
     resumed, _ = pupil("selection", job)
-    outcome = teach(resumed, lesson, job, is_trained=False)
+    outcome = teach(resumed, task, job, is_trained=False)
 
     assert len(drawn) == 7 + 6
     assert (outcome.before, outcome.best) == (expected.before, expected.best)

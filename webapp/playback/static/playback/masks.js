@@ -1,4 +1,4 @@
-// One recording's content masks, fetched a chunk at a time. ml/masks.py describes the bits.
+// One recording's content masks, fetched a chunk at a time. ml/pipeline/masks.py describes the bits.
 import { fetchOk } from "./fetching.js";
 
 const MOST_CHUNKS = 24;

@@ -1,0 +1,1 @@
+"""Associations, TLS, and the spool that receives objects."""

@@ -1,0 +1,1 @@
+"""DICOM objects: headers, pixel data, frames and timing."""

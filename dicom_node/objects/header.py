@@ -1,0 +1,200 @@
+"""A typed summary of everything before an object's pixel data."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from enum import StrEnum
+from pathlib import Path
+from typing import BinaryIO
+
+import pydicom
+from pydicom import Dataset
+from pydicom.filereader import read_dataset, read_preamble
+from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, SegmentationStorage
+
+from dicom_node.errors import DicomError
+from dicom_node.objects.identity import MANUFACTURER
+from dicom_node.objects.procedure import ProcedureHint, procedure_hint
+from dicom_node.objects.read_limit import LimitedReader
+from dicom_node.objects.values import day, integer, moment, text, texts, time_of_day
+from dicom_node.syntaxes import DOCUMENT_CLASSES, VIDEO_CLASSES, VIDEO_FILE_SYNTAX, VIDEO_SYNTAXES
+
+__all__ = ["Header", "Kind", "is_dicom", "parse_header", "read_header", "summarise"]
+
+# Looser than PS3.5 9.1 in one way: devices do write components with leading zeros.
+_UID = re.compile(r"(?=.{1,64}\Z)[0-9]+(\.[0-9]+)*")
+_PREAMBLE, _MARK = 128, b"DICM"
+_FILE_META = re.compile(rb"\x02\0[\0-\x02]\0(UL|OB|UI|\x04\0\0\0)")  # its first element
+_DATA_SET = re.compile(rb"\x08\0[\0-\x18]\0([A-Z]{2}.\0|.\0\0\0)", re.DOTALL)
+_LARGEST_ELEMENT_IN_MEMORY = "16 MB"
+LONGEST_TEXT = 512  # the standard allows 64, and a database index holds about 670
+
+
+class Kind(StrEnum):
+    VIDEO = "video"
+    MULTI_FRAME = "multi-frame"
+    STILL = "still"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, repr=False)  # a repr would carry patient data into logs
+class Header:
+    """Absent text is empty. Times are the device's local time."""
+
+    study_uid: UID
+    series_uid: UID
+    instance_uid: UID
+    sop_class_uid: UID
+    transfer_syntax_uid: UID
+    patient_name: str
+    patient_id: str
+    patient_id_issuer: str
+    patient_sex: str
+    patient_birth_date: date | None
+    accession_number: str
+    description: str
+    physician: str
+    device: str
+    study_date: date | None
+    study_time: time | None
+    acquired_at: datetime | None
+    series_number: int | None
+    instance_number: int | None
+    frame_count: int | None
+    kind: Kind
+    is_ours: bool
+    hint: ProcedureHint
+    dataset: Dataset = field(compare=False)
+
+
+def is_dicom(path: Path) -> bool:
+    """Also without its preamble or mark: FFmpeg would find the frames, but not the patient."""
+    with path.open("rb") as file:
+        return _begins_as_dicom(file.read(2 * _PREAMBLE))
+
+
+def _begins_as_dicom(head: bytes) -> bool:
+    places = (0, len(_MARK), _PREAMBLE, _PREAMBLE + len(_MARK))
+    has_file_meta = any(_FILE_META.match(head, place) for place in places)
+    return head.startswith(_MARK, _PREAMBLE) or has_file_meta or bool(_DATA_SET.match(head))
+
+
+def read_header(path: Path) -> Header:
+    with LimitedReader(path) as file:
+        try:
+            return parse_header(file)
+        except DicomError:
+            file.check()  # pydicom may have reported that error as damage
+            raise
+
+
+def parse_header(file: BinaryIO) -> Header:
+    """Leaves the file at the start of the Pixel Data element."""
+    try:
+        _check_opening(file)
+        return summarise(
+            pydicom.dcmread(
+                file, defer_size=_LARGEST_ELEMENT_IN_MEMORY, stop_before_pixels=True, force=True
+            )
+        )
+    except DicomError:
+        raise
+    except Exception as error:  # pydicom reports damage with a dozen built-in types
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise DicomError("The DICOM header is damaged or cut short.") from error
+
+
+def _check_opening(file: BinaryIO) -> None:
+    start, head = file.tell(), file.read(2 * _PREAMBLE)
+    if not _begins_as_dicom(head):
+        raise DicomError("The file is not a DICOM object.")
+    if not (head.startswith(_MARK, _PREAMBLE) or _FILE_META.match(head)):
+        raise DicomError("The DICOM object's preamble and file meta header are missing or damaged.")
+    file.seek(start)
+    read_preamble(file, force=True)
+    meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
+    # pydicom would inflate the whole object in memory, however large it turns out.
+    if meta.get("TransferSyntaxUID") == DeflatedExplicitVRLittleEndian:
+        raise DicomError("Objects in the deflated transfer syntax cannot be read.")
+    file.seek(start)
+
+
+def summarise(dataset: Dataset) -> Header:
+    sop_class = _uid(dataset, "SOPClassUID")
+    transfer_syntax = _uid(dataset.file_meta, "TransferSyntaxUID")
+    frame_count = integer(dataset, "NumberOfFrames")
+    sex = text(dataset, "PatientSex").upper()
+    physicians = texts(dataset, "PerformingPhysicianName") + texts(
+        dataset, "NameOfPhysiciansReadingStudy"
+    )
+    description = text(dataset, "StudyDescription") or text(dataset, "SeriesDescription")
+    device = f"{text(dataset, 'Manufacturer')} {text(dataset, 'ManufacturerModelName')}"
+    return Header(
+        study_uid=_uid(dataset, "StudyInstanceUID"),
+        series_uid=_uid(dataset, "SeriesInstanceUID"),
+        instance_uid=_uid(dataset, "SOPInstanceUID"),
+        sop_class_uid=sop_class,
+        transfer_syntax_uid=transfer_syntax,
+        patient_name=_identifier(dataset, "PatientName"),
+        patient_id=_identifier(dataset, "PatientID"),
+        patient_id_issuer=_identifier(dataset, "IssuerOfPatientID"),
+        patient_sex=sex if sex in {"M", "F", "O"} else "",
+        patient_birth_date=day(dataset, "PatientBirthDate"),
+        accession_number=_identifier(dataset, "AccessionNumber"),
+        description=description[:LONGEST_TEXT],
+        physician=next(filter(None, physicians), "")[:LONGEST_TEXT],
+        device=device.strip()[:LONGEST_TEXT],
+        study_date=day(dataset, "StudyDate"),
+        study_time=time_of_day(dataset, "StudyTime"),
+        acquired_at=_acquired_at(dataset),
+        series_number=integer(dataset, "SeriesNumber"),
+        instance_number=integer(dataset, "InstanceNumber"),
+        frame_count=frame_count,
+        kind=_kind(dataset, sop_class, transfer_syntax, frame_count),
+        is_ours=text(dataset, "Manufacturer") == MANUFACTURER,
+        hint=procedure_hint(dataset),
+        dataset=dataset,
+    )
+
+
+def _uid(dataset: Dataset, keyword: str) -> UID:
+    value = text(dataset, keyword)
+    if not _UID.fullmatch(value):
+        raise DicomError(f"{keyword} is {'not a valid UID' if value else 'missing'}.")
+    return UID(value)
+
+
+def _identifier(dataset: Dataset, keyword: str) -> str:
+    """Never shortened, since that could make two patients one."""
+    if len(value := text(dataset, keyword)) > LONGEST_TEXT:
+        raise DicomError(f"{keyword} has over {LONGEST_TEXT} characters.")
+    return value
+
+
+def _kind(dataset: Dataset, sop_class: UID, transfer_syntax: UID, frames: int | None) -> Kind:
+    if transfer_syntax in (*VIDEO_SYNTAXES, VIDEO_FILE_SYNTAX):
+        return Kind.VIDEO  # whatever its class: video also comes labelled as secondary capture
+    if sop_class in VIDEO_CLASSES and frames != 1:
+        return Kind.MULTI_FRAME
+    if sop_class in (SegmentationStorage, *DOCUMENT_CLASSES) or "Rows" not in dataset:
+        return Kind.OTHER
+    return Kind.STILL if frames is None or frames <= 1 else Kind.MULTI_FRAME
+
+
+def _acquired_at(dataset: Dataset) -> datetime | None:
+    if acquired := moment(dataset, "AcquisitionDateTime"):
+        return acquired
+    for event in ("Acquisition", "Content", "Series"):
+        at = time_of_day(dataset, f"{event}Time")
+        if at is not None and (on := day(dataset, f"{event}Date") or _day_in_study(dataset, at)):
+            return datetime.combine(on, at)
+    return None
+
+
+def _day_in_study(dataset: Dataset, at: time) -> date | None:
+    """For a time without a date. One well before the study began is after midnight."""
+    began_on, began_at = day(dataset, "StudyDate"), time_of_day(dataset, "StudyTime")
+    if began_on and began_at and began_on < date.max and began_at.hour - at.hour > 2:
+        return began_on + timedelta(days=1)
+    return began_on

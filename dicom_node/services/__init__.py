@@ -1,0 +1,1 @@
+"""Storage, Storage Commitment, and Query/Retrieve."""

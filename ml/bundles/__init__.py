@@ -1,0 +1,1 @@
+"""Model bundles: their manifest, and the one that is shipped."""

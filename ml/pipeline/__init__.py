@@ -1,0 +1,1 @@
+"""One pass from frames to a track, and the evidence for it."""

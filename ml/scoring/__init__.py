@@ -1,0 +1,1 @@
+"""From a track to a verdict. Pure functions over arrays: no network runs here."""

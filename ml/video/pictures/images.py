@@ -1,0 +1,20 @@
+"""Read a still image."""
+
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from ml.errors import RecordingError
+from ml.video.limits import check_picture_size
+from ml.video.pictures.field import Image
+
+
+def read_image(path: Path) -> Image:
+    try:
+        with PIL.Image.open(path) as image:
+            check_picture_size(image.height, image.width)
+            return np.asarray(image.convert("RGB"))
+    except (OSError, PIL.Image.DecompressionBombError, RecordingError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise RecordingError(f"Cannot read the image {path}: {cause}") from error

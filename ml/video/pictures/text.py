@@ -1,0 +1,105 @@
+"""Find writing in one frame, with the PP-OCR networks that the rapidocr package holds."""
+
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+    from ml.video.pictures.field import Image, Mask
+
+DETECTOR, RECOGNISER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
+SHORTER_SIDE = 512  # a smaller frame is enlarged, or its small type would be missed
+LONGER_SIDE, LONGER_SIDE_FOR_COLOUR = 960, 640  # video stores colour at half size
+STRIDE = 32
+MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
+USUAL_REDNESS, REDNESS_DEVIATION = 150, 25  # Cr of mucosa
+PIXEL_THRESHOLD = 0.2
+POSSIBLE_LINE, LIKELY_LINE = 0.3, 0.45
+# The detector takes a glint, and even the whole picture, for a single letter.
+LINE_ASPECT, TALL_LINE_ASPECT = 3, 2
+TALL_LINE = 0.15  # of the frame
+FEWEST_LETTERS = 2
+READING_HEIGHT, READING_WIDTHS = 48, (96, 640)
+
+
+def find_text(frame: "Image") -> "Mask":
+    """Lines of writing, with a margin for faint letters at their ends. Any thread may call it."""
+    found = np.zeros(frame.shape[:2], bool)
+    for (left, top, across, down), score in _proposals(frame):
+        box = np.s_[top : top + down, left : left + across]
+        if not found[box].all() and _is_writing(frame[box], score, len(frame)):
+            margin = min(across, down)
+            found[box[0], max(0, left - margin) : left + across + margin] = True
+    return found
+
+
+def _proposals(frame: "Image") -> Iterator[tuple[cv2.typing.Rect, float]]:
+    from rapidocr.ch_ppocr_det.utils import DBPostProcess  # slow to load, and seldom needed
+
+    # Green type is as bright as mucosa, and stands out only in how red it is.
+    redness = cv2.cvtColor(_sized(frame, LONGER_SIDE_FOR_COLOUR), cv2.COLOR_RGB2YCrCb)[..., [1] * 3]
+    outline = DBPostProcess(PIXEL_THRESHOLD, POSSIBLE_LINE, use_dilation=True)
+    for view in (
+        (_sized(frame, LONGER_SIDE)[..., ::-1] - MEAN) / DEVIATION,
+        np.clip((redness.astype(np.float32) - USUAL_REDNESS) / REDNESS_DEVIATION, -2, 2),
+    ):
+        boxes, scores = outline(_run(DETECTOR, view), frame.shape[:2])
+        for corners, score in zip(boxes, scores, strict=True):
+            yield cv2.boundingRect(np.asarray(corners, np.int32)), score
+
+
+def _sized(frame: "Image", longer_side: int) -> NDArray:
+    size = np.array(frame.shape[1::-1])
+    scale = min(max(1, SHORTER_SIDE / size.min()), longer_side / size.max())
+    size = np.maximum(np.rint(size * scale / STRIDE), 1).astype(int) * STRIDE
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    return cv2.resize(frame, size.tolist(), interpolation=method)
+
+
+def _is_writing(crop: "Image", score: float, frame_height: int) -> bool:
+    """A clear line is writing in any script. Anything else has to be read."""
+    shorter, longer = sorted(crop.shape[:2])
+    if shorter >= TALL_LINE * frame_height:
+        return longer >= TALL_LINE_ASPECT * shorter and _count_letters(crop) >= FEWEST_LETTERS
+    is_clear_line = score >= LIKELY_LINE and longer >= LINE_ASPECT * shorter
+    return is_clear_line or _count_letters(crop) >= FEWEST_LETTERS
+
+
+def _count_letters(crop: "Image") -> int:
+    narrowest, widest = READING_WIDTHS
+    width = int(np.clip(READING_HEIGHT * crop.shape[1] / len(crop), 1, widest))
+    bgr = cv2.resize(crop, (width, READING_HEIGHT))[..., ::-1] / np.float32(127.5) - 1
+    padded = np.pad(bgr, ((0, 0), (0, max(0, narrowest - width)), (0, 0)))
+    classes = _run(RECOGNISER, padded)[0].argmax(axis=1).tolist()
+    return sum(_characters()[each].isalnum() for each, _ in groupby(classes))
+
+
+@cache
+def _characters() -> list[str]:
+    """The recogniser's classes. The first stands between two characters."""
+    listed = _session(RECOGNISER).get_modelmeta().custom_metadata_map["character"]
+    return ["", *listed.splitlines(), " "]
+
+
+def _run(graph: str, pixels: NDArray) -> NDArray[np.float32]:
+    return _session(graph).run(None, {"x": pixels.transpose(2, 0, 1)[np.newaxis]})[0]
+
+
+@cache
+def _session(graph: str) -> "InferenceSession":
+    """Our own: the package's would download a network that it does not find."""
+    from onnxruntime import InferenceSession, SessionOptions
+
+    options = SessionOptions()
+    options.intra_op_num_threads = 1  # each core takes a frame of its own
+    options.enable_cpu_mem_arena = False  # it would hold the largest frame's memory for good
+    content = files("rapidocr").joinpath("models", graph).read_bytes()
+    return InferenceSession(content, options, ["CPUExecutionProvider"])

@@ -1,0 +1,1 @@
+"""The settings, the home folder, and the logs. No models here."""

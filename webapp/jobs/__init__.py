@@ -1,0 +1,1 @@
+"""Work that is owed: claims, retries, progress, and Celery."""

@@ -1,0 +1,64 @@
+"""The settings."""
+
+import os
+from collections.abc import Iterator
+from difflib import get_close_matches
+from importlib import import_module
+
+from django.conf import settings
+from pydantic import BaseModel
+
+from webapp.accounts.variables import LOOPBACK
+from webapp.config.environment import PREFIX, SettingError, read_variables
+from webapp.jobs.registry import duties
+from webapp.peers.variables import credentials
+from webapp.server.doctor.findings import Finding, fault, fine, warning
+from webapp.server.metrics import metrics_token
+
+SEE_DOCS = "Correct the variable. docs/server.md leads to all of them."
+MODEL_NAMES = ("Variables", "Environment", "Collector")
+SECRETS = (
+    *("SECRET_KEY", "AUDIT_KEY", "AUDIT_OLD_KEYS"),
+    *("S3_ACCESS_KEY", "S3_SECRET_KEY", "METRICS_TOKEN", "OIDC_CLIENT_SECRET"),
+)
+
+
+def check_settings() -> Iterator[Finding]:
+    known = known_variables()
+    for model in _models():
+        try:
+            read_variables(model)
+        except SettingError as error:
+            yield fault(error, SEE_DOCS)
+    for name in sorted(each for each in os.environ.keys() - known if each.startswith(PREFIX)):
+        [meant] = get_close_matches(name, known, 1, 0)
+        yield warning(f"{name} is not a setting.", f"Remove it, or did you mean {meant}?")
+    metrics_token()
+    credentials().for_calling()
+    environment = settings.ENVIRONMENT
+    if "*" in settings.ALLOWED_HOSTS:
+        yield warning("The portal answers to any host name.", "Set CLEARLUMEN_ALLOWED_HOSTS.")
+    if environment.bind not in LOOPBACK and not environment.tls_proxy:
+        yield warning(
+            "A portal started here would speak plain HTTP to the network.",
+            "Put a TLS proxy before it, and name that in CLEARLUMEN_TLS_PROXY.",
+        )
+    yield fine(f"The node is {environment.ae_title}, and the home is {environment.home}.")
+
+
+def known_variables() -> set[str]:
+    names = [name.upper() for model in _models() for name in model.model_fields]
+    secrets = [name + end for name in SECRETS for end in ("", "_FILE")]
+    return {PREFIX + name for name in names + secrets}
+
+
+def _models() -> list[type[BaseModel]]:
+    """Each app declares its variables in the module that uses them."""
+    duties()
+    import_module("webapp.server.children")
+    return [
+        model
+        for model in BaseModel.__subclasses__()
+        if model.__module__.startswith("webapp.")
+        and (model.__module__.endswith(".variables") or model.__name__.endswith(MODEL_NAMES))
+    ]

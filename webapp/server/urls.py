@@ -1,0 +1,23 @@
+"""Each app lays out its own addresses."""
+
+from django.urls import include, path
+
+APPS = [
+    "worklist",
+    "studies",
+    "review",
+    "playback",
+    "uploads",
+    "labelling",
+    "bundles",
+    "quality",
+    "audit",
+    "accounts",
+    "peers",
+    "pulls",
+    "api",
+    "operations",
+]
+
+urlpatterns = [path("", include(f"webapp.{app}.urls")) for app in APPS]
+handler500 = "webapp.server.unavailable.server_error"

@@ -1,0 +1,66 @@
+"""Save files ahead of the rows that name them, and leave none that no row came to name."""
+
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Self
+
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.db import transaction
+
+from webapp.common.outages import DATABASE_ERRORS, StorageError
+from webapp.jobs.progress import current_progress
+from webapp.storage.backend import backend
+from webapp.storage.staging_locks import StagingLock
+
+
+class SpooledFile(File):
+    """A temporary file. A storage on the same disk moves it, so a video is written once."""
+
+    def temporary_file_path(self) -> str:
+        return str(self.name)
+
+
+class StagedFiles:
+    """What is not confirmed is deleted again: at once, or by a sweep if the process is killed."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._intent: StagingLock | None = None
+        self._numbers = count()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, *__: object) -> None:
+        if self._intent is None:
+            return
+        # A commit or an upload that was cut off may yet have succeeded. The sweep will look.
+        if not isinstance(error, (*DATABASE_ERRORS, StorageError, KeyboardInterrupt)):
+            with suppress(OSError):
+                backend.erase(self._intent.prefix)
+                self._intent.settle()
+        self._intent.abandon()
+
+    def add(self, path: Path, suffix: str) -> str:
+        """Take a temporary file, and return its name in the storage."""
+        with path.open("rb") as file:
+            name = self._save(SpooledFile(file), suffix)
+        path.unlink(missing_ok=True)
+        return name
+
+    def add_bytes(self, content: bytes, suffix: str) -> str:
+        return self._save(ContentFile(content), suffix)
+
+    def confirm(self) -> None:
+        """Rows name the files, or will when the current transaction commits."""
+        if self._intent:
+            transaction.on_commit(self._intent.settle, robust=True)
+        self._intent = None
+
+    def _save(self, content: File, suffix: str) -> str:
+        self._intent = self._intent or StagingLock(self._folder)
+        name = backend.save(f"{self._intent.prefix}-{next(self._numbers)}{suffix}", content)
+        current_progress().advance()
+        return name

@@ -1,0 +1,70 @@
+"""Before it saves, a process leases the prefix of the names that it will use.
+
+A lease that is held shields files which a row is about to name. One that was dropped tells of
+files which a row may or may not name, and only those are ever looked at or deleted.
+"""
+
+import logging
+from pathlib import Path
+from urllib.parse import quote, unquote
+from uuid import uuid4
+from weakref import finalize
+from zlib import crc32
+
+from django.apps import apps
+from django.conf import settings
+from django.db import connection, models
+from django.db.models.functions import Cast
+from django.db.models.lookups import Contains
+
+from webapp.common import lock_files
+from webapp.storage.backend import backend
+
+logger = logging.getLogger(__name__)
+
+TEXTUAL = (models.FileField, models.JSONField, models.TextField, models.CharField)
+
+
+class StagingLock:
+    def __init__(self, folder: str) -> None:
+        token = uuid4().hex
+        self.prefix = f"{folder}/{token[:2]}/{token}"
+        name = f"{_database_mark()}-{quote(self.prefix, safe='')}"
+        self._path = lock_files.lease_path(settings.HOME.intents, name)
+        # Also when this is forgotten, as by a transaction that is rolled back.
+        self.abandon = finalize(self, lock_files.take(self._path).close)
+
+    def settle(self) -> None:
+        self._path.unlink(missing_ok=True)
+        self.abandon()
+
+
+def abandoned_intents() -> set[Path]:
+    """Only the database that they were made for can tell whether their files are named."""
+    dropped = lock_files.dropped(settings.HOME.intents)
+    return {intent for intent in dropped if intent.name.startswith(_database_mark())}
+
+
+def resolve(intent: Path) -> None:
+    prefix = unquote(lock_files.lease_name(intent).partition("-")[2])
+    if backend.holds(prefix) and not _is_named(Path(prefix).name):
+        backend.erase(prefix)
+        logger.info("Deleted the unfinished objects %s*", prefix)
+    intent.unlink(missing_ok=True)
+
+
+def _database_mark() -> str:
+    place = [str(connection.settings_dict[key]) for key in ("HOST", "PORT", "NAME")]
+    return f"{crc32(repr(place).encode()):08x}"
+
+
+def _is_named(token: str) -> bool:
+    """Searches every column that can hold text, so no app has to say where it keeps names."""
+    for model in apps.get_models():
+        found = models.Q()
+        for field in model._meta.concrete_fields:
+            if isinstance(field, TEXTUAL) and (field.max_length or len(token)) >= len(token):
+                found |= models.Q(Contains(Cast(field.name, models.TextField()), token))
+        if found and model._base_manager.filter(found).exists():
+            return True
+    return False
