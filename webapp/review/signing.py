@@ -22,6 +22,7 @@ from webapp.review.pdf import render_pdf
 from webapp.review.reading import Reading
 from webapp.review.wording import result_in_words
 from webapp.storage import StagedFiles, local_copies
+from webapp.studies.changes import Change, announce
 from webapp.studies.delivery import last_report_sent, owe_deliveries
 from webapp.studies.models import Report
 from webapp.studies.reporting import patient_of
@@ -54,6 +55,7 @@ def sign(request: HttpRequest, reading: Reading, shown: PageState) -> None:
             summarise(study)
             _audit(request, report)
             owe_deliveries(study)
+            announce(study, Change.SIGNED)
         staged.confirm()
 
 

@@ -17,6 +17,7 @@ from webapp.audit.trail import record
 from webapp.jobs.presence import scratch_folder
 from webapp.storage import StagedFiles, local_copies
 from webapp.studies import lifecycle
+from webapp.studies.changes import Change, announce
 from webapp.studies.delivery import tell_archives
 from webapp.studies.models import KeyPicture, Result, Study
 from webapp.studies.summary import summarise
@@ -41,6 +42,7 @@ def withdraw(study_id: int, reason: str, *, actor: str, address: str = "") -> No
     _void(study, reason)
     new = {"state": study.state, "verdict": study.verdict}
     record(Action.WITHDRAWN, actor, study, address=address, detail=reason, old=old, new=new)
+    announce(study, Change.WITHDRAWN)
 
 
 @transaction.atomic
@@ -54,6 +56,7 @@ def reinstate(study_id: int, reason: str, *, actor: str, address: str = "") -> N
     summarise(study)
     lifecycle.queue(study)
     record(Action.RETRIED, actor, study, address=address, detail=f"Reinstated. {reason}")
+    announce(study, Change.REINSTATED)
 
 
 def correct_patient(
@@ -84,6 +87,7 @@ def correct_patient(
             lifecycle.update_state(study)
             change: dict[str, Any] = {"detail": reason, "old": old, "new": dict(patient)}
             record(Action.PATIENT_CORRECTED, actor, study, address=address, **change)
+            announce(study, Change.PATIENT_CORRECTED)
         staged.confirm()
 
 

@@ -13,6 +13,7 @@ from webapp.audit.trail import SYSTEM, record
 from webapp.common.outages import outage
 from webapp.jobs.base import pause_after
 from webapp.studies import lifecycle
+from webapp.studies.changes import Change, announce
 from webapp.studies.delivery import owe_deliveries, retry_deliveries, supersede_result
 from webapp.studies.models import State, Study
 from webapp.studies.quarantine import succeed_withdrawn
@@ -60,7 +61,10 @@ def _end(
     if lifecycle.end_claim(study, state, reason, again_in):
         record(action, SYSTEM, study, detail=reason)
         logger.info("%s %s: %s", action.label, study, reason)
-        owe_deliveries(Study.objects.get(pk=study.pk))  # an archive may hold an earlier result
+        ended = Study.objects.get(pk=study.pk)
+        owe_deliveries(ended)  # an archive may hold an earlier result
+        if not ended.in_progress:
+            announce(ended, Change.ANALYSED)
 
 
 def reassess(study: Study, cause: str, not_before: datetime | None = None) -> None:

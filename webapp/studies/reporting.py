@@ -18,6 +18,7 @@ from webapp.audit.trail import SYSTEM, record
 from webapp.jobs.presence import scratch_folder
 from webapp.storage import StagedFiles, local_copies
 from webapp.studies import lifecycle
+from webapp.studies.changes import Change, announce
 from webapp.studies.delivery import last_report_sent, owe_deliveries
 from webapp.studies.models import KeyPicture, Result, State, Study
 from webapp.studies.pictures import render
@@ -56,6 +57,7 @@ def report(study: Study, examination: Examination) -> None:
             study.refresh_from_db()
             unsaved.make_current(study)
             owe_deliveries(study)
+            announce(study, Change.ANALYSED)
         staged.confirm()
     logger.info("Analysed %s", study)
 
