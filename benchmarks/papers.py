@@ -1,4 +1,4 @@
-"""Make the small inputs of the runs in docs/papers.md, from labels/ and its pictures.
+"""Make the small inputs of the runs in docs/reference/papers.md, from labels/ and its pictures.
 
 python benchmarks/papers.py IMAGES OUT
 """

@@ -1,1 +1,1 @@
-"""Scripted procedures of real length, acted out with real frames. See docs/scoring.md."""
+"""Scripted procedures of real length, acted out with real frames. See docs/reference/scoring.md."""

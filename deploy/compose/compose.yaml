@@ -1,4 +1,4 @@
-# See docs/operations.md. Run ./configure first: there is no default password.
+# See docs/reference/deployment.md. Run ./configure first: there is no default password.
 name: clearlumen
 
 x-confined: &confined

@@ -7,8 +7,9 @@ CHECKOUT = Path(__file__).parents[2]
 
 
 def test_the_statement_is_current():
-    page = (CHECKOUT / "docs/conformance.md").read_text()
-    assert conformance.renewed(page) == page, "python -m dicom_node.conformance docs/conformance.md"
+    path = "docs/reference/conformance.md"
+    page = (CHECKOUT / path).read_text()
+    assert conformance.renewed(page) == page, f"python -m dicom_node.conformance {path}"
 
 
 def test_it_names_every_class_that_results_are_made_of():

@@ -54,7 +54,7 @@ def test_every_fault_is_named_at_once_and_nothing_changes(tmp_path):
 
 def test_the_doctor_knows_every_variable_in_the_docs_and_deploy_files():
     files = [
-        *CHECKOUT.glob("docs/*.md"),
+        *CHECKOUT.glob("docs/**/*.md"),
         *filter(lambda p: p.is_file(), CHECKOUT.glob("deploy/**/*")),
     ]
     named = {name for each in files for name in re.findall(r"CLEARLUMEN_\w+", each.read_text())}

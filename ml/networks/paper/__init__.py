@@ -1,1 +1,1 @@
-"""The `paper` architecture: each paper's own networks. docs/papers.md lists what we chose."""
+"""The `paper` architecture: each paper's own networks. See docs/reference/papers.md."""

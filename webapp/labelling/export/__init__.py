@@ -1,1 +1,1 @@
-"""Labels, blinded scores and signed reviews, in the forms of docs/labels.md."""
+"""Labels, blinded scores and signed reviews, in the forms of docs/reference/labels.md."""

@@ -103,7 +103,7 @@ def check_storage() -> Iterator[Finding]:
     elif obstacle:
         yield warning(
             f"A new object cannot be removed for good, since {obstacle}. Retention waits for that.",
-            "See Versioning and Object Lock in docs/operations.md.",
+            "See Versioning and Object Lock in docs/reference/deployment.md.",
         )
     else:
         yield fine("An object was written, read and removed for good.")

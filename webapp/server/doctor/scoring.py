@@ -21,7 +21,7 @@ def check_gpu() -> Iterator[Finding]:
     elif gpus and wanted == "auto":
         yield warning(
             f"There is a GPU, but CUDA is not used, since {gpu.obstacle()}.",
-            "See GPUs in docs/operations.md, or set CLEARLUMEN_DEVICE=cpu.",
+            "See GPUs in docs/reference/deployment.md, or set CLEARLUMEN_DEVICE=cpu.",
         )
     else:
         yield fine("None is used: analysis runs on the CPU.")

@@ -15,7 +15,7 @@ from webapp.peers.variables import credentials
 from webapp.server.doctor.findings import Finding, fault, fine, warning
 from webapp.server.metrics import metrics_token
 
-SEE_DOCS = "Correct the variable. docs/server.md leads to all of them."
+SEE_DOCS = "Correct the variable. docs/reference/settings.md lists them all."
 MODEL_NAMES = ("Variables", "Environment", "Collector")
 SECRETS = (
     *("SECRET_KEY", "AUDIT_KEY", "AUDIT_OLD_KEYS"),

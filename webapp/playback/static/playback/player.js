@@ -1,4 +1,4 @@
-// The video and its timeline. docs/playback.md lists the events that a page exchanges with it.
+// The video and its timeline. docs/reference/playback.md lists the events that a page exchanges with it.
 import { connectControls } from "./controls.js";
 import { fetchJson } from "./fetching.js";
 import { clock } from "./numbers.js";
