@@ -1,4 +1,4 @@
-"""Train in bfloat16 where the processor has it, which about halves the time."""
+"""Compute in bfloat16 where the processor has it."""
 
 import torch
 

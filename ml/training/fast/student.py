@@ -19,16 +19,28 @@ GATE_WEIGHTS = {"bowel": 1.0, "enhanced": 0.6, "therapy": 0.6}
 PATCH_LOSS_SHARE = 0.15
 FEATURE_WEIGHT = 1.0
 MEMORY_WEIGHT = 2.0
+FIRST_LAYERS = ("conv_stem", "bn1", "blocks.0")
 LEAST_OBSCURED = 0.4  # of a frame that is labelled only as "reduced mucosal view"
 
 
 class Student(nn.Module):
-    def __init__(self, network: FastNetwork, remembered: Collection[str] | None) -> None:
+    def __init__(
+        self, network: FastNetwork, remembered: Collection[str] | None, quick: bool = False
+    ) -> None:
         """When going on from a bundle, `remembered` names the outputs that have no labels to
-        learn from. They are held to what the bundle said, or they would drift."""
+        learn from. They are held to what the bundle said, or they would drift.
+
+        `quick` is for a backbone that already knows bowel. It keeps the layers whose gradients
+        cost most, and trains the rest in half precision.
+        """
         super().__init__()
         self.network, self._remembered = network, remembered
         self.former = deepcopy(network).requires_grad_(False) if remembered is not None else None
+        self._quick = quick
+        for name, parameter in network.backbone.named_parameters():
+            is_depthwise = parameter.ndim == 4 and parameter.shape[1] == 1
+            if quick and (is_depthwise or name.startswith(FIRST_LAYERS)):
+                parameter.requires_grad_(False)
         self.tokens = nn.Conv2d(DECODER_WIDTHS[0], TOKEN_FEATURES, 1)
         self.summary = nn.Linear(SUMMARY_WIDTH, SUMMARY_FEATURES)
 
@@ -37,7 +49,7 @@ class Student(nn.Module):
             # A site's own mix of frames must not shift the statistics that every output rests on.
             self.eval()
         pictures = batch["pictures"].permute(0, 3, 1, 2).float() / 255
-        with mixed_precision(pictures.device, allowed=not self.former):
+        with mixed_precision(pictures.device, allowed=self._quick):
             explained = self.network.explain(pictures)
         logits, features = ({name: v.float() for name, v in part.items()} for part in explained)
         losses = _label_losses(logits, batch)
