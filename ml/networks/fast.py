@@ -13,6 +13,7 @@ BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 INPUT_SIZE = 192
 DECODER_WIDTHS = (64, 32, 16)  # at a 16th, an 8th and a quarter of the input's size
 SUMMARY_WIDTH = 256
+LEAST_SATURATION = 0.06  # half that of the palest real frame
 FRAME_OUTPUTS = {"usable": 1, "capsule": 1, "site": len(Site), "region": len(Region)}
 
 
@@ -101,13 +102,24 @@ class FastNetwork(nn.Module):
         logits = {name: row[:, 0] if row.shape[1] == 1 else row for name, row in logits.items()}
         logits |= {"content": content[:, 0], "bbps": self.score(burden)}
         features = {"summary": summary, "tokens": maps[1], "burden": burden}
-        self._gate(stages, logits, features)
+        self._gate(pictures, stages, logits, features)
         return logits, features
 
     def _gate(
-        self, stages: list[Tensor], logits: dict[str, Tensor], features: dict[str, Tensor]
+        self,
+        pictures: Tensor,
+        stages: list[Tensor],
+        logits: dict[str, Tensor],
+        features: dict[str, Tensor],
     ) -> None:
         """Add the gate's outputs and features. This network has none."""
+
+
+def _has_colour(pictures: Tensor) -> Tensor:
+    """Log odds. Stool does not show in grey, however like bowel the picture is."""
+    some = pictures[..., 8::16, 8::16].flatten(2)
+    brightest, dimmest = some.amax(dim=1).mean(dim=1), some.amin(dim=1).mean(dim=1)
+    return 200 * ((brightest - dimmest) / (brightest + 1e-3) - LEAST_SATURATION)
 
 
 class GatedNetwork(FastNetwork):
@@ -116,21 +128,24 @@ class GatedNetwork(FastNetwork):
     def __init__(self, pretrained: bool) -> None:
         super().__init__(pretrained)
         *fine, deepest = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
-        width = sum(fine) + SUMMARY_WIDTH
-        self.gate = nn.Linear(width, 2)
-        self.closeness = Closeness(width)
+        self.gate = nn.Linear(sum(fine) + SUMMARY_WIDTH, 2)
+        self.closeness = Closeness(sum(fine))
         self.therapy = nn.Conv2d(deepest, 1, 1)
         nn.init.constant_(self.therapy.bias, -6.0)  # type: ignore[arg-type]
 
     def _gate(
-        self, stages: list[Tensor], logits: dict[str, Tensor], features: dict[str, Tensor]
+        self,
+        pictures: Tensor,
+        stages: list[Tensor],
+        logits: dict[str, Tensor],
+        features: dict[str, Tensor],
     ) -> None:
         *fine, deepest = stages
         # The early stages keep colour and texture, which the summary learns to overlook.
-        pooled = torch.cat([*(each.mean(dim=(2, 3)) for each in fine), features["summary"]], dim=1)
-        bowel, logits["enhanced"] = self.gate(pooled).unbind(dim=1)
+        pooled = torch.cat([each.mean(dim=(2, 3)) for each in fine], dim=1)
+        bowel, logits["enhanced"] = self.gate(torch.cat([pooled, features["summary"]], 1)).unbind(1)
         distance = self.closeness.log_distance(pooled)
-        logits["bowel"] = torch.minimum(bowel, self.closeness(distance))
+        logits["bowel"] = bowel.minimum(self.closeness(distance)).minimum(_has_colour(pictures))
         # An instrument is small, so one place in the picture is enough.
         logits["therapy"] = self.therapy(deepest).flatten(1).logsumexp(dim=1)
         features |= {"pooled": pooled, "distance": distance}

@@ -15,7 +15,7 @@ GREY = np.tile(LUMA, (3, 1))
 AROUND_GREY = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)
 # Hues in degrees, from red through amber to bile. Bowel may have any of them.
 NATURAL_HUES = (-12, 72)
-LEAST_FALSE_TURN = 32
+LEAST_FALSE_TURN = 24
 NARROW_BAND_WALLS = np.array([(1, 1.0, 0.76), (1, 1.15, 0.92), (1, 1.3, 1.1), (1, 1.45, 1.65)])
 
 
@@ -43,7 +43,7 @@ def false_colours(example: Example, random: Generator) -> Example:
     """As a wrong decoder or a broken cable would show it, in colours that bowel cannot have."""
     before = _hue(example.pixels, example)
     pixels = _mixed(example.pixels, GREY + random.uniform(0, 0.06) * (np.eye(3) - GREY))
-    for _ in range(5 if random.random() < 0.85 else 0):
+    for _ in range(5 if random.random() < 0.9 else 0):
         faulty = _fault(example.pixels, random)
         after = _hue(faulty, example)
         turn = abs((after - before + 180) % 360 - 180)
@@ -70,7 +70,7 @@ def in_colours_of(pixels: Image, example: Example) -> Image:
 
 def _fault(pixels: Image, random: Generator) -> Image:
     faulty: NDArray
-    match random.choice(6, p=[0.33, 0.15, 0.07, 0.3, 0.1, 0.05]):
+    match random.choice(7, p=[0.27, 0.11, 0.05, 0.28, 0.07, 0.18, 0.04]):
         case 0:
             faulty = pixels[..., random.permutation(3)]
         case 1:
@@ -85,6 +85,8 @@ def _fault(pixels: Image, random: Generator) -> Image:
             faulty = cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB_FULL)
         case 4:
             faulty = _mixed(pixels, np.diag(random.permutation([random.uniform(0, 0.4), 1, 1.2])))
+        case 5:  # the swap that is hardest to see, and that turns stool pink
+            faulty = pixels[..., [0, 2, 1]]
         case _:
             faulty = 255 - pixels
     return np.ascontiguousarray(faulty)

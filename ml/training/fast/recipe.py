@@ -25,7 +25,7 @@ from ml.training.loop import Schedule, fit, warm_then_cool
 
 BATCH = 32
 # Steps, and the backbone's learning rate.
-FROM_IMAGENET, FROM_BUNDLE, ADDING_THE_GATE = (4500, 1.2e-3), (1000, 5e-5), (2000, 6e-4)
+FROM_IMAGENET, FROM_BUNDLE, ADDING_THE_GATE = (4500, 1.2e-3), (1000, 5e-5), (2400, 5e-4)
 HEAD_RATE_FACTOR = 3
 MOST_TAUGHT = 6000  # the encoder's features take half a megabyte a frame
 FEWEST_TO_TEACH = 50

@@ -14,18 +14,19 @@ from ml.training.fast import drawn
 from ml.training.fast.colours import cast, false_colours, narrow_band
 from ml.training.fast.composite import composite, pool_of_fluid, spoil
 
-# Of every draw. The rest are real frames as they are.
+# Of every draw. The rest are real frames of any kind.
 SHARES = {
     "drawn bowel": 0.025,
     "room": 0.01,
     "photograph": 0.05,
     "operation": 0.015,
-    "false colours": 0.055,
+    "false colours": 0.065,
     "narrow band": 0.025,
     "therapy": 0.025,
     "spoilt": 0.03,
     "fluid": 0.045,
     "composite": 0.16,
+    "cecum": 0.03,
 }
 CAST = 0.18  # of colonoscopy frames
 CLEAN_DONORS = 0.2
@@ -97,6 +98,7 @@ class Sampler:
 
         self._real = pool(lambda index: True, _kind)
         self._outside = pool(lambda index: frames[index].site is Site.OUTSIDE)
+        self._cecum = pool(lambda index: frames[index].regions == {Region.CECUM})
         self._plain = pool(lambda index: _is_plain(frames[index]), _kind)
         self._colon = pool(
             lambda index: (
@@ -143,6 +145,8 @@ class Sampler:
                 return spoil(take(self._colon), random)
             case "fluid" if clean_colon:
                 return pool_of_fluid(take(clean_colon), random)
+            case "cecum" if self._cecum:
+                return take(self._cecum)
             case "composite" if clean and dirty:
                 donors = clean if random.random() < CLEAN_DONORS else dirty
                 if self._dirty[Procedure.CAPSULE] and random.random() < CAPSULE_DONORS:
