@@ -1,4 +1,4 @@
-"""Findings in words, for the terminal and the portal."""
+"""Findings in words, for the terminal, the portal and the PACS."""
 
 from collections.abc import Iterator
 
@@ -8,12 +8,17 @@ from ml.findings import (
     ColonoscopyFindings,
     Findings,
     Gap,
+    Procedure,
     Segment,
     SegmentScore,
     Stretch,
 )
 
 Fact = tuple[str, str]  # a label, and its value in words
+
+SCALES = {Procedure.COLONOSCOPY: "BBPS", Procedure.CAPSULE: "CC-Clear"}
+PROCEDURES = {Procedure.COLONOSCOPY: "Colonoscopy", Procedure.CAPSULE: "Colon capsule endoscopy"}
+CECUM = {"recognised": "Recognised", "given": "Confirmed", "unknown": "Not confirmed"}
 
 
 def person(dicom_name: str) -> str:
@@ -56,6 +61,57 @@ def named_segments(findings: Findings) -> dict[Segment, SegmentScore]:
         return {Segment.LEFT: segments[Segment.LEFT]}
     is_named = any(each.score is not None or span(each) for each in segments.values())
     return segments if is_named else {}
+
+
+def procedure_in_words(findings: Findings) -> str:
+    return "Sigmoidoscopy" if is_sigmoidoscopy(findings) else PROCEDURES[findings.procedure]
+
+
+def figures(findings: Findings) -> list[Fact]:
+    if isinstance(findings, CapsuleFindings):
+        return [_main_score(findings), *_capsule_figures(findings)]
+    found = [_main_score(findings)]
+    if not findings.sigmoidoscopy:
+        withdrawal = "Unknown" if findings.withdrawal_s is None else clock(findings.withdrawal_s)
+        found.append(("Withdrawal", withdrawal))
+    if findings.inspection_s is not None:
+        found.append(("Inspection", clock(findings.inspection_s)))
+    return found if findings.sigmoidoscopy else [*found, ("Cecum", CECUM[findings.cecum])]
+
+
+def _main_score(findings: Findings) -> Fact:
+    scale, segments = SCALES[findings.procedure], named_segments(findings)
+    if is_sigmoidoscopy(findings):
+        return f"{scale}, left colon", out_of(segments[Segment.LEFT].score)
+    if segments:
+        return f"{scale} total", out_of(findings.total, 9)
+    is_capsule = findings.procedure is Procedure.CAPSULE
+    return scale if is_capsule else f"{scale}, all that was seen", out_of(findings.score)
+
+
+def _capsule_figures(findings: CapsuleFindings) -> list[Fact]:
+    if findings.segments:
+        return [("Grade", (findings.grade or "none").capitalize())]
+    visible = "Unknown" if findings.visibility is None else f"{findings.visibility:.0%}"
+    colon = span(findings.colon) if findings.colon else "Not located"
+    return [("Mucosa visible", visible), ("Colon", colon)]
+
+
+def result_in_words(findings: Findings) -> str:
+    """As in `inadequate, BBPS 1 + 2 + 3 = 6`."""
+    segments = named_segments(findings).values()
+    scores = " + ".join(score_in_words(each.score) for each in segments or [findings])
+    if is_sigmoidoscopy(findings):
+        scores += " in the left colon (sigmoidoscopy)"
+    elif findings.total is not None:
+        scores += f" = {findings.total}"
+    elif not segments and findings.procedure is Procedure.COLONOSCOPY:
+        scores += " for all that was seen"
+    return f"{findings.verdict}, {SCALES[findings.procedure]} {scores}"
+
+
+def score_in_words(score: int | None) -> str:
+    return "none" if score is None else str(score)
 
 
 def gap_in_words(gap: Gap) -> str:

@@ -1,9 +1,7 @@
 // The signed report. Everything in `report` is plain data: see pdf.py.
-#let report = json(bytes(sys.inputs.report))
-#let (ink, quiet, line-colour) = (rgb("#17242b"), rgb("#55666f"), rgb("#dde4e8"))
-#let bands = ("#b3261e", "#f0933c", "#b5dd8b", "#1d7a62")
-#let fonts = ("Noto Sans", "Liberation Sans", "DejaVu Sans", "Libertinus Serif") // Typst has the last
-#let tone = rgb((Adequate: "#146c43", Inadequate: "#ad2330", Indeterminate: "#7d5200").at(report.verdict))
+#import "theme.typ": *
+#let report = json("content.json")
+#let tone = tones.at(report.verdict)
 
 #set document(title: "Bowel preparation report")
 #set page(paper: "a4", margin: (x: 18mm, y: 16mm))
@@ -14,24 +12,7 @@
 
 #let small = text.with(size: 8pt, fill: quiet)
 #let labelled(label, value) = stack(spacing: 5pt, small(label), value)
-#let typed(words) = {
-  show regex("\\S{40,}"): it => it.text.clusters().map(box).join() // or it would run off the page
-  words
-}
-#let chip(score) = box(
-  width: 15pt, height: 15pt, radius: 3pt,
-  fill: if score == none { line-colour } else { rgb(bands.at(score)) },
-  align(center + horizon, text(
-    weight: "bold",
-    fill: if score in (0, 3) { white } else { ink },
-    if score == none { sym.dash.en } else { str(score) },
-  )),
-)
-#let diagram = {
-  let rules = bands.enumerate().map(((n, colour)) => ".s" + str(n) + " .bowel { stroke: " + colour + " }")
-  let style = "<style>text { font-family: " + fonts.join(", ") + " } " + rules.join(" ") + "</style></svg>"
-  image(bytes(report.diagram.replace("</svg>", style)), format: "svg", width: 52mm, alt: "Diagram of the colon")
-}
+#let diagram = image(bytes(report.diagram), format: "svg", width: 52mm, alt: "Diagram of the colon")
 
 #let body = [
   #grid(
@@ -61,7 +42,7 @@
   ))
 
   #if report.gaps.len() > 0 {
-    block(width: 100%, inset: 10pt, fill: rgb("#fff4dc"), stroke: 0.6pt + rgb("#7d5200"))[
+    block(width: 100%, inset: 10pt, fill: warning-fill, stroke: 0.6pt + warning-ink)[
       *Part of the examination is missing.*
       #if report.gaps_acknowledged [The signer has acknowledged this.]
       #list(..report.gaps.map(typed))
@@ -105,9 +86,4 @@
   #small(report.small_print)
 ]
 
-// Unusually long texts shrink the page's contents, and never spill onto a second page.
-#layout(size => {
-  let whole = block(width: size.width, breakable: false, body)
-  let share = calc.min(1, size.height / measure(whole).height)
-  place(scale(share * 100%, origin: top + left, reflow: true, whole))
-})
+#shrunk-to-fit(body)

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
 
+from clearlumen.wording import result_in_words
 from dicom_node.objects.header import read_header
 from dicom_node.results.signed import Review, Signature, write_signed
 from ml.findings import Corrections
@@ -20,7 +21,6 @@ from webapp.review.drafts import PageState, audited_values, locked_reading
 from webapp.review.models import Draft
 from webapp.review.pdf import render_pdf
 from webapp.review.reading import Reading
-from webapp.review.wording import result_in_words
 from webapp.storage import StagedFiles, local_copies
 from webapp.studies.changes import Change, announce
 from webapp.studies.delivery import last_report_sent, owe_deliveries

@@ -1,41 +1,27 @@
 """Results and corrections in words, the same on the page, in the PDF and in the audit trail."""
 
 from clearlumen.wording import (
-    Fact,
-    clock,
     is_sigmoidoscopy,
-    named_segments,
-    out_of,
     precise_clock,
-    span,
 )
 from ml.findings import (
     Answer,
-    CapsuleFindings,
     Corrections,
     Findings,
     Mark,
     Override,
     Procedure,
-    Segment,
     SegmentScore,
     Stretch,
     Verdict,
 )
 
-SCALES = {Procedure.COLONOSCOPY: "BBPS", Procedure.CAPSULE: "CC-Clear"}
-PROCEDURES = {Procedure.COLONOSCOPY: "Colonoscopy", Procedure.CAPSULE: "Colon capsule endoscopy"}
-CECUM = {"recognised": "Recognised", "given": "Confirmed", "unknown": "Not confirmed"}
 MARKS = {"therapy": "therapy", "washing": "washing", "ileum": "ileum", "not-colon": "not colon"}
 ANSWERS = {"washed": "washed off", "cannot-tell": "cannot tell"}
 REPEAT_ADVICE = (
     "After an inadequate preparation, the US Multi-Society Task Force advises a repeat "
     "colonoscopy within 1 year."
 )
-
-
-def procedure_in_words(findings: Findings) -> str:
-    return "Sigmoidoscopy" if is_sigmoidoscopy(findings) else PROCEDURES[findings.procedure]
 
 
 def advice(findings: Findings) -> str:
@@ -51,49 +37,6 @@ def doubt(segment: SegmentScore) -> str:
         if low != high
         else ""
     )
-
-
-def figures(findings: Findings) -> list[Fact]:
-    if isinstance(findings, CapsuleFindings):
-        return [_main_score(findings), *_capsule_figures(findings)]
-    found = [_main_score(findings)]
-    if not findings.sigmoidoscopy:
-        withdrawal = "Unknown" if findings.withdrawal_s is None else clock(findings.withdrawal_s)
-        found.append(("Withdrawal", withdrawal))
-    if findings.inspection_s is not None:
-        found.append(("Inspection", clock(findings.inspection_s)))
-    return found if findings.sigmoidoscopy else [*found, ("Cecum", CECUM[findings.cecum])]
-
-
-def _main_score(findings: Findings) -> Fact:
-    scale, segments = SCALES[findings.procedure], named_segments(findings)
-    if is_sigmoidoscopy(findings):
-        return f"{scale}, left colon", out_of(segments[Segment.LEFT].score)
-    if segments:
-        return f"{scale} total", out_of(findings.total, 9)
-    is_capsule = findings.procedure is Procedure.CAPSULE
-    return scale if is_capsule else f"{scale}, all that was seen", out_of(findings.score)
-
-
-def _capsule_figures(findings: CapsuleFindings) -> list[Fact]:
-    if findings.segments:
-        return [("Grade", (findings.grade or "none").capitalize())]
-    visible = "Unknown" if findings.visibility is None else f"{findings.visibility:.0%}"
-    colon = span(findings.colon) if findings.colon else "Not located"
-    return [("Mucosa visible", visible), ("Colon", colon)]
-
-
-def result_in_words(findings: Findings) -> str:
-    """As in `inadequate, BBPS 1 + 2 + 3 = 6`."""
-    segments = named_segments(findings).values()
-    scores = " + ".join(score_in_words(each.score) for each in segments or [findings])
-    if is_sigmoidoscopy(findings):
-        scores += " in the left colon (sigmoidoscopy)"
-    elif findings.total is not None:
-        scores += f" = {findings.total}"
-    elif not segments and findings.procedure is Procedure.COLONOSCOPY:
-        scores += " for all that was seen"
-    return f"{findings.verdict}, {SCALES[findings.procedure]} {scores}"
 
 
 def corrections_in_words(corrections: Corrections) -> dict[str, str]:
@@ -133,10 +76,6 @@ def changes_in_words(before: Corrections, after: Corrections) -> str:
         for name in old | new
         if old.get(name) != new.get(name)
     )
-
-
-def score_in_words(score: int | None) -> str:
-    return "none" if score is None else str(score)
 
 
 def _override(override: Override) -> str:

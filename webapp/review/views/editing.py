@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 
+from clearlumen.wording import result_in_words
 from dicom_node.errors import DicomError
 from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
@@ -21,7 +22,6 @@ from webapp.review.evidence import worst_pictures
 from webapp.review.forms import ReviewForm
 from webapp.review.reading import Reading
 from webapp.review.views.page import find_study, reading_context
-from webapp.review.wording import result_in_words
 from webapp.studies.models import Study
 from webapp.worklist.queue import next_for_review
 

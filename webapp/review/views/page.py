@@ -8,7 +8,8 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from clearlumen.wording import named_segments
+from clearlumen.drawing.colon import colon_svg
+from clearlumen.wording import figures, named_segments, procedure_in_words, result_in_words
 from ml.errors import BundleError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
@@ -52,7 +53,7 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
             "reanalysis": reanalysis_of(study) if reading.is_by_old_rules else None,
             "pictures": worst_pictures(reading),
             "reports": study.reports.order_by("-version"),
-            "newer": wording.result_in_words(study.result.findings) if study.result else "",
+            "newer": result_in_words(study.result.findings) if study.result else "",
             "destinations": destinations(study),
             "peers": [
                 peer
@@ -91,11 +92,12 @@ def reading_context(reading: Reading, form: ReviewForm) -> dict[str, Any]:
             *(("answers", each, wording.answer_in_words(each)) for each in corrections.answers),
         ],
         "prompts": open_prompts(reading, skipped) if reading.is_editable else [],
-        "procedure": wording.procedure_in_words(findings),
-        "figures": wording.figures(findings),
+        "procedure": procedure_in_words(findings),
+        "figures": figures(findings),
+        "diagram": colon_svg(findings),
         "advice": wording.advice(findings),
-        "in_words": wording.result_in_words(findings),
-        "automatic_in_words": wording.result_in_words(reading.automatic),
+        "in_words": result_in_words(findings),
+        "automatic_in_words": result_in_words(reading.automatic),
         "corrections_in_words": wording.corrections_in_words(corrections),
     }
 
