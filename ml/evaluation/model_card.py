@@ -17,6 +17,8 @@ from ml.findings import Procedure, Value
 _SHOWN = {"auc", "accuracy", "sensitivity", "specificity", "f1", "ece", "dirty_dropped"}
 _SHOWN |= {"quadratic_kappa", "same_score", "mae", "bias", "iou", "content_iou"}
 _SHOWN |= {"indeterminate", "called_adequate"}
+_FIGURE_COLUMNS = ("Measure", "Value", "95% interval", "n", "Groups")
+_MAIN = {"recordings-adequacy-bundle", "bbps-two-grades", "patches", "outlines", "cecum"}
 _NEEDS_EXPERTS = (
     (Procedure.COLONOSCOPY, "recordings-adequacy-bundle", "Verdicts on whole colonoscopies"),
     (Procedure.CAPSULE, "recordings-adequacy-bundle", "Verdicts on whole capsule recordings"),
@@ -52,20 +54,23 @@ def write_model_card(
     data: Sequence[SourceDescription],
     extra: Mapping[str, str] | None = None,
 ) -> Path:
-    """`extra` adds sections: a heading and its Markdown."""
+    """`extra` adds sections: a heading and its Markdown. One called Limits joins the first page."""
     bundle = evaluation.bundle
+    notes = {heading: f"## {heading}\n\n{body.strip()}" for heading, body in (extra or {}).items()}
     blocks = [
         f"# Model card: {plain(bundle.name)} {plain(bundle.version)}",
         "Scores bowel cleanliness in colonoscopy and colon-capsule pictures, for a clinician to "
         "review. It is not a cleared medical device. "
         f"Architecture `{bundle.architecture}`, digest `{bundle.digest}`.",
+        *_main_figures(evaluation),
+        *([notes.pop("Limits")] if "Limits" in notes else []),
         "## Not validated",
         "\n".join(f"- {line}" for line in _not_validated(evaluation, data)),
         *_data(data),
         "## Results",
         f"{plain(evaluation.scope)} {wording.METHODS}",
         *(block for section in evaluation.sections for block in _results(section)),
-        *(f"## {heading}\n\n{body.strip()}" for heading, body in (extra or {}).items()),
+        *notes.values(),
     ]
     path = folder / MODEL_CARD
     path.write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
@@ -110,6 +115,19 @@ def _labels(frame: LabelledFrame) -> Iterator[tuple[LabelKind, str]]:
     yield from ((patch.kind or frame.content_kind, "patches") for patch in frame.patches)
 
 
+def _main_figures(evaluation: Evaluation) -> Iterator[str]:
+    rows = [
+        [wording.heading(section), *_figure(key, estimate)]
+        for section in evaluation.sections
+        if section.topic in _MAIN
+        for key, estimate in wording.headlines(section)[:1]
+    ]
+    if rows:
+        yield "## Main figures"
+        yield plain(evaluation.scope)
+        yield table(["Question", *_FIGURE_COLUMNS], rows)
+
+
 def _not_validated(evaluation: Evaluation, data: Sequence[SourceDescription]) -> Iterator[str]:
     yield "Any clinical use."
     yield "The position of the flexures, and so which segment a frame belongs to."
@@ -151,10 +169,14 @@ def _data(data: Sequence[SourceDescription]) -> Iterator[str]:
         )
 
 
+def _figure(key: str, estimate: Estimate) -> list[str]:
+    figures = wording.value(key, estimate), wording.interval(estimate), wording.size(estimate)
+    return [wording.MEASURES[key], *figures, str(estimate.groups)]
+
+
 def _results(section: Section) -> Iterator[str]:
     def row(name: str, key: str, estimate: Estimate) -> list[str]:
-        figures = wording.value(key, estimate), wording.interval(estimate), wording.size(estimate)
-        return [name, wording.MEASURES[key], *figures, str(estimate.groups)]
+        return [name, *_figure(key, estimate)]
 
     if section.overall is None:
         return
@@ -167,4 +189,4 @@ def _results(section: Section) -> Iterator[str]:
     rows += [row(part.name, key, part.measures[key]) for part in section.parts for key in shown[:1]]
     yield f"### {wording.heading(section)}"
     yield section.note
-    yield table(["Cases", "Measure", "Value", "95% interval", "n", "Groups"], rows)
+    yield table(["Cases", *_FIGURE_COLUMNS], rows)

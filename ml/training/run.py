@@ -121,7 +121,7 @@ def _lineage(request: Request) -> dict[str, str]:
     return {
         "Starting point": f"Training went on from the bundle `{base.name}` {base.version} "
         f"(`{base.digest[:12]}`). That bundle's data and licences apply too, and a test frame "
-        "here that it was trained on makes the figures above too good."
+        "here that it was trained on makes the figures too good."
     }
 
 

@@ -99,9 +99,10 @@ def test_the_card_and_the_page_say_what_was_measured_and_keep_names_as_text(tmp_
         sections=frame_sections(seen),
     )
     data = describe_data([trained, *(each.frame for each in seen)])
-    card = write_model_card(tmp_path, evaluation, data, {"Tried": "More rounds."}).read_text(
-        "utf-8"
-    )
+    notes = {"Tried": "More rounds.", "Limits": "Few frames."}
+    card = write_model_card(tmp_path, evaluation, data, notes).read_text("utf-8")
+    headings = [line[3:] for line in card.splitlines() if line.startswith("## ")]
+    assert headings == ["Main figures", "Limits", "Not validated", "Data", "Results", "Tried"]
     assert "| Nerthus | 1 (1) |  | 1 (1) | BBPS 1 | usability 1 |" in card
     assert "| All sources | Accuracy | 100.0% | 34.2% to 100.0% | 2 of 2 | 2 |" in card
     assert r"| \<b\>\|ward | not stated | not stated |" in card
