@@ -12,6 +12,7 @@ from dicom_node.objects.attributes import item
 from tests.dicom_node.objects import encapsulated, write
 from tests.system.installation import free_ports
 from tests.webapp.made import colonoscopy_result, make_study, sign
+from tests.webapp.variables import set_variables
 from webapp.jobs import tasks
 from webapp.jobs.celery import Queue
 from webapp.jobs.registry import duties
@@ -95,8 +96,7 @@ class Ports:
 
     @contextmanager
     def listening(self, settings, monkeypatch, credentials=None):
-        settings.ENVIRONMENT = settings.ENVIRONMENT.model_copy(update={"dicom_port": self.plain})
-        variables = {"DICOMWEB_PORT": self.web, "DISK_RESERVE_MB": 0}
+        variables = {"DICOM_PORT": self.plain, "DICOMWEB_PORT": self.web, "DISK_RESERVE_MB": 0}
         if credentials:
             variables |= {
                 "DICOM_TLS_PORT": self.tls,
@@ -104,8 +104,7 @@ class Ports:
                 "DICOM_TLS_KEY": credentials.key,
                 "DICOM_TLS_CA": credentials.authorities,
             }
-        for name, value in variables.items():
-            monkeypatch.setenv(f"CLEARLUMEN_{name}", str(value))
+        set_variables(settings, monkeypatch, **variables)
         node = Node()
         try:
             yield

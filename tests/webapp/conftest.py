@@ -1,5 +1,6 @@
 import shutil
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 from django.conf import settings
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from dicom_node.objects.header import read_header
 from dicom_node.services.stand_in import StandInPacs
-from tests.webapp import recordings
+from tests.webapp import recordings, variables
 from tests.webapp.browser import open_tab
 from webapp.jobs import tasks
 from webapp.jobs.registry import duties
@@ -24,9 +25,14 @@ def objects(settings, tmp_path):
     return settings.MEDIA_ROOT
 
 
+@pytest.fixture
+def set_variables(settings, monkeypatch):
+    return partial(variables.set_variables, settings, monkeypatch)
+
+
 @pytest.fixture(autouse=True)
-def no_quiet_period(monkeypatch):
-    monkeypatch.setenv("CLEARLUMEN_QUIET_SECONDS", "0")
+def no_quiet_period(set_variables):
+    set_variables(QUIET_SECONDS=0)
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 from webapp.config.databases import SQLITE
 from webapp.config.home import Home
-from webapp.settings import *  # noqa: F403
-from webapp.settings import DATABASES
+from webapp.config.settings import *  # noqa: F403
+from webapp.config.settings import DATABASES
 
 _folder = TemporaryDirectory(prefix="clearlumen-tests-")
 HOME = Home(Path(_folder.name))

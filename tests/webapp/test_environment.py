@@ -1,14 +1,19 @@
+from pathlib import Path
+
 import pytest
 from django.core.management import call_command
 from django.db import connection
 
+from webapp.config import reference
 from webapp.config.databases import describe_database
 from webapp.config.environment import SettingError, read_environment
 from webapp.config.home import Home
 
 
-def test_defaults_follow_the_contract_and_empty_means_unset():
-    found = read_environment({"CLEARLUMEN_HTTP_PORT": ""})
+def test_defaults_follow_the_contract_and_empty_means_unset(monkeypatch):
+    monkeypatch.setenv("CLEARLUMEN_HTTP_PORT", "")
+    monkeypatch.setenv("clearlumen_dicom_port", "104")
+    found = read_environment()
     assert (found.bind, found.http_port, found.dicom_port) == ("127.0.0.1", 8000, 11112)
     assert (found.ae_title, found.device, found.bundle) == ("CLEARLUMEN", "auto", None)
 
@@ -24,9 +29,14 @@ def test_defaults_follow_the_contract_and_empty_means_unset():
         ("TLS_PROXY", "not an address"),
     ],
 )
-def test_a_bad_value_is_named_in_one_line(name, value):
+def test_a_bad_value_is_named_in_one_line(set_variables, name, value):
     with pytest.raises(SettingError, match=rf"\ACLEARLUMEN_{name}: [^\n]+\Z"):
-        read_environment({f"CLEARLUMEN_{name}": value})
+        set_variables(**{name: value})
+
+
+def test_the_reference_page_is_current():
+    written = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
+    assert written.strip() == reference.page(), "run the command that the page names"
 
 
 @pytest.mark.parametrize("url", ["mysql://u:secret@h/n", "postgres://u:secret#@h:x/n", "secret"])

@@ -19,7 +19,7 @@ LONGEST_NAME = 140  # leaves room for a number
 
 def groups_in(claims: Claims) -> list[str]:
     """The claim may be a path, such as `realm_access.roles`, and may hold one bare name."""
-    name = settings.PROVIDER.oidc_groups_claim
+    name = settings.ENVIRONMENT.oidc_groups_claim
     value: Any = claims
     for step in [name] if name in claims else name.split("."):
         value = value.get(step) if isinstance(value, dict) else None
@@ -29,7 +29,7 @@ def groups_in(claims: Claims) -> list[str]:
 
 def withholds_groups(claims: Claims) -> bool:
     """Entra ID only says where the groups can be fetched, if there are over 200."""
-    name, elsewhere = settings.PROVIDER.oidc_groups_claim, claims.get("_claim_names")
+    name, elsewhere = settings.ENVIRONMENT.oidc_groups_claim, claims.get("_claim_names")
     is_elsewhere = isinstance(elsewhere, dict) and name in elsewhere
     return is_elsewhere or (name == "groups" and bool(claims.get("hasgroups")))
 
@@ -42,7 +42,7 @@ def admit(claims: Claims, address: str) -> User:
             "The sign-in service left out your groups, as it does when there are too many. "
             "An administrator can have it send only the groups or roles assigned to Clearlumen."
         )
-    roles = [role for role in Role if groups.intersection(settings.PROVIDER.groups_of(role))]
+    roles = [role for role in Role if groups.intersection(settings.ENVIRONMENT.groups_of(role))]
     identity = {"issuer": claims["iss"], "subject": claims["sub"]}
     family_name = _text(claims, "family_name")
     values: dict[str, Any] = {
@@ -50,7 +50,7 @@ def admit(claims: Claims, address: str) -> User:
         "first_name": _text(claims, "given_name") if family_name else "",
         "last_name": family_name or _text(claims, "name"),
     }
-    by = {"actor": settings.PROVIDER.oidc_issuer, "address": address}
+    by = {"actor": settings.ENVIRONMENT.oidc_issuer, "address": address}
     with transaction.atomic():
         if user := User.objects.select_for_update().filter(**identity).first():
             update_user(user, **values, **by)

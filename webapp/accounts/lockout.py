@@ -51,7 +51,7 @@ def is_locked_out(request: HttpRequest | None) -> bool:
 
 
 def explanation() -> str:
-    minutes = settings.LIMITS.lockout_minutes
+    minutes = settings.ENVIRONMENT.lockout_minutes
     return (
         f"Too many wrong passwords. Wait {minutes} minute{'s' * (minutes != 1)}, "
         "or ask an administrator to unlock the account."

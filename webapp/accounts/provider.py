@@ -25,7 +25,7 @@ class ProviderError(Exception):
 
 def send_to_provider(request: HttpRequest) -> HttpResponse:
     # On a shared computer, the provider's own session would undo signing out and the idle limit.
-    options = {} if settings.PROVIDER.oidc_reuse_session else {"prompt": "login"}
+    options = {} if settings.ENVIRONMENT.oidc_reuse_session else {"prompt": "login"}
     back = request.build_absolute_uri(reverse("provider-callback"))
     with _client() as client:
         response: HttpResponse = client.authorize_redirect(request, back, **options)
@@ -54,7 +54,7 @@ def _access_claims(client: Any, access_token: str, identity: Claims) -> Claims:
     expected = {
         "iss": identity["iss"],
         "sub": identity["sub"],
-        "azp": settings.PROVIDER.oidc_client_id,
+        "azp": settings.ENVIRONMENT.oidc_client_id,
     }
     keys = KeySet.import_key_set(client.fetch_jwk_set())
     algorithms = client.server_metadata.get("id_token_signing_alg_values_supported")
@@ -68,7 +68,7 @@ def _access_claims(client: Any, access_token: str, identity: Claims) -> Claims:
 @contextmanager
 def _client() -> Iterator[Any]:
     """A new one each time, so that the provider's keys and addresses are never stale."""
-    provider = settings.PROVIDER
+    provider = settings.ENVIRONMENT
     scopes = dict.fromkeys(["openid", *provider.oidc_scopes.replace(",", " ").split()])
     authorities = provider.oidc_ca_file or ssl.get_default_verify_paths().cafile
     try:

@@ -23,11 +23,11 @@ class SessionStore(db.SessionStore):
     _ends_at: datetime | None = None
 
     def begin(self) -> None:
-        limit = timezone.now() + timedelta(hours=settings.LIMITS.session_hours)
+        limit = timezone.now() + timedelta(hours=settings.ENVIRONMENT.session_hours)
         self[LIMIT_KEY] = limit.isoformat()
 
     def get_expiry_date(self, **kwargs: Any) -> datetime:
-        idle = timezone.now() + timedelta(minutes=settings.LIMITS.idle_minutes)
+        idle = timezone.now() + timedelta(minutes=settings.ENVIRONMENT.idle_minutes)
         return min(idle, self._limit or idle)
 
     def note_activity(self) -> None:

@@ -1,6 +1,7 @@
 """`clearlumen doctor`"""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -8,6 +9,7 @@ from dataclasses import asdict
 import click
 
 from ml.errors import InputError
+from webapp.config.environment import SettingError, read_environment
 from webapp.server.doctor.findings import Finding, fault
 from webapp.server.schema import open_read_only
 
@@ -33,9 +35,20 @@ def command(as_json: bool) -> None:
 
 def _findings() -> Iterator[tuple[str, Finding]]:
     try:
+        yield from _drop_bad_variables()
         open_read_only()
         from webapp.server.doctor.examination import examine
     except (InputError, OSError) as error:
         yield "settings", fault(error, "Correct that first: nothing else can be checked.")
     else:
         yield from examine()
+
+
+def _drop_bad_variables() -> Iterator[tuple[str, Finding]]:
+    try:
+        read_environment()
+    except SettingError as error:
+        if not os.environ.pop(str(error).partition(":")[0], None):
+            raise
+        yield "settings", fault(error, "Correct it. The other checks take it as unset.")
+        yield from _drop_bad_variables()

@@ -1,16 +1,16 @@
 """What several commands need."""
 
 import getpass
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from ml.errors import DeviceError, InputError
 from ml.findings import Procedure
-from webapp.config.environment import read_environment
 
 if TYPE_CHECKING:
     from ml.runtime.model import Model
@@ -54,9 +54,13 @@ def needs_extra(extra: str) -> Iterator[None]:
 def open_model(bundle_folder: Path | None) -> "Model":
     """Load a bundle on the device that CLEARLUMEN_DEVICE names."""
     from ml.bundles.bundle import load_bundle
-    from ml.runtime.model import load_model
+    from ml.runtime.model import Device, load_model
 
-    return load_model(load_bundle(bundle_folder), read_environment().device)
+    # Not from the settings model, whose library would add 50 ms to the start of `analyze`.
+    device: Any = os.environ.get("CLEARLUMEN_DEVICE") or "auto"
+    if device not in get_args(Device):
+        raise InputError("CLEARLUMEN_DEVICE: Input should be 'auto', 'cpu' or 'cuda'")
+    return load_model(load_bundle(bundle_folder), device)
 
 
 @contextmanager

@@ -3,21 +3,13 @@
 from importlib.util import find_spec
 from typing import Any
 
-from pydantic import BaseModel, FilePath, HttpUrl
+from pydantic import HttpUrl
 
-from webapp.config.environment import Folder, SettingError, read_variables
+from webapp.config.environment import Environment, SettingError
 from webapp.config.home import read_secret
 
 
-class StorageVariables(BaseModel):
-    storage_folder: Folder | None = None
-    s3_url: HttpUrl | None = None
-    s3_region: str = "us-east-1"
-    s3_ca_file: FilePath | None = None
-
-
-def describe_storage() -> dict[str, Any]:
-    given = read_variables(StorageVariables)
+def describe_storage(given: Environment) -> dict[str, Any]:
     if given.s3_url and given.storage_folder:
         raise SettingError(
             "CLEARLUMEN_S3_URL and CLEARLUMEN_STORAGE_FOLDER are both set: choose one"
@@ -30,7 +22,7 @@ def describe_storage() -> dict[str, Any]:
     return {"BACKEND": "webapp.storage.folder.FolderStorage"}
 
 
-def _s3(url: HttpUrl, given: StorageVariables) -> dict[str, Any]:
+def _s3(url: HttpUrl, given: Environment) -> dict[str, Any]:
     bucket, _, prefix = (url.path or "").strip("/").partition("/")
     if not bucket or url.username or url.password or url.query:
         raise SettingError(

@@ -9,7 +9,7 @@ from webapp.jobs.registry import PeriodicTask
 
 def forget_old_submissions() -> None:
     """No session lasts longer, and a page cannot be sent from another."""
-    oldest = timezone.now() - timedelta(hours=settings.LIMITS.session_hours)
+    oldest = timezone.now() - timedelta(hours=settings.ENVIRONMENT.session_hours)
     Submission.objects.filter(sent_at__lt=oldest).delete()
 
 

@@ -9,20 +9,15 @@ from importlib.util import find_spec
 from typing import Any, Generic
 
 from django.apps import apps
-from pydantic import BaseModel, Field
+from django.conf import settings
 
-from webapp.config.environment import read_variables
 from webapp.jobs.base import Job, Row
 from webapp.jobs.celery import Queue
 
 
-class Variables(BaseModel):
-    stall_seconds: int = Field(default=300, ge=1, le=86400)
-
-
 def stall_limit() -> timedelta:
     """How long an analysis, or a whole process, may stand still."""
-    return timedelta(seconds=read_variables(Variables).stall_seconds)
+    return timedelta(seconds=settings.ENVIRONMENT.stall_seconds)
 
 
 def _hand_back(row: Job) -> None:

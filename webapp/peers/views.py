@@ -11,13 +11,11 @@ from dicom_node.web.stow import ROOT
 from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.trail import asked_by
-from webapp.config.environment import read_variables
 from webapp.idempotency.middleware import acted
 from webapp.peers import registry
 from webapp.peers.contact import probe_and_record
 from webapp.peers.forms import PeerForm
 from webapp.peers.models import Peer, RefusedCaller
-from webapp.peers.variables import NodeVariables
 from webapp.studies.models import Delivery
 
 
@@ -116,5 +114,4 @@ def _probe(request: HttpRequest, peer: Peer) -> None:
 
 
 def _this_node() -> dict[str, object]:
-    variables = read_variables(NodeVariables)
-    return {"node": settings.ENVIRONMENT, "variables": variables, "stow_path": f"{ROOT}/studies"}
+    return {"node": settings.ENVIRONMENT, "stow_path": f"{ROOT}/studies"}

@@ -1,13 +1,11 @@
 """Copies are made by the delivery worker, in threads that deliveries do not use."""
 
 from datetime import timedelta
-from typing import Annotated
 
+from django.conf import settings
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
-from pydantic import BaseModel, Field
 
-from webapp.config.environment import read_variables
 from webapp.jobs.celery import Queue
 from webapp.jobs.registry import JobHandler, PeriodicTask
 from webapp.playback import copies
@@ -18,17 +16,9 @@ FRESH_FOR = timedelta(days=1)
 NEWEST_RESULTS = 500
 
 
-class Variables(BaseModel):
-    playback_days: Annotated[int, Field(ge=2, le=36500)] = 30
-    playback_ahead: bool = True
-
-
-VARIABLES = read_variables(Variables)
-
-
 def ask_ahead() -> None:
     """One at a time, and only while today's studies are all analysed."""
-    if not VARIABLES.playback_ahead:
+    if not settings.ENVIRONMENT.playback_ahead:
         return
     is_busy = (
         Playback.objects.filter(due_at__isnull=False).exists()
@@ -40,7 +30,7 @@ def ask_ahead() -> None:
 
 def remove_unused() -> None:
     unused = Playback.objects.filter(
-        Q(used_at__lt=timezone.now() - timedelta(days=VARIABLES.playback_days))
+        Q(used_at__lt=timezone.now() - timedelta(days=settings.ENVIRONMENT.playback_days))
         | Q(instance__replaced=True)
         | Q(instance__study__video_removed_at__isnull=False)
     )

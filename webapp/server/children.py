@@ -7,16 +7,10 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import takewhile
 
-from pydantic import BaseModel, Field
-
-from webapp.config.environment import Environment, read_variables
+from webapp.config.environment import Environment
 from webapp.jobs.roles import Role
 
 BESIDE_GPUS = "BESIDE_GPU_WORKERS"  # marks a worker whose device we chose, not the administrator
-
-
-class Variables(BaseModel):
-    cpu_workers: int | None = Field(default=None, ge=1, le=256)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +28,7 @@ def posts_for(roles: Sequence[Role], environment: Environment) -> list[Post]:
     if Role.ANALYSIS in roles:
         gpus = visible_gpus() if environment.device != "cpu" and find_spec("torch") else []
         cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
-        posts += analysis_posts(gpus, read_variables(Variables).cpu_workers, cores)
+        posts += analysis_posts(gpus, environment.cpu_workers, cores)
     return posts
 
 

@@ -23,9 +23,8 @@ from webapp.accounts.roles import public
 from webapp.audit.actions import Action
 from webapp.audit.atna.forwarding import backlog
 from webapp.audit.models import Event
-from webapp.config.environment import SettingError, read_variables
+from webapp.config.environment import SettingError
 from webapp.config.home import SHORTEST_KEY, read_secret
-from webapp.config.storage import StorageVariables
 from webapp.jobs.presence import living
 from webapp.jobs.roles import Role
 from webapp.operations.models import LastBackup
@@ -133,7 +132,7 @@ def _disks() -> Iterator[Metric]:
 
 
 def local_folders() -> dict[str, Path]:
-    given = read_variables(StorageVariables)
+    given = settings.ENVIRONMENT
     objects = {} if given.s3_url else {"objects": given.storage_folder or settings.HOME.objects}
     return {"home": settings.HOME.root, **objects}
 

@@ -16,12 +16,12 @@ from dicom_node.services.receiving import Caller, ReceivedObject
 from dicom_node.services.scp import StorageServer
 from dicom_node.web.stow import StowServer
 from webapp.common.outages import outage
-from webapp.config.environment import SettingError, read_variables
+from webapp.config.environment import SettingError
 from webapp.jobs.threads import start_repeating
 from webapp.peers.admission import admit, identify
 from webapp.peers.commitment import note_request
 from webapp.peers.models import Peer
-from webapp.peers.variables import NodeVariables, credentials, spool
+from webapp.peers.variables import credentials, spool
 from webapp.pulls.arrivals import receive_from_peer
 from webapp.server.service import Service
 from webapp.studies.delivery import hear_commitment
@@ -32,12 +32,12 @@ logger = logging.getLogger(__name__)
 
 class Node(Service):
     def __init__(self) -> None:
-        plain_port, variables = settings.ENVIRONMENT.dicom_port, read_variables(NodeVariables)
+        variables = settings.ENVIRONMENT
         quiet_period(1)  # a bad value stops the node now, and refuses no object later
         with ExitStack() as servers:
-            if plain_port != variables.dicom_tls_port:
+            if variables.dicom_port != variables.dicom_tls_port:
                 with _naming("CLEARLUMEN_DICOM_PORT"):
-                    servers.enter_context(_dicom_server(plain_port))
+                    servers.enter_context(_dicom_server(variables.dicom_port))
             if variables.dicom_tls_port:
                 with _naming("CLEARLUMEN_DICOM_TLS_*"):
                     tls = credentials().for_listening(ask_for_certificate=True)

@@ -17,7 +17,7 @@ from webapp.config.environment import SettingError
 
 def open_read_only() -> None:
     """Load Django, and write nothing."""
-    os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
+    os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.config.settings"
     try:
         django.setup()
     except ImproperlyConfigured as error:

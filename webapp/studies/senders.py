@@ -8,9 +8,7 @@ from threading import Lock, get_ident
 
 from django.conf import settings
 from django.utils import timezone
-from pydantic import BaseModel, Field
 
-from webapp.config.environment import read_variables
 from webapp.jobs.celery import Queue, wake
 from webapp.studies.models import State, Study
 
@@ -21,13 +19,9 @@ TRANSFER_LIMIT = timedelta(minutes=15)
 _WRITTEN_WITHIN_S = 10
 
 
-class Variables(BaseModel):
-    quiet_seconds: float = Field(default=5, ge=0, le=3600)
-
-
 def quiet_period(recordings: int) -> timedelta:
     """Who has sent several recordings is likelier to send one more."""
-    return timedelta(seconds=read_variables(Variables).quiet_seconds) * min(recordings, 2)
+    return timedelta(seconds=settings.ENVIRONMENT.quiet_seconds) * min(recordings, 2)
 
 
 @dataclass

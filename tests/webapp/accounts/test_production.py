@@ -9,8 +9,7 @@ import pytest
 import urllib3
 
 from tests.system.installation import PASSWORD, USER, Site
-from webapp.accounts.variables import Limits, Provider
-from webapp.config.environment import SettingError, read_variables
+from webapp.config.environment import SettingError
 
 PROXIED = {"Host": "portal.example", "X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.7"}
 
@@ -66,14 +65,14 @@ def test_nothing_is_cached_framed_or_allowed_inline_code(client_as, address):
 
 
 @pytest.mark.parametrize(
-    ("model", "name", "value", "named"),
+    ("name", "value", "named"),
     [
-        (Limits, "IDLE_MINUTES", "0", "CLEARLUMEN_IDLE_MINUTES"),
-        (Provider, "OIDC_ISSUER", "http://idp.example", "https://"),
-        (Provider, "OIDC_ISSUER", "https://idp.example", "CLEARLUMEN_OIDC_CLIENT_ID"),
-        (Provider, "OIDC_CA_FILE", "missing.pem", "CLEARLUMEN_OIDC_CA_FILE"),
+        ("IDLE_MINUTES", "0", "CLEARLUMEN_IDLE_MINUTES"),
+        ("OIDC_ISSUER", "http://idp.example", "https://"),
+        ("OIDC_ISSUER", "https://idp.example", "CLEARLUMEN_OIDC_CLIENT_ID"),
+        ("OIDC_CA_FILE", "missing.pem", "CLEARLUMEN_OIDC_CA_FILE"),
     ],
 )
-def test_a_bad_variable_is_named(model, name, value, named):
+def test_a_bad_variable_is_named(set_variables, name, value, named):
     with pytest.raises(SettingError, match=named):
-        read_variables(model, {f"CLEARLUMEN_{name}": value})
+        set_variables(**{name: value})

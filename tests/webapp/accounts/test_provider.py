@@ -22,8 +22,6 @@ from tests.webapp.accounts.visits import sign_in, trail
 from tests.webapp.browser import check_accessibility, open_tab
 from webapp.accounts import provider
 from webapp.accounts.models import User
-from webapp.accounts.variables import Provider
-from webapp.config.environment import read_variables
 
 AUDITORS = "CN=Audit,OU=Groups"
 
@@ -39,7 +37,7 @@ def port(tmp_path_factory, live_server):
 
 
 @pytest.fixture
-def configure(settings, port, transactional_db):
+def configure(settings, set_variables, port, transactional_db):
     def configure(**more):
         variables = {
             "ISSUER": f"http://127.0.0.1:{port}",
@@ -48,8 +46,9 @@ def configure(settings, port, transactional_db):
             "AUDITOR_GROUPS": f'quality, "{AUDITORS}"',
         }
         named = {f"CLEARLUMEN_OIDC_{name}": text for name, text in (variables | more).items()}
-        settings.PROVIDER, settings.PROVIDER_SECRET = read_variables(Provider, named), "a-secret"
-        return settings.PROVIDER.oidc_issuer
+        set_variables(**named)
+        settings.PROVIDER_SECRET = "a-secret"
+        return settings.ENVIRONMENT.oidc_issuer
 
     return configure
 

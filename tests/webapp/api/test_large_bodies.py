@@ -43,7 +43,7 @@ def first_answer(port, path, size, headers):
         return int(connection.recv(100).split()[1])
 
 
-def test_a_large_body_is_refused_by_its_headers(port, bearer, client_as, monkeypatch):
+def test_a_large_body_is_refused_by_its_headers(port, bearer, client_as, set_variables):
     revoked = bearer("upload")
     Token.objects.update(revoked_at=timezone.now())
     cookie = {"Cookie": client_as("clinician").cookies.output(attrs=[], header="", sep=";").strip()}
@@ -62,7 +62,7 @@ def test_a_large_body_is_refused_by_its_headers(port, bearer, client_as, monkeyp
         (api, 65 << 30, uploader, 413),
     ]
     assert [first_answer(port, *case[:3]) for case in cases] == [case[3] for case in cases]
-    monkeypatch.setenv("CLEARLUMEN_DISK_RESERVE_MB", "1000000000")
+    set_variables(DISK_RESERVE_MB="1000000000")
     assert first_answer(port, api, 2 * MIB, uploader) == 507
 
 

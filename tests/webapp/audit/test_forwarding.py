@@ -66,12 +66,12 @@ class Rsyslog(Server):
 
 
 @pytest.fixture
-def rsyslog(monkeypatch):
+def rsyslog(monkeypatch, set_variables):
     monkeypatch.setattr(collector, "SURVIVAL_S", 0.3)
     with Rsyslog() as server:
         files = {"CA_FILE": server.folder / "ca", "CERTIFICATE_FILE": server.folder / "client"}
-        for name, value in (files | {"HOST": HOST, "PORT": server.port}).items():
-            monkeypatch.setenv(f"CLEARLUMEN_ATNA_{name}", str(value))
+        named = files | {"HOST": HOST, "PORT": server.port}
+        set_variables(**{f"ATNA_{name}": value for name, value in named.items()})
         yield server
 
 
@@ -164,27 +164,29 @@ def test_nothing_is_lost_when_the_collector_dies(rsyslog, monkeypatch, moment):
 
 
 @pytest.mark.parametrize("fault", ["our name", "no certificate", "their authority"])
-def test_a_refused_certificate_counts_nothing_as_sent(rsyslog, monkeypatch, fault):
+def test_a_refused_certificate_counts_nothing_as_sent(rsyslog, set_variables, fault):
     if fault == "their authority":
         trustme.CA().cert_pem.write_to_path(rsyslog.folder / "stranger")
-        monkeypatch.setenv("CLEARLUMEN_ATNA_CA_FILE", str(rsyslog.folder / "stranger"))
+        set_variables(ATNA_CA_FILE=str(rsyslog.folder / "stranger"))
     else:
         other = str(rsyslog.folder / "other") if fault == "our name" else ""
-        monkeypatch.setenv("CLEARLUMEN_ATNA_CERTIFICATE_FILE", other)
+        set_variables(ATNA_CERTIFICATE_FILE=other)
     record_views(1)
     forward()
     assert (backlog().entries, rsyslog.lines()) == (1, [])
     assert backlog().error
 
 
-def test_nothing_is_forwarded_unless_configured_and_half_a_setting_is_refused(monkeypatch):
+def test_nothing_is_forwarded_unless_configured_and_half_a_setting_is_refused(set_variables):
     assert (configured_collector(), backlog()) == (None, None)
-    monkeypatch.setenv("CLEARLUMEN_ATNA_PORT", "6514")
     with pytest.raises(SettingError, match="CLEARLUMEN_ATNA_HOST"):
-        configured_collector()
-    monkeypatch.setenv("CLEARLUMEN_ATNA_HOST", HOST)
-    monkeypatch.setenv("CLEARLUMEN_ATNA_CERTIFICATE_FILE", __file__)
+        set_variables(ATNA_PORT=6514)
+    set_variables(ATNA_HOST=HOST)
+    set_variables(ATNA_CERTIFICATE_FILE=__file__)
     with pytest.raises(SettingError, match="PEM"):
+        configured_collector().tls()
+    set_variables(ATNA_KEY_FILE="missing.pem")
+    with pytest.raises(SettingError, match="CLEARLUMEN_ATNA_KEY_FILE: "):
         configured_collector().tls()
 
 

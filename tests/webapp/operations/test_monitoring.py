@@ -87,9 +87,9 @@ def test_the_sample_alerts_use_metrics_that_exist(scrape):
     assert used and used <= {name.split()[0] for name in scrape()}
 
 
-def test_a_portal_needs_none_of_the_collectors_files(scrape, monkeypatch, tmp_path):
+def test_a_portal_needs_none_of_the_collectors_files(scrape, set_variables, tmp_path):
     Forwarding.objects.create()
-    monkeypatch.setenv("CLEARLUMEN_ATNA_CA_FILE", str(tmp_path / "only on the worker"))
+    set_variables(ATNA_HOST="127.0.0.1", ATNA_CA_FILE=str(tmp_path / "only on the worker"))
     assert scrape()["audit_unforwarded_entries"] == 0
 
 

@@ -153,13 +153,13 @@ def test_a_pull_goes_on_after_a_pause_a_dead_worker_and_an_outage(archive):
     assert (outcome(), set(archive.retrieved.values())) == (("done", PullProgress(fetched=3)), {1})
 
 
-def test_a_pull_waits_for_the_analysis_and_for_room(archive, monkeypatch):
+def test_a_pull_waits_for_the_analysis_and_for_room(archive, monkeypatch, set_variables):
     monkeypatch.setattr(steps, "STUDIES_AHEAD", 1)
     start(archive)
     send_due_results()
     assert outcome() == ("running", PullProgress(fetched=1, waiting=2))
     Study.objects.update(state="skipped")
-    monkeypatch.setenv("CLEARLUMEN_DISK_RESERVE_MB", str(10**12))
+    set_variables(DISK_RESERVE_MB=str(10**12))
     work_without_pauses()
     assert (Pull.objects.get().reason, len(archive.retrieved)) == ("The disk is nearly full.", 1)
 

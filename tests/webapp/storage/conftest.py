@@ -11,15 +11,14 @@ def seaweed():
 
 
 @pytest.fixture
-def configure(settings, monkeypatch, tmp_path):
+def configure(settings, monkeypatch, set_variables, tmp_path):
     """Choose the storage as an administrator does."""
     monkeypatch.setattr(settings.HOME, "intents", tmp_path / "intents")
     settings.HOME.intents.mkdir()
 
     def configure(**variables):
-        for name, value in variables.items():
-            monkeypatch.setenv(name, str(value))
-        settings.STORAGES = settings.STORAGES | {"default": describe_storage()}
+        set_variables(**variables)
+        settings.STORAGES = settings.STORAGES | {"default": describe_storage(settings.ENVIRONMENT)}
 
     return configure
 

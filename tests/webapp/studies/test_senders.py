@@ -13,8 +13,8 @@ from webapp.studies.senders import Senders
 
 
 @pytest.fixture
-def node(push, tmp_path, monkeypatch):
-    monkeypatch.delenv("CLEARLUMEN_QUIET_SECONDS")
+def node(push, tmp_path, monkeypatch, set_variables):
+    set_variables(QUIET_SECONDS="")
     clock = [timezone.now()]
     monkeypatch.setattr(timezone, "now", lambda: clock[0])
 

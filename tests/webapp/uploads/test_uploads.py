@@ -17,7 +17,6 @@ from webapp.uploads.models import Part, Upload
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
-RESERVE = "CLEARLUMEN_DISK_RESERVE_MB"
 PATIENT = {"plain": "1", "family_name": "Müller", "given_name": "Zoë", "patient_id": "P-1"}
 
 
@@ -154,19 +153,19 @@ def test_parts_count_once_in_order_and_only_from_their_sender(clinician, client_
     assert not stored("uploads")
 
 
-def test_sizes_and_a_low_disk_are_refused(clinician, monkeypatch):
+def test_sizes_and_a_low_disk_are_refused(clinician, set_variables):
     assert "empty" in begin(clinician, 0).json()["detail"]
     assert "64 GiB" in begin(clinician, 65 << 30).json()["detail"]
     places = begin(clinician, 2).json()
-    monkeypatch.setenv(RESERVE, "1000000000")
+    set_variables(DISK_RESERVE_MB=10**9)
     assert begin(clinician, 2).status_code == put(clinician, places, 0, b"ab").status_code == 507
 
 
-def test_a_complete_upload_waits_for_room(clinician, video, monkeypatch):
+def test_a_complete_upload_waits_for_room(clinician, video, set_variables):
     put(clinician, begin(clinician, video.stat().st_size).json(), 0, video.read_bytes())
-    with monkeypatch.context() as patch:
-        patch.setenv(RESERVE, "1000000000")
-        file_all()
+    set_variables(DISK_RESERVE_MB=10**9)
+    file_all()
+    set_variables(DISK_RESERVE_MB=0)
     assert "disk" in Upload.objects.get(stage="filing").reason
     Upload.objects.update(due_at=timezone.now())
     file_all()

@@ -27,7 +27,7 @@ class SignIn(LoginView):
     form_class = SignInForm
 
     def get_context_data(self, **more: Any) -> dict[str, Any]:
-        name = settings.PROVIDER.oidc_issuer and settings.PROVIDER.oidc_name
+        name = settings.ENVIRONMENT.oidc_issuer and settings.ENVIRONMENT.oidc_name
         return super().get_context_data(provider_name=name, **more)
 
 
@@ -75,7 +75,7 @@ def standing(request: HttpRequest) -> HttpResponse:
 
 
 def _check_provider() -> None:
-    if not settings.PROVIDER.oidc_issuer:
+    if not settings.ENVIRONMENT.oidc_issuer:
         raise Http404
 
 

@@ -4,36 +4,31 @@ import socket
 import ssl
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Self
+from dataclasses import dataclass
 
-from pydantic import BaseModel, FilePath, model_validator
+from django.conf import settings
 
-from webapp.config.environment import Port, SettingError, read_variables
+from webapp.config.environment import PREFIX, Environment, SettingError
 
 PATIENCE_S = 20
 SURVIVAL_S = 2.0  # for the collector to write out what it has read
 
 
-class Collector(BaseModel):
-    atna_host: str | None = None
-    atna_port: Port = 6514
-    atna_ca_file: FilePath | None = None
-    atna_certificate_file: FilePath | None = None
-    atna_key_file: FilePath | None = None
-
-    @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        if self.model_fields_set and not self.atna_host:
-            raise ValueError("CLEARLUMEN_ATNA_HOST: the other ATNA variables need it")
-        if self.atna_key_file and not self.atna_certificate_file:
-            raise ValueError("CLEARLUMEN_ATNA_CERTIFICATE_FILE: the key needs it")
-        return self
+@dataclass(frozen=True)
+class Collector:
+    given: Environment
 
     def tls(self) -> ssl.SSLContext:
+        given = self.given
+        for name in ("atna_ca_file", "atna_certificate_file", "atna_key_file"):
+            if (path := getattr(given, name)) and not path.is_file():
+                raise SettingError(f"{PREFIX}{name.upper()}: Path does not point to a file")
         try:
-            context = ssl.create_default_context(cafile=self.atna_ca_file)
-            if self.atna_certificate_file:
-                context.load_cert_chain(self.atna_certificate_file, self.atna_key_file, password="")
+            context = ssl.create_default_context(cafile=given.atna_ca_file)
+            if given.atna_certificate_file:
+                context.load_cert_chain(
+                    given.atna_certificate_file, given.atna_key_file, password=""
+                )
         except OSError as error:
             raise SettingError(
                 "CLEARLUMEN_ATNA_CA_FILE, _CERTIFICATE_FILE and _KEY_FILE: expected PEM files, "
@@ -63,8 +58,9 @@ class Collector(BaseModel):
                 raise ConnectionError("it hung up")
 
     def _connect(self, context: ssl.SSLContext) -> ssl.SSLSocket:
-        with socket.create_connection((self.atna_host, self.atna_port), PATIENCE_S) as plain:
-            return context.wrap_socket(plain, server_hostname=self.atna_host)
+        host, port = self.given.atna_host, self.given.atna_port
+        with socket.create_connection((host, port), PATIENCE_S) as plain:
+            return context.wrap_socket(plain, server_hostname=host)
 
 
 def _close(line: ssl.SSLSocket) -> None:
@@ -73,5 +69,4 @@ def _close(line: ssl.SSLSocket) -> None:
 
 
 def configured_collector() -> Collector | None:
-    collector = read_variables(Collector)
-    return collector if collector.atna_host else None
+    return Collector(settings.ENVIRONMENT) if settings.ENVIRONMENT.atna_host else None

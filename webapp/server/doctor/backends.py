@@ -13,8 +13,6 @@ from django.template.defaultfilters import filesizeformat
 from kombu.exceptions import KombuError
 
 from dicom_node.net.spool import LowDiskError, Spool
-from webapp.config.environment import read_variables
-from webapp.config.storage import StorageVariables
 from webapp.jobs.celery import app
 from webapp.operations.backups.tables import models_at
 from webapp.peers.variables import spool
@@ -85,7 +83,7 @@ def check_broker() -> Iterator[Finding]:
 
 def check_storage() -> Iterator[Finding]:
     backend.holds(probe := f"doctor-{uuid4().hex}")
-    given = read_variables(StorageVariables)
+    given = settings.ENVIRONMENT
     if not (given.s3_url or given.storage_folder):
         yield fine("It is in the home.")
         return

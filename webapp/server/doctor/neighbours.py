@@ -29,4 +29,4 @@ def _check_peer(peer: Peer) -> Finding:
 def check_collector() -> Iterator[Finding]:
     if collector := configured_collector():
         collector.send([])
-        yield fine(f"{collector.atna_host} answers.")
+        yield fine(f"{collector.given.atna_host} answers.")

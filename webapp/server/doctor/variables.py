@@ -3,33 +3,24 @@
 import os
 from collections.abc import Iterator
 from difflib import get_close_matches
-from importlib import import_module
 
 from django.conf import settings
-from pydantic import BaseModel
 
-from webapp.accounts.variables import LOOPBACK
-from webapp.config.environment import PREFIX, SettingError, read_variables
-from webapp.jobs.registry import duties
+from webapp.config.environment import (
+    LOOPBACK,
+    PREFIX,
+    SECRETS,
+    Environment,
+)
 from webapp.peers.variables import credentials
-from webapp.server.doctor.findings import Finding, fault, fine, warning
+from webapp.server.doctor.findings import Finding, fine, warning
 from webapp.server.metrics import metrics_token
 
 SEE_DOCS = "Correct the variable. docs/reference/settings.md lists them all."
-MODEL_NAMES = ("Variables", "Environment", "Collector")
-SECRETS = (
-    *("SECRET_KEY", "AUDIT_KEY", "AUDIT_OLD_KEYS"),
-    *("S3_ACCESS_KEY", "S3_SECRET_KEY", "METRICS_TOKEN", "OIDC_CLIENT_SECRET"),
-)
 
 
 def check_settings() -> Iterator[Finding]:
     known = known_variables()
-    for model in _models():
-        try:
-            read_variables(model)
-        except SettingError as error:
-            yield fault(error, SEE_DOCS)
     for name in sorted(each for each in os.environ.keys() - known if each.startswith(PREFIX)):
         [meant] = get_close_matches(name, known, 1, 0)
         yield warning(f"{name} is not a setting.", f"Remove it, or did you mean {meant}?")
@@ -47,18 +38,6 @@ def check_settings() -> Iterator[Finding]:
 
 
 def known_variables() -> set[str]:
-    names = [name.upper() for model in _models() for name in model.model_fields]
+    names = [name.upper() for name in Environment.model_fields]
     secrets = [name + end for name in SECRETS for end in ("", "_FILE")]
     return {PREFIX + name for name in names + secrets}
-
-
-def _models() -> list[type[BaseModel]]:
-    """Each app declares its variables in the module that uses them."""
-    duties()
-    import_module("webapp.server.children")
-    return [
-        model
-        for model in BaseModel.__subclasses__()
-        if model.__module__.startswith("webapp.")
-        and (model.__module__.endswith(".variables") or model.__name__.endswith(MODEL_NAMES))
-    ]
