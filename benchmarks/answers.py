@@ -19,7 +19,8 @@ from ml.bundles.bundle import Bundle
 from ml.findings import Findings, Procedure
 from ml.pipeline.frame_scores import FrameScore, score_pictures
 from ml.pipeline.motion import MotionTracker, thumbnail
-from ml.runtime.model import Model, Outputs
+from ml.runtime.model import Model
+from ml.runtime.runner import Outputs
 from ml.runtime.torch_runner import TorchRunner
 from ml.scoring.capsule.curve import bands
 from ml.scoring.tracks import score_track

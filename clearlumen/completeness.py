@@ -23,7 +23,7 @@ ROUND_NUMBER = 10  # numbers that are all multiples of it count in tens
 
 
 @dataclass(frozen=True)
-class Part:
+class RecordingPart:
     """A recording that belongs to the examination, or may."""
 
     header: Header
@@ -44,7 +44,7 @@ def names(headers: Sequence[Header]) -> list[str]:
 
 
 def colonoscopy_gaps(
-    parts: Sequence[Part], others: Collection[Numbering], explained: Collection[int]
+    parts: Sequence[RecordingPart], others: Collection[Numbering], explained: Collection[int]
 ) -> list[Gap]:
     """The parts are in recording order. `others` are the study's objects that are no parts."""
     is_ordered = _order_is_sure([part.header for part in parts])
@@ -65,7 +65,10 @@ def colonoscopy_gaps(
 
 
 def capsule_gaps(
-    parts: Sequence[Part], stills: Stills, others: Collection[Numbering], explained: Collection[int]
+    parts: Sequence[RecordingPart],
+    stills: Stills,
+    others: Collection[Numbering],
+    explained: Collection[int],
 ) -> list[Gap]:
     """Cameras run side by side, so what one of them lost has no one place on the time line."""
     gaps = [part.fault for part in parts if part.fault]
@@ -98,7 +101,7 @@ def _order_is_sure(headers: Sequence[Header]) -> bool:
 
 
 def _missing_instances(
-    parts: Sequence[Part], others: Collection[Numbering], explained: Collection[int]
+    parts: Sequence[RecordingPart], others: Collection[Numbering], explained: Collection[int]
 ) -> Iterator[tuple[str, int, int]]:
     """Each with the positions of the parts on either side of it, or -1 where there is none."""
     by_series: dict[str, dict[int, int]] = defaultdict(dict)
@@ -128,7 +131,7 @@ def _numbers_of_one_count(series_uid: str, objects: Iterable[Numbering]) -> set[
     return own.union(*(numbers for numbers in by_series.values() if numbers.isdisjoint(own)))
 
 
-def _missing_series(parts: Sequence[Part], others: Iterable[Numbering]) -> list[Gap]:
+def _missing_series(parts: Sequence[RecordingPart], others: Iterable[Numbering]) -> list[Gap]:
     numbers = {part.header.series_number for part in parts}
     taken = {each.series_number for each in others if each.series_number is not None}
     return [
@@ -200,7 +203,9 @@ def _silences(tracks: Sequence[Track]) -> list[Gap]:
     ]
 
 
-def _lost_images(stills: Stills, scored: Sequence[Part], silences: Sequence[Gap]) -> list[Gap]:
+def _lost_images(
+    stills: Stills, scored: Sequence[RecordingPart], silences: Sequence[Gap]
+) -> list[Gap]:
     began = min(filter(None, (part.header.acquired_at for part in scored)), default=None)
     end_s = max(part.track.duration_s for part in scored if part.track)
 

@@ -5,11 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from clearlumen.completeness import Part, capsule_gaps, colonoscopy_gaps, names, untimed_images
-from clearlumen.selection import OutputStore, Selection, Selector
+from clearlumen.completeness import (
+    RecordingPart,
+    capsule_gaps,
+    colonoscopy_gaps,
+    names,
+    untimed_images,
+)
+from clearlumen.selection import OutputStore, RecordingSelection, Selector
 from clearlumen.sources import Source, StudyFiles, open_recordings, read_sources
 from dicom_node.errors import DicomError
-from dicom_node.objects.header import Header, Kind, is_dicom
+from dicom_node.objects.header import Header, ObjectKind, is_dicom
 from dicom_node.objects.image_series import Numbering
 from dicom_node.objects.procedure import ProcedureHint, is_sigmoidoscopy
 from dicom_node.objects.timing import stated_duration_s
@@ -102,7 +108,7 @@ def _say_sigmoidoscopy(headers: Sequence[Header]) -> bool:
     return len(others) < len(headers) and not is_denied
 
 
-def _causes(sources: Sequence[Source], selection: Selection, files: StudyFiles) -> str:
+def _causes(sources: Sequence[Source], selection: RecordingSelection, files: StudyFiles) -> str:
     causes = [
         f"{name} cannot be scored. {fault}" if len(sources) > 1 or files.gaps else str(fault)
         for source, name in zip(sources, names([each.header for each in sources]), strict=True)
@@ -118,18 +124,18 @@ def _causes(sources: Sequence[Source], selection: Selection, files: StudyFiles) 
 
 
 def _gaps(
-    sources: Sequence[Source], selection: Selection, timeline: Timeline, files: StudyFiles
+    sources: Sequence[Source], selection: RecordingSelection, timeline: Timeline, files: StudyFiles
 ) -> list[Gap]:
     tracks = iter(timeline.tracks())
     parts, others = [], set(files.stills.numbering)
     for source, name in zip(sources, names([each.header for each in sources]), strict=True):
         header = source.header
         if source.path in selection.scored:
-            parts.append(Part(header, next(tracks)))
+            parts.append(RecordingPart(header, next(tracks)))
         elif fault := selection.faults.get(source.path):
             length_s = _lost_s(header, fault, timeline.procedure)
             gap = Gap(cause=f"{name} cannot be scored. {fault}", length_s=length_s)
-            parts.append(Part(header, None, gap))
+            parts.append(RecordingPart(header, None, gap))
         else:
             others.add(Numbering.of(header))
     if timeline.procedure is Procedure.CAPSULE:
@@ -139,7 +145,7 @@ def _gaps(
 
 def _lost_s(header: Header, fault: RecordingError, procedure: Procedure) -> float | None:
     if procedure is Procedure.CAPSULE:  # its video plays much faster than it was taken
-        return None if header.kind is Kind.VIDEO else fault.stated_s
+        return None if header.kind is ObjectKind.VIDEO else fault.stated_s
     lengths_s = [fault.stated_s]
     if header.transfer_syntax_uid != VIDEO_FILE_SYNTAX:  # there we counted what was left of it
         lengths_s.append(stated_duration_s(header.dataset, header.frame_count or 0))

@@ -37,7 +37,7 @@ class OutputStore(Protocol):
 
 
 @dataclass
-class Selection:
+class RecordingSelection:
     """Each recording is in one of the three, or else is a copy or holds stills."""
 
     scored: dict[Path, RecordingOutputs] = field(default_factory=dict)
@@ -52,9 +52,9 @@ class Selector:
     store: OutputStore | None = None
     on_progress: OnProgress | None = None
 
-    def select(self, sources: Sequence[Source], arrival: Sequence[Path]) -> Selection:
+    def select(self, sources: Sequence[Source], arrival: Sequence[Path]) -> RecordingSelection:
         """The sources are in recording order. Of two copies, the first to arrive counts."""
-        selection = Selection(left_out={} if self.procedure else _ruled_out(sources))
+        selection = RecordingSelection(left_out={} if self.procedure else _ruled_out(sources))
         sources = [source for source in sources if source.path not in selection.left_out]
         doubted = set() if self.procedure else {each.path for each in sources if _is_doubted(each)}
         believed = [source.header for source in sources if source.path not in doubted]
@@ -191,7 +191,7 @@ def _drop_encoded_copies(scored: dict[Path, RecordingOutputs], arrival: Sequence
             kept.append(scored[path])
 
 
-def _drop_wrong_clocks(selection: Selection, sources: Sequence[Source]) -> None:
+def _drop_wrong_clocks(selection: RecordingSelection, sources: Sequence[Source]) -> None:
     """Capsule recordings sit at their own times. The most frames that fit the limit count."""
     starts = {
         each.path: each.header.acquired_at for each in sources if each.path in selection.scored

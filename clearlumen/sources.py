@@ -15,7 +15,7 @@ from clearlumen.identity import same_patient, same_pixels
 from clearlumen.recordings import RECORDING_KINDS
 from dicom_node.errors import CorruptFrameError, DicomError
 from dicom_node.objects.frames import FrameStack
-from dicom_node.objects.header import Header, Kind, is_dicom, read_header
+from dicom_node.objects.header import Header, ObjectKind, is_dicom, read_header
 from dicom_node.objects.image_series import Stills, StillSorter
 from dicom_node.objects.joining import join_images
 from dicom_node.objects.timing import acquisition_times_s
@@ -118,7 +118,7 @@ def _starts_s(headers: list[Header]) -> list[float]:
 
 
 def _open(source: Source, start_s: float) -> Recording:
-    if source.header.kind is Kind.VIDEO:
+    if source.header.kind is ObjectKind.VIDEO:
         video = EncapsulatedVideo(source.path)
         dataset, taken_s = source.header.dataset, None
         # Frame Time alone only repeats the stream's rate; a vector says when frames were taken.

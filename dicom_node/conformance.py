@@ -9,10 +9,9 @@ from pydicom import uid
 from pynetdicom.pdu_primitives import A_ASSOCIATE
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
-from dicom_node import syntaxes
+from dicom_node import identity, syntaxes
 from dicom_node.net import listener, settings, spool, status, tls
 from dicom_node.net.spooling_dimse import LARGEST_MESSAGE
-from dicom_node.objects import identity
 from dicom_node.services import query, scp
 from dicom_node.services.commitment import PUSH_MODEL
 from dicom_node.services.contents import OBJECT_KEYS, SERIES_KEYS
@@ -60,7 +59,7 @@ _LIMITS = {
     "Associations, or STOW-RS requests, at once on one port": listener.MAX_TRANSFERS,
     "Connections at once on one port; more are closed at once": listener.MAX_CONNECTIONS,
     "Of those, from one address": listener.MAX_CONNECTIONS_PER_ADDRESS,
-    "Silence from a caller that has not said who it is": f"{listener.GREETING_S} s",
+    "Silence from a caller that has not said who it is": f"{listener.HANDSHAKE_S} s",
     "Silence in an association or request": f"{settings.SILENCE_S} s",
     "Connecting to a peer's DICOM port": f"{settings.CONNECT_S} s",
     "Waiting for each answer or object of a retrieval": f"{query.RETRIEVAL_SILENCE_S // 60} min",

@@ -1,7 +1,5 @@
 """What can go wrong. A message is one line, names the cause and holds no patient data."""
 
-from dicom_node.net import status
-
 
 class DicomError(Exception):
     """Final: trying again would fail the same way."""
@@ -24,13 +22,13 @@ class CorruptFrameError(DicomError):
 
 
 class RefusedObjectError(DicomError):
-    """Raised by a receive callback to refuse an object for good."""
+    """Raised by a receive callback to refuse an object for good, with that DIMSE status."""
 
-    def __init__(self, cause: str, code: int = status.CANNOT_UNDERSTAND) -> None:
+    def __init__(self, cause: str, code: int | None = None) -> None:
         super().__init__(cause)
         self.code = code
 
 
-def most_hopeful(errors: list[DicomError]) -> DicomError:
+def retriable_first(errors: list[DicomError]) -> DicomError:
     """While another try could still achieve something, the failure is not final."""
     return next((each for each in errors if isinstance(each, RetriableDicomError)), errors[0])

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from pydicom import Dataset, FileMetaDataset
 from pydicom.uid import UID
 
-from dicom_node.objects.identity import IMPLEMENTATION_CLASS_UID, IMPLEMENTATION_VERSION_NAME
+from dicom_node.identity import IMPLEMENTATION_CLASS_UID, IMPLEMENTATION_VERSION_NAME
 
 
 def file_meta(transfer_syntax: UID) -> FileMetaDataset:

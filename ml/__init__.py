@@ -1,4 +1,7 @@
-"""Frames in, findings out. Knows neither Django nor DICOM."""
+"""Frames in, findings out. Knows neither Django nor DICOM.
+
+Each subpackage lists its public names in `__init__.pyi`, and loads a name's module on first use.
+"""
 
 import os
 

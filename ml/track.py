@@ -9,6 +9,14 @@ from numpy.typing import NDArray
 
 from ml.findings import ADEQUATE_SCORE, Stretch
 
+# The columns of a track's `motion`, each against the frame before.
+RIGHT, DOWN = 0, 1  # in picture widths
+ZOOM = 2  # the logarithm of the enlargement
+MATCH = 3  # correlation of the fine detail, once it is moved into place
+LIKENESS = 4  # the same, of the whole picture
+STILL = 5  # 1 while the picture equals the last one that differed, so a slow drift is no freeze
+UNRELATED = np.zeros(6, np.float32)
+
 
 @dataclass(frozen=True)
 class Track:

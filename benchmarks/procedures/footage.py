@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.findings import Procedure
-from ml.parallel import batched
 from ml.pipeline.frame_scores import score_pictures
 from ml.pipeline.motion import UNRELATED, MotionTracker, Thumbnail, thumbnail
 from ml.runtime.model import Model
 from ml.synthetic.rooms import draw_outside
 from ml.synthetic.shapes import blobs, octagon
 from ml.track import Track
+from ml.video.parallel import batched
 from ml.video.pictures.conversion import to_rgb
 from ml.video.pictures.field import Image, find_field, resize
 from ml.video.pictures.images import read_image

@@ -57,7 +57,7 @@ def associate(
 ) -> Iterator[Association]:
     """`provided` are the SOP classes for which we call as the SCP."""
     entity = application_entity(calling_ae_title, timeout_s)
-    call = _Call(peer, dimse)
+    negotiation = _Negotiation(peer, dimse)
     try:
         for sop_class, syntax in contexts:
             entity.add_requested_context(sop_class, syntax)
@@ -67,13 +67,16 @@ def associate(
             ae_title=peer.ae_title,
             max_pdu=PDU_SIZE,
             ext_neg=[build_role(sop_class, scp_role=True) for sop_class in provided],
-            evt_handlers=[(evt.EVT_CONN_OPEN, call.connected), (evt.EVT_PDU_RECV, call.heard)],
+            evt_handlers=[
+                (evt.EVT_CONN_OPEN, negotiation.connected),
+                (evt.EVT_PDU_RECV, negotiation.pdu_received),
+            ],
         )
     except OSError as error:
         raise UnreachableError(f"{peer} cannot be reached: {cause_of(error)}.") from error
     except ValueError as error:
         raise DicomError(f"{peer} cannot be called: {error}") from error
-    call.check(association)
+    negotiation.check(association)
     try:
         yield association
     except DicomError:
@@ -107,7 +110,7 @@ def refusal(peer: object, what: str, code: int) -> DicomError:
 
 
 @dataclass
-class _Call:
+class _Negotiation:
     """Notes what pynetdicom would only log, or miss."""
 
     peer: Peer
@@ -118,13 +121,13 @@ class _Call:
     def connected(self, event: Event) -> None:
         self.is_connected = True
         if self.peer.tls:
-            self._shake_hands(self.peer.tls, cast(AssociationSocket, event.assoc.dul.socket))
+            self._tls_handshake(self.peer.tls, cast(AssociationSocket, event.assoc.dul.socket))
         if not self.errors:
             tune_connection(event.assoc, event.assoc.network_timeout)
             pause_reliably(event.assoc)
             event.assoc.dimse = self.dimse(event.assoc)
 
-    def heard(self, event: Event) -> None:
+    def pdu_received(self, event: Event) -> None:
         # `is_rejected` misses a rejection when the peer closes the connection right after it.
         if isinstance(event.pdu, A_ASSOCIATE_RJ):
             kind = UnreachableError if event.pdu.result == _REJECTED_FOR_NOW else TurnedAwayError
@@ -146,12 +149,12 @@ class _Call:
             hint = "It may not trust our certificate." if peer.tls else "It may expect TLS."
             raise UnreachableError(f"{peer} does not answer. {hint}")
 
-    def _shake_hands(self, tls: ssl.SSLContext, line: AssociationSocket) -> None:
-        plain = cast(socket.socket, line.socket)
-        plain.settimeout(line.assoc.connection_timeout)
+    def _tls_handshake(self, tls: ssl.SSLContext, transport: AssociationSocket) -> None:
+        plain = cast(socket.socket, transport.socket)
+        plain.settimeout(transport.assoc.connection_timeout)
         name = self.peer.certificate_name or self.peer.host
         try:
-            line.socket = tls.wrap_socket(plain, server_hostname=name.removesuffix("."))
+            transport.socket = tls.wrap_socket(plain, server_hostname=name.removesuffix("."))
         except (OSError, ValueError) as error:
             self.errors.append(UnreachableError(f"{self.peer}: {cause_of(error)}."))
         finally:

@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 MAX_TRANSFERS = 32  # on one port: associations, or STOW-RS requests, of callers that we know
 MAX_CONNECTIONS = 128  # on one port, with those that have not yet said who they are
 MAX_CONNECTIONS_PER_ADDRESS = 64
-GREETING_S = 10
+HANDSHAKE_S = 10
 
 
 class Listener(ThreadingMixIn, TCPServer):
@@ -27,10 +27,10 @@ class Listener(ThreadingMixIn, TCPServer):
     request_queue_size = MAX_CONNECTIONS
 
     def start(
-        self, tls: ssl.SSLContext | None, greeting_s: float, on_leave: Callable[[], None] | None
+        self, tls: ssl.SSLContext | None, handshake_s: float, on_leave: Callable[[], None] | None
     ) -> None:
         """`on_leave` is the last thing that a connection's thread does."""
-        self._tls, self._greeting_s, self._on_leave = tls, greeting_s, on_leave
+        self._tls, self._handshake_s, self._on_leave = tls, handshake_s, on_leave
         self._connections: dict[socket.socket, str] = {}
         self._transfers = threading.BoundedSemaphore(MAX_TRANSFERS)
         self.port: int = self.socket.getsockname()[1]
@@ -52,7 +52,7 @@ class Listener(ThreadingMixIn, TCPServer):
 
     def get_request(self) -> tuple[socket.socket, Any]:
         connection, address = self.socket.accept()
-        connection.settimeout(self._greeting_s)
+        connection.settimeout(self._handshake_s)
         if self._tls:
             connection = self._tls.wrap_socket(
                 connection, server_side=True, do_handshake_on_connect=False

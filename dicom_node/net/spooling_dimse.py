@@ -6,7 +6,6 @@ after an abort, and cannot answer with a status when the disk is full.
 
 from collections.abc import Callable
 from io import BytesIO
-from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from pydicom.filebase import DicomBytesIO
@@ -15,16 +14,12 @@ from pynetdicom.association import Association
 from pynetdicom.dimse import DIMSEServiceProvider
 from pynetdicom.dimse_messages import C_STORE_RQ, DIMSEMessage
 from pynetdicom.dimse_primitives import C_STORE
-from pynetdicom.events import Event
 from pynetdicom.pdu_primitives import P_DATA
 
-from dicom_node.errors import DicomError, RefusedObjectError
+from dicom_node.errors import DicomError
 from dicom_node.files import file_meta
-from dicom_node.net import status
 from dicom_node.net.spool import Spool, SpooledObject
 from dicom_node.net.streaming import stream_data_sets
-from dicom_node.objects.header import Header
-from dicom_node.services.receiving import OnFile, Receipt, take
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -98,18 +93,5 @@ class SpoolingDimse(DIMSEServiceProvider):
         return bytes(128) + b"DICM" + encoded.getvalue()
 
 
-def take_stored(event: Event, on_file: OnFile) -> Receipt:
-    """Hand over the object of a C-STORE request."""
-    request = cast(C_STORE, event.request)
-
-    def if_announced(path: Path, header: Header) -> None:
-        announced = request.AffectedSOPClassUID, request.AffectedSOPInstanceUID
-        if (header.sop_class_uid, header.instance_uid) != announced:
-            cause = "SOP UIDs differ from the request's."
-            raise RefusedObjectError(cause, status.DATA_SET_MISMATCH)
-        on_file(path, header)
-
-    spooled = cast(_DataSet, request.DataSet).spooled
-    receipt = take(spooled, if_announced, sender=event.assoc.remote["ae_title"])
-    event.assoc.dul._idle_timer.restart()  # a slow storage is not the sender's silence
-    return receipt
+def spooled_object(request: C_STORE) -> SpooledObject:
+    return cast(_DataSet, request.DataSet).spooled

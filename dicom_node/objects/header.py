@@ -13,13 +13,13 @@ from pydicom.filereader import read_dataset, read_preamble
 from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, SegmentationStorage
 
 from dicom_node.errors import DicomError
-from dicom_node.objects.identity import MANUFACTURER
+from dicom_node.identity import MANUFACTURER
 from dicom_node.objects.procedure import ProcedureHint, procedure_hint
 from dicom_node.objects.read_limit import LimitedReader
 from dicom_node.objects.values import day, integer, moment, text, texts, time_of_day
 from dicom_node.syntaxes import DOCUMENT_CLASSES, VIDEO_CLASSES, VIDEO_FILE_SYNTAX, VIDEO_SYNTAXES
 
-__all__ = ["Header", "Kind", "is_dicom", "parse_header", "read_header", "summarise"]
+__all__ = ["Header", "ObjectKind", "is_dicom", "parse_header", "read_header", "summarise"]
 
 # Looser than PS3.5 9.1 in one way: devices do write components with leading zeros.
 _UID = re.compile(r"(?=.{1,64}\Z)[0-9]+(\.[0-9]+)*")
@@ -30,7 +30,7 @@ _LARGEST_ELEMENT_IN_MEMORY = "16 MB"
 LONGEST_TEXT = 512  # the standard allows 64, and a database index holds about 670
 
 
-class Kind(StrEnum):
+class ObjectKind(StrEnum):
     VIDEO = "video"
     MULTI_FRAME = "multi-frame"
     STILL = "still"
@@ -61,7 +61,7 @@ class Header:
     series_number: int | None
     instance_number: int | None
     frame_count: int | None
-    kind: Kind
+    kind: ObjectKind
     is_ours: bool
     hint: ProcedureHint
     dataset: Dataset = field(compare=False)
@@ -172,14 +172,16 @@ def _identifier(dataset: Dataset, keyword: str) -> str:
     return value
 
 
-def _kind(dataset: Dataset, sop_class: UID, transfer_syntax: UID, frames: int | None) -> Kind:
+def _kind(dataset: Dataset, sop_class: UID, transfer_syntax: UID, frames: int | None) -> ObjectKind:
     if transfer_syntax in (*VIDEO_SYNTAXES, VIDEO_FILE_SYNTAX):
-        return Kind.VIDEO  # whatever its class: video also comes labelled as secondary capture
+        return (
+            ObjectKind.VIDEO
+        )  # whatever its class: video also comes labelled as secondary capture
     if sop_class in VIDEO_CLASSES and frames != 1:
-        return Kind.MULTI_FRAME
+        return ObjectKind.MULTI_FRAME
     if sop_class in (SegmentationStorage, *DOCUMENT_CLASSES) or "Rows" not in dataset:
-        return Kind.OTHER
-    return Kind.STILL if frames is None or frames <= 1 else Kind.MULTI_FRAME
+        return ObjectKind.OTHER
+    return ObjectKind.STILL if frames is None or frames <= 1 else ObjectKind.MULTI_FRAME
 
 
 def _acquired_at(dataset: Dataset) -> datetime | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dicom_node.objects.header import Header, Kind
+from dicom_node.objects.header import Header, ObjectKind
 from dicom_node.objects.procedure import ProcedureHint
 from dicom_node.objects.values import integer, text
 
@@ -66,7 +66,7 @@ class Stills:
 
 
 def may_be_capsule_frame(header: Header) -> bool:
-    if header.kind is not Kind.STILL or header.is_ours:
+    if header.kind is not ObjectKind.STILL or header.is_ours:
         return False
     rows, columns = integer(header.dataset, "Rows"), integer(header.dataset, "Columns")
     has_the_shape = rows == columns and (rows or 0) <= LARGEST_CAPSULE_SIDE

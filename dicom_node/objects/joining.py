@@ -16,9 +16,9 @@ from pydicom.tag import Tag
 
 from dicom_node.errors import DicomError
 from dicom_node.files import file_meta
+from dicom_node.identity import MANUFACTURER, derived_uid
 from dicom_node.objects.frames import FrameStack
 from dicom_node.objects.header import Header, read_header, summarise
-from dicom_node.objects.identity import MANUFACTURER, derived_uid
 from dicom_node.objects.image_series import SingleImage, times_s
 from dicom_node.syntaxes import ENCAPSULATED_UNCOMPRESSED, UNCOMPRESSED_SYNTAXES
 from ml.findings import KeyFrame

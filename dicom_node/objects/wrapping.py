@@ -22,9 +22,9 @@ from pydicom.valuerep import format_number_as_ds
 
 from dicom_node.errors import DicomError
 from dicom_node.files import file_meta, save_durably
+from dicom_node.identity import derived_uid
 from dicom_node.objects.attributes import COLON, code_item, set_lossy_colour
 from dicom_node.objects.header import Header, read_header, summarise
-from dicom_node.objects.identity import derived_uid
 from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
 
 _MAX_FRAGMENT_LENGTH = 2**32 - 2

@@ -12,9 +12,9 @@ from pydicom.uid import UID, ExplicitVRLittleEndian
 from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR, DA, TM
 
 from dicom_node.files import file_meta, save_durably
+from dicom_node.identity import MANUFACTURER, SOFTWARE_VERSION, derived_uid
 from dicom_node.objects.attributes import code_item, item
 from dicom_node.objects.header import Header
-from dicom_node.objects.identity import MANUFACTURER, SOFTWARE_VERSION, derived_uid
 from dicom_node.objects.values import text
 from dicom_node.results.codes import PRIVATE_SCHEME
 from ml.findings import Findings, KeyFrame

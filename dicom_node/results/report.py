@@ -11,9 +11,9 @@ from pydicom.sr.codedict import codes as standard
 from pydicom.sr.coding import Code
 from pydicom.uid import ComprehensiveSRStorage
 
+from dicom_node.identity import MANUFACTURER, SOFTWARE_VERSION, derived_uid
 from dicom_node.objects.attributes import item
 from dicom_node.objects.header import Header
-from dicom_node.objects.identity import MANUFACTURER, SOFTWARE_VERSION, derived_uid
 from dicom_node.results import codes
 from dicom_node.results.context import ObjectContext, ResultContext, Series, reference
 from dicom_node.results.measurements import Group, finding_groups, key_frame_group, procedure_code

@@ -18,8 +18,8 @@ from pydicom.sr.codedict import codes as standard
 from pydicom.tag import Tag
 from pydicom.uid import SegmentationStorage
 
+from dicom_node.identity import MANUFACTURER, SOFTWARE_VERSION
 from dicom_node.objects.attributes import COLON, code_item, item
-from dicom_node.objects.identity import MANUFACTURER, SOFTWARE_VERSION
 from dicom_node.objects.values import pixel_aspect, text
 from dicom_node.results import codes
 from dicom_node.results.context import ResultContext, Series, reference

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydicom.uid import VLEndoscopicImageStorage, VLPhotographicImageStorage
 
 from dicom_node.errors import DicomError, RetriableDicomError
-from dicom_node.objects.identity import MANUFACTURER
+from dicom_node.identity import MANUFACTURER
 from dicom_node.objects.image_series import FEWEST_IMAGES
 from dicom_node.objects.values import integer, text
 from dicom_node.services.archive import Archive, Level, Series

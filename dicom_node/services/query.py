@@ -11,15 +11,15 @@ from pynetdicom import evt
 from pynetdicom.association import Association
 from pynetdicom.events import Event
 
-from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, most_hopeful
+from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, retriable_first
 from dicom_node.net import status
 from dicom_node.net.associations import Context, Peer, associate, plain_contexts, refusal, status_in
 from dicom_node.net.spool import Spool
-from dicom_node.net.spooling_dimse import SpoolingDimse, take_stored
+from dicom_node.net.spooling_dimse import SpoolingDimse
 from dicom_node.objects.attributes import item
 from dicom_node.objects.values import text
 from dicom_node.services.archive import Level, Matches, Series, UnknownDestinationError
-from dicom_node.services.receiving import OnFile
+from dicom_node.services.receiving import OnFile, take_stored
 from dicom_node.syntaxes import ACCEPTED, IMAGE_CLASSES, VIDEO_CLASSES, VIDEO_SYNTAXES
 
 FIND = UID("1.2.840.10008.5.1.4.1.2.2.1")
@@ -110,7 +110,7 @@ class GetArchive(_Finder):
             if not errors:  # our own refusal says more than the archive's count of it
                 raise
         if errors:
-            raise most_hopeful(errors)
+            raise retriable_first(errors)
 
 
 def storage_contexts(sop_classes: Sequence[UID]) -> list[Context]:

@@ -4,12 +4,16 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 from pydicom import Dataset
+from pynetdicom.dimse_primitives import C_STORE
+from pynetdicom.events import Event
 
 from dicom_node.errors import DicomError, RefusedObjectError, RetriableDicomError
 from dicom_node.net import status
 from dicom_node.net.spool import SpooledObject
+from dicom_node.net.spooling_dimse import spooled_object
 from dicom_node.objects.header import Header, read_header
 from dicom_node.syntaxes import ACCEPTED
 
@@ -68,10 +72,26 @@ def take(spooled: SpooledObject, on_file: OnFile, *, sender: str) -> Receipt:
     return Receipt(status.SUCCESS, "", *uids)
 
 
+def take_stored(event: Event, on_file: OnFile) -> Receipt:
+    """Hand over the object of a C-STORE request."""
+    request = cast(C_STORE, event.request)
+
+    def if_announced(path: Path, header: Header) -> None:
+        announced = request.AffectedSOPClassUID, request.AffectedSOPInstanceUID
+        if (header.sop_class_uid, header.instance_uid) != announced:
+            cause = "SOP UIDs differ from the request's."
+            raise RefusedObjectError(cause, status.DATA_SET_MISMATCH)
+        on_file(path, header)
+
+    receipt = take(spooled_object(request), if_announced, sender=event.assoc.remote["ae_title"])
+    event.assoc.dul._idle_timer.restart()  # a slow storage is not the sender's silence
+    return receipt
+
+
 def status_for(error: Exception) -> tuple[int, str]:
     match error:
         case RefusedObjectError():
-            return error.code, str(error)
+            return error.code or status.CANNOT_UNDERSTAND, str(error)
         case RetriableDicomError():
             return status.OUT_OF_RESOURCES, str(error)
         case DicomError():

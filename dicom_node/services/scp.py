@@ -1,4 +1,4 @@
-"""The listening side: C-ECHO, C-STORE and Storage Commitment, for callers that are allowed."""
+"""The SCP: C-ECHO, C-STORE and Storage Commitment, for callers that are allowed."""
 
 import logging
 import ssl
@@ -18,14 +18,14 @@ from pynetdicom.pdu_primitives import A_ASSOCIATE
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 from pynetdicom.transport import AssociationServer, RequestHandler
 
-from dicom_node.net.listener import GREETING_S, Listener, binding, plain_address
+from dicom_node.net.listener import HANDSHAKE_S, Listener, binding, plain_address
 from dicom_node.net.settings import SILENCE_S, application_entity, connection_of, tune_connection
 from dicom_node.net.spool import Spool
-from dicom_node.net.spooling_dimse import SpoolingDimse, take_stored
+from dicom_node.net.spooling_dimse import SpoolingDimse
 from dicom_node.net.tls import certified_names
 from dicom_node.objects.header import Header
 from dicom_node.services.commitment import PUSH_MODEL, CommitmentHandler
-from dicom_node.services.receiving import Caller, ReceivedObject
+from dicom_node.services.receiving import Caller, ReceivedObject, take_stored
 from dicom_node.syntaxes import ACCEPTED
 
 logger = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ class StorageServer(AbstractContextManager["StorageServer"]):
         spool.sweep()
 
         entity = application_entity(ae_title, timeout_s)
-        entity.acse_timeout = min(timeout_s, GREETING_S)
+        entity.acse_timeout = min(timeout_s, HANDSHAKE_S)
         entity.add_supported_context(Verification)
         for sop_class, syntaxes in ACCEPTED.items():
             entity.add_supported_context(sop_class, list(syntaxes))

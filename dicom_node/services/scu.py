@@ -7,10 +7,10 @@ from pydicom import Dataset, dcmread
 from pynetdicom.association import Association
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
-from dicom_node.errors import DicomError, most_hopeful
+from dicom_node.errors import DicomError, retriable_first
 from dicom_node.net.associations import Context, Peer, associate, plain_contexts, request
 from dicom_node.net.settings import SILENCE_S
-from dicom_node.objects.header import Header, Kind, read_header
+from dicom_node.objects.header import Header, ObjectKind, read_header
 from dicom_node.syntaxes import UNCOMPRESSED_SYNTAXES
 
 
@@ -36,12 +36,12 @@ def store(
             except DicomError as error:
                 errors.append(error)
     if errors:
-        raise most_hopeful(errors)
+        raise retriable_first(errors)
 
 
 def _offers(header: Header) -> list[Context]:
     """The file's own syntax, then the uncompressed ones if it is small enough to convert."""
-    fallbacks = UNCOMPRESSED_SYNTAXES if header.kind in (Kind.STILL, Kind.OTHER) else ()
+    fallbacks = UNCOMPRESSED_SYNTAXES if header.kind in (ObjectKind.STILL, ObjectKind.OTHER) else ()
     return [(header.sop_class_uid, syntax) for syntax in (header.transfer_syntax_uid, *fallbacks)]
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 
 from pydicom import Dataset
 
-from dicom_node.errors import DicomError, most_hopeful
+from dicom_node.errors import DicomError, retriable_first
 from dicom_node.net import status
 from dicom_node.net.associations import refusal
 from dicom_node.net.spool import Spool, SpooledObject
@@ -52,7 +52,7 @@ def store(service: WebService, paths: Sequence[Path]) -> None:
         [answer, *_] = service.datasets_in(response, "STOW-RS") or [Dataset()]
     verdicts = Verdicts.read(answer)
     if codes := [code for code in verdicts.failed.values() if code != status.ALREADY_STORED]:
-        raise most_hopeful([refusal(service, "an object", code) for code in codes])
+        raise retriable_first([refusal(service, "an object", code) for code in codes])
     stored_before = list(verdicts.failed)  # as when the answer to an earlier attempt was lost
     if response.status in conflict and not stored_before:
         raise service.refusal("STOW-RS", response.status)
@@ -98,7 +98,7 @@ class WebArchive:
             boundary = boundary_in(answer.headers.get("Content-Type", ""))
             read_parts(answer.stream(CHUNK_SIZE), boundary, self.spool, on_part)
         if errors:
-            raise most_hopeful(errors)
+            raise retriable_first(errors)
 
 
 def _path(study_uid: str, series_uid: str = "") -> str:

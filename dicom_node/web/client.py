@@ -14,9 +14,9 @@ from pydicom import Dataset
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, SSLError
 
 from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
+from dicom_node.identity import IMPLEMENTATION_VERSION_NAME
 from dicom_node.net.settings import CONNECT_S, SILENCE_S
 from dicom_node.net.tls import cause_of
-from dicom_node.objects.identity import IMPLEMENTATION_VERSION_NAME
 
 logging.getLogger("urllib3").setLevel(logging.ERROR)  # it would log URLs, which hold UIDs
 

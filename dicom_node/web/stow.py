@@ -14,7 +14,7 @@ import h11
 
 from dicom_node.errors import DicomError, RefusedObjectError
 from dicom_node.net import status
-from dicom_node.net.listener import GREETING_S, Listener, binding, plain_address
+from dicom_node.net.listener import HANDSHAKE_S, Listener, binding, plain_address
 from dicom_node.net.settings import SILENCE_S
 from dicom_node.net.spool import LowDiskError, Spool, SpooledObject
 from dicom_node.objects.header import Header
@@ -71,7 +71,7 @@ class StowServer(AbstractContextManager["StowServer"]):
         spool.sweep()
         with binding(host, port):
             self._server = _Server(host, port, self._serve)
-        self._server.start(tls, min(timeout_s, GREETING_S), on_leave)
+        self._server.start(tls, min(timeout_s, HANDSHAKE_S), on_leave)
         self.port = self._server.port
 
     def stop(self) -> None:

@@ -7,8 +7,8 @@ from typing import Literal, TypeVar
 from ml.anatomy import Region, Site
 from ml.datasets.frame import LabelKind, Split
 from ml.findings import Procedure
-from ml.sheets import slug, tidy
-from ml.times import parse_seconds
+from ml.sheets.reading import slug, tidy
+from ml.sheets.times import parse_seconds
 
 T = TypeVar("T")
 

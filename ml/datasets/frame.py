@@ -41,7 +41,7 @@ class LabelledFrame:
     # Both are of the kind `content_kind`.
     enhanced: bool | None = None  # narrow-band or similar light
     therapy: bool | None = None  # dye, a lifted polyp, a resection site or an instrument
-    study_key: str | None = None  # see ml.training.seen
+    study_key: str | None = None  # see ml.bundles.seen
 
     @property
     def bowel(self) -> bool | None:

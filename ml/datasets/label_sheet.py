@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ml.anatomy import Site
+from ml.bundles.seen import KEY_COLUMN, study_key
 from ml.datasets import cells
 from ml.datasets.files import FileFinder, is_picture, picture_size
 from ml.datasets.frame import LabelledFrame, Patch
 from ml.datasets.sheets import Row, Sheet
 from ml.errors import LabelError
 from ml.findings import Procedure
-from ml.training.seen import KEY_COLUMN, study_key
 
 GROUP_COLUMNS = ("patient", "group", "video")
 ORIGIN_COLUMNS = {*GROUP_COLUMNS, "procedure", "source", "split", KEY_COLUMN}

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ml.bundles.seen import KEY_COLUMN, study_key
 from ml.datasets import cells
 from ml.datasets.files import FileFinder, is_picture
 from ml.datasets.frame import LabelKind, Split
@@ -13,7 +14,6 @@ from ml.datasets.sheets import KEY_COLUMNS, Row, Sheet, read_sheet
 from ml.errors import InputError, LabelError
 from ml.findings import Procedure, Segment
 from ml.scoring.segments import Landmarks, check_landmarks
-from ml.training.seen import KEY_COLUMN, study_key
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,11 @@ class Rated:
     clip: int | None = None  # the nth 10 minutes of a capsule recording, from 1
     landmarks_s: Landmarks | None = None
     scores: dict[str, Scores] = field(default_factory=dict, compare=False)  # by rater
-    study_key: str | None = None  # see ml.training.seen
+    study_key: str | None = None  # see ml.bundles.seen
+
+    @property
+    def name(self) -> str:
+        return self.path.name + (f", clip {self.clip}" if self.clip else "")
 
 
 def rater_name(text: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ml.errors import LabelError
-from ml.sheets import Layout, Row, read_rows, slug
+from ml.sheets.reading import Layout, Row, read_rows, slug
 
 log = logging.getLogger(__name__)
 

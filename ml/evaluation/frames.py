@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ml.datasets.frame import LabelKind, LabelledFrame
-from ml.evaluation.intervals import RESAMPLES, Sample
-from ml.evaluation.measures import joined
 from ml.evaluation.observations import Observation, observe
 from ml.evaluation.results import Result, Section
+from ml.evaluation.statistics.intervals import RESAMPLES, GroupedSample
+from ml.evaluation.statistics.measures import joined
 from ml.evaluation.topics import TOPICS, Topic
 from ml.findings import Procedure
 from ml.runtime.model import Model
@@ -40,7 +40,7 @@ def _sections(topic: Topic, seen: Sequence[Observation], resamples: int) -> Iter
                 pools[frame.procedure, kind].append((frame, values))
 
     def result(name: str, cases: list[Case]) -> Result:
-        sample = Sample([frame.group for frame, _ in cases], resamples)
+        sample = GroupedSample([frame.group for frame, _ in cases], resamples)
         columns = zip(*(values for _, values in cases), strict=True)
         return joined(topic.measure(sample, *map(np.array, columns)), name=name)
 

@@ -10,7 +10,7 @@ from ml.anatomy import cecum_probability
 from ml.datasets.files import read_outline
 from ml.datasets.frame import LabelledFrame
 from ml.errors import LabelError
-from ml.evaluation.tables import Array
+from ml.evaluation.statistics.counts import Array
 from ml.findings import Procedure
 from ml.pipeline.stills import StillScore, score_stills
 from ml.runtime.model import Model

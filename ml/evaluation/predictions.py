@@ -28,9 +28,7 @@ class Prediction:
     reason: str = ""  # why there is no verdict
 
 
-def read_with_bundle(
-    items: Sequence[Rated], model: Model, examine: Examine
-) -> Iterator[Prediction]:
+def predict(items: Sequence[Rated], model: Model, examine: Examine) -> Iterator[Prediction]:
     for procedure in Procedure:
         stills = [item for item in items if item.procedure is procedure and is_picture(item.path)]
         scored = score_stills([item.path for item in stills], model, procedure) if stills else ()
@@ -48,17 +46,17 @@ def read_with_bundle(
     videos = [item for item in items if not is_picture(item.path)]
     for item in tqdm(videos, "Analysing recordings", leave=False, disable=None):
         found = findings(item.path, item.procedure, item.landmarks_s)
-        yield Prediction(item, {}, found) if isinstance(found, str) else reading_of(item, found)
+        yield Prediction(item, {}, found) if isinstance(found, str) else prediction_of(item, found)
 
 
-def reading_of(item: Rated, findings: Findings) -> Prediction:
+def prediction_of(item: Rated, findings: Findings) -> Prediction:
     if findings.skip_reason:
         return Prediction(item, {}, findings.skip_reason)
     found = {name.value: segment.score for name, segment in (findings.segments or {}).items()}
     found[TOTAL] = findings.total
     if isinstance(findings, CapsuleFindings):
         if item.clip:
-            return _clip_reading(item, item.clip, findings.clips)
+            return _clip_prediction(item, item.clip, findings.clips)
         found[SCORE] = findings.score
     scores = {part: score for part, score in found.items() if score is not None}
     if findings.verdict is Verdict.INDETERMINATE:
@@ -66,7 +64,7 @@ def reading_of(item: Rated, findings: Findings) -> Prediction:
     return Prediction(item, {**scores, ADEQUACY: int(findings.verdict is Verdict.ADEQUATE)})
 
 
-def _clip_reading(item: Rated, clip: int, clips: list[int | None]) -> Prediction:
+def _clip_prediction(item: Rated, clip: int, clips: list[int | None]) -> Prediction:
     if clip > len(clips):
         return Prediction(item, {}, f"The recording ends with clip {len(clips)}.")
     if (score := clips[clip - 1]) is None:

@@ -11,18 +11,18 @@ import numpy as np
 from ml.datasets.files import is_picture
 from ml.datasets.frame import LabelKind
 from ml.datasets.ratings import SCORE, SEGMENTS, TOTAL, Rated, Scores
-from ml.evaluation import measures, tables
 from ml.evaluation.consensus import ADEQUACY, ADEQUATE_TOTAL, Method, consensus, with_adequacy
-from ml.evaluation.intervals import RESAMPLES, Sample
 from ml.evaluation.predictions import Prediction
 from ml.evaluation.results import Measures, Result, Section
-from ml.evaluation.tables import Array
+from ml.evaluation.statistics import counts, measures
+from ml.evaluation.statistics.counts import Array
+from ml.evaluation.statistics.intervals import RESAMPLES, GroupedSample
 from ml.findings import ADEQUATE_SCORE, Procedure
 
 NO_SCORE = -1
 
 
-class Part(NamedTuple):
+class ScoredPart(NamedTuple):
     key: str
     title: str
     highest: int = 3
@@ -30,10 +30,10 @@ class Part(NamedTuple):
 
 
 PARTS = (
-    Part(ADEQUACY, "adequacy", highest=1, adequate_from=1),
-    Part(TOTAL, "total", highest=9, adequate_from=ADEQUATE_TOTAL),
-    *(Part(segment, f"{segment} colon") for segment in SEGMENTS),
-    Part(SCORE, "score"),
+    ScoredPart(ADEQUACY, "adequacy", highest=1, adequate_from=1),
+    ScoredPart(TOTAL, "total", highest=9, adequate_from=ADEQUATE_TOTAL),
+    *(ScoredPart(segment, f"{segment} colon") for segment in SEGMENTS),
+    ScoredPart(SCORE, "score"),
 )
 
 
@@ -50,13 +50,13 @@ class Panel:
 
 
 def rater_sections(
-    readings: Sequence[Prediction], panel: Panel, resamples: int = RESAMPLES
+    predictions: Sequence[Prediction], panel: Panel, resamples: int = RESAMPLES
 ) -> list[Section]:
     pools: dict[tuple[Procedure, str, LabelKind], list[Prediction]] = defaultdict(list)
-    for reading in readings:
-        item = reading.item
+    for prediction in predictions:
+        item = prediction.item
         medium = "Images" if is_picture(item.path) else "Clips" if item.clip else "Recordings"
-        pools[item.procedure, medium, item.kind].append(reading)
+        pools[item.procedure, medium, item.kind].append(prediction)
     return [
         section
         for (_, medium, _), pool in sorted(pools.items())
@@ -69,12 +69,17 @@ class _Scoreboard:
     """Everyone's scores for one part, as arrays with NO_SCORE in the gaps."""
 
     def __init__(
-        self, readings: list[Prediction], medium: str, part: Part, panel: Panel, resamples: int
+        self,
+        predictions: list[Prediction],
+        medium: str,
+        part: ScoredPart,
+        panel: Panel,
+        resamples: int,
     ) -> None:
-        self.readings, self.medium, self.part, self.panel = readings, medium, part, panel
-        self.items = [reading.item for reading in readings]
-        self.sample = Sample([item.group for item in self.items], resamples)
-        self.bundle = self._column([reading.scores for reading in readings])
+        self.predictions, self.medium, self.part, self.panel = predictions, medium, part, panel
+        self.items = [prediction.item for prediction in predictions]
+        self.sample = GroupedSample([item.group for item in self.items], resamples)
+        self.bundle = self._column([prediction.scores for prediction in predictions])
         self.reference = self._column([panel.reference(item) for item in self.items])
         columns = {
             name: self._column([with_adequacy(item.scores.get(name, {})) for item in self.items])
@@ -101,10 +106,9 @@ class _Scoreboard:
             if len(each) > 1
         ]
         cases = [
-            f"{reading.item.path.name}{f', clip {reading.item.clip}' if reading.item.clip else ''}"
-            f": {reading.reason}"
-            for reading in self.readings
-            if self.part.key == ADEQUACY and ADEQUACY not in reading.scores
+            f"{prediction.item.name}: {prediction.reason}"
+            for prediction in self.predictions
+            if self.part.key == ADEQUACY and ADEQUACY not in prediction.scores
         ]
         note = (
             f"The reference is the raters' {self.panel.method}. Positive is inadequate. Cases that "
@@ -139,7 +143,7 @@ class _Scoreboard:
                 "called_adequate": self.sample.share(self.bundle == 1, among=reference == 0),
                 "strict_accuracy": self.sample.share(self.bundle == reference, among=rated),
                 **detection,
-                "kappa": sample.estimate(tables.kappa, truth, given),
+                "kappa": sample.estimate(counts.kappa, truth, given),
             },
             charts=[
                 measures.confusion_chart(reference[rated], answers[rated], verdicts[:2], verdicts)
@@ -155,7 +159,7 @@ class _Scoreboard:
                 parts.append(Result(name=f"{first} and {second}", measures=found))
         if len(self.raters) > 2:
             sample, given = self._complete(*self.raters.values())
-            everyone: Measures = {"icc": sample.estimate(tables.icc, *given)}
+            everyone: Measures = {"icc": sample.estimate(counts.icc, *given)}
             parts.append(Result(name="All raters", measures=everyone))
         note = "On the cases that both scored."
         return self._section("raters", "the raters against each other", note, parts)
@@ -189,6 +193,6 @@ class _Scoreboard:
     def _column(self, scores: list[Scores]) -> Array:
         return np.array([each.get(self.part.key, NO_SCORE) for each in scores])
 
-    def _complete(self, *columns: Array) -> tuple[Sample, list[Array]]:
+    def _complete(self, *columns: Array) -> tuple[GroupedSample, list[Array]]:
         scored = (np.array(columns) != NO_SCORE).all(axis=0)
         return self.sample.where(scored), [column[scored] for column in columns]

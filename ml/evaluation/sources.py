@@ -11,7 +11,7 @@ from ml.datasets.sheets import SHEET_SUFFIXES, read_sheet
 from ml.datasets.splits import assign_splits
 from ml.errors import LabelError
 from ml.evaluation.frames import evaluate_frames
-from ml.evaluation.predictions import Examine, read_with_bundle
+from ml.evaluation.predictions import Examine, predict
 from ml.evaluation.raters import Panel, rater_sections
 from ml.evaluation.results import Evaluation
 from ml.findings import Procedure
@@ -57,7 +57,7 @@ def evaluate(cases: Cases, model: Model, panel: Panel, examine: Examine) -> Eval
     for procedure in {item.procedure for item in cases.rated} | {f.procedure for f in cases.frames}:
         model.bundle.network(procedure)  # fail now, not after hours of video
     sections = evaluate_frames(cases.frames, model)
-    sections += rater_sections(list(read_with_bundle(cases.rated, model, examine)), panel)
+    sections += rater_sections(list(predict(cases.rated, model, examine)), panel)
     if not sections:
         raise LabelError("these cases have no label that the bundle can be measured against")
     return Evaluation(bundle=model.bundle.identity, scope=cases.scope, sections=sections)

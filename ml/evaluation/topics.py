@@ -7,11 +7,11 @@ from typing import Any
 
 from ml.anatomy import Region, Site
 from ml.datasets.frame import LabelKind, LabelledFrame
-from ml.evaluation import measures, statistics
-from ml.evaluation.intervals import Sample
 from ml.evaluation.observations import Observation
 from ml.evaluation.results import Result
-from ml.evaluation.tables import Array
+from ml.evaluation.statistics import measures, points
+from ml.evaluation.statistics.counts import Array
+from ml.evaluation.statistics.intervals import GroupedSample
 from ml.findings import ADEQUATE_SCORE
 from ml.pipeline.frame_scores import GATE_THRESHOLD
 
@@ -26,7 +26,7 @@ class Topic:
     title: str
     note: str
     cases: Callable[[Observation], Cases]  # who labelled each case, and its values
-    measure: Callable[..., Result]  # takes a Sample, then an array for each of those values
+    measure: Callable[..., Result]  # takes a GroupedSample, then an array for each of those values
 
 
 def _is_judged(frame: LabelledFrame) -> bool:
@@ -45,7 +45,9 @@ def _two_grade_cases(seen: Observation) -> Cases:
         yield seen.frame.bbps_kind, (_is_poor(bbps), called, seen.dirty_probability, seen.usable)
 
 
-def _two_grades(sample: Sample, dirty: Array, called: Array, chance: Array, kept: Array) -> Result:
+def _two_grades(
+    sample: GroupedSample, dirty: Array, called: Array, chance: Array, kept: Array
+) -> Result:
     return measures.joined(
         measures.two_classes(sample, dirty, called, chance, ("2-3", "0-1")),
         measures.calibration(sample, dirty, chance),
@@ -79,7 +81,7 @@ def _gate_cases(seen: Observation, output: str) -> Cases:
 
 
 def _usability(
-    sample: Sample,
+    sample: GroupedSample,
     usable: Array,
     kept: Array,
     dirty: Array,
@@ -98,10 +100,10 @@ def _patch_cases(seen: Observation, left_out: str = "") -> Cases:
             yield patch.kind or seen.frame.content_kind, (patch.label == "dirty", share)
 
 
-def _patches(sample: Sample, dirty: Array, share: Array) -> Result:
+def _patches(sample: GroupedSample, dirty: Array, share: Array) -> Result:
     called = share >= DIRTY_PATCH
     return measures.joined(
-        Result(measures={"f1": sample.estimate(statistics.f1, dirty, called)}),
+        Result(measures={"f1": sample.estimate(points.f1, dirty, called)}),
         measures.two_classes(sample, dirty, called, share, ("clean", "dirty")),
     )
 
@@ -111,11 +113,11 @@ def _outline_cases(seen: Observation) -> Cases:
         yield seen.frame.content_kind, (seen.overlap[:2], seen.overlap[2:])
 
 
-def _outlines(sample: Sample, common: Array, either: Array) -> Result:
+def _outlines(sample: GroupedSample, common: Array, either: Array) -> Result:
     classes = {"iou": [0, 1], "content_iou": [0], "mucosa_iou": [1]}
     return Result(
         measures={
-            key: sample.estimate(statistics.pooled_iou, common[:, chosen], either[:, chosen])
+            key: sample.estimate(points.pooled_iou, common[:, chosen], either[:, chosen])
             for key, chosen in classes.items()
         }
     )
@@ -131,7 +133,7 @@ def _obscured_cases(seen: Observation) -> Cases:
         yield seen.frame.content_kind, (seen.frame.obscured, seen.hidden_share)
 
 
-def _obscured(sample: Sample, obscured: Array, share: Array) -> Result:
+def _obscured(sample: GroupedSample, obscured: Array, share: Array) -> Result:
     return measures.two_classes(sample, obscured, share >= DIRTY_FRAME, share, ("clean", "dirty"))
 
 
@@ -150,7 +152,7 @@ def _region_cases(seen: Observation) -> Cases:
         yield _anatomy_kind(seen.frame), (list(Region).index(min(regions)), seen.region)
 
 
-def _places(sample: Sample, place: Array, called: Array, names: list[str]) -> Result:
+def _places(sample: GroupedSample, place: Array, called: Array, names: list[str]) -> Result:
     accuracy = Result(measures={"accuracy": sample.share(place == called)})
     return measures.joined(accuracy, measures.classes(sample, place, called, names))
 

@@ -70,6 +70,10 @@ def size(estimate: Estimate) -> str:
     return f"{estimate.n:,}" if estimate.count is None else f"{estimate.count:,} of {estimate.n:,}"
 
 
+def estimate_in_words(estimate: Estimate) -> tuple[str, str, str]:
+    return value("", estimate), interval(estimate), size(estimate)
+
+
 def headlines(section: Section) -> list[tuple[str, Estimate]]:
     """Each result lists its most telling measures first."""
     return list(section.overall.measures.items())[:2] if section.overall else []

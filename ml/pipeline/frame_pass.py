@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ml.findings import Procedure
-from ml.parallel import batched, in_order
 from ml.pipeline.frame_scores import MASK_THRESHOLD, score_pictures
 from ml.pipeline.masks import pack
 from ml.pipeline.motion import MotionTracker, Thumbnail, thumbnail
 from ml.runtime.model import Model
 from ml.track import Track
+from ml.video.parallel import batched, in_order
 from ml.video.pictures.field import Field
 from ml.video.pictures.picture import masked
 from ml.video.sampling import Piece, Reader, Sample

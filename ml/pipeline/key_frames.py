@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from ml.errors import RecordingError
 from ml.findings import Findings, KeyFrame, Procedure, Segment
-from ml.parallel import in_order
 from ml.pipeline.frame_scores import score_pictures
 from ml.runtime.model import Model
 from ml.scoring.capsule.curve import grades
+from ml.scoring.ranking import worst_frames
 from ml.scoring.tracks import counted_places
-from ml.scoring.worst_frames import worst_frames
 from ml.track import Track
+from ml.video.parallel import in_order
 from ml.video.pictures.field import Field, scope_guide
 from ml.video.pictures.picture import masked
 from ml.video.pictures.text import find_text

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.track import UNRELATED
 from ml.video.pictures.field import Image
 
 SIDE = 64
@@ -13,14 +14,6 @@ DETAIL_WINDOW = (9, 9)  # what is coarser is lighting, which any two places shar
 STRONGEST_DETAIL = 10  # grey levels: glints come and go
 STILL_LEVELS = 0.8  # the mean difference that noise and compression leave in a frozen picture
 NOISE_VARIANCE = 0.25  # so that two featureless pictures do not match
-
-# The columns of a track's `motion`, each against the frame before.
-RIGHT, DOWN = 0, 1  # in picture widths
-ZOOM = 2  # the logarithm of the enlargement
-MATCH = 3  # correlation of the fine detail, once it is moved into place
-LIKENESS = 4  # the same, of the whole picture
-STILL = 5  # 1 while the picture equals the last one that differed, so a slow drift is no freeze
-UNRELATED = np.zeros(6, np.float32)
 
 Levels = NDArray[np.float32]
 _GRID = np.stack(np.meshgrid(*[np.arange(SIDE, dtype=np.float32)] * 2), axis=-1)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ml.findings import Procedure
-from ml.parallel import batched, in_order
 from ml.pipeline.frame_scores import FrameScore, score_pictures
 from ml.runtime.model import Model
 from ml.track import frame_scores
+from ml.video.parallel import batched, in_order
 from ml.video.pictures.field import Field, Mask
 from ml.video.pictures.images import read_image
 from ml.video.pictures.picture import Picture, picture_of_still

@@ -1,7 +1,6 @@
 """A bundle's networks, ready to run on the chosen device."""
 
 import logging
-from collections.abc import Callable
 from threading import Lock
 from typing import Literal
 
@@ -12,18 +11,13 @@ from ml.bundles.bundle import Bundle, load_bundle
 from ml.errors import InputError
 from ml.findings import Procedure
 from ml.runtime import gpu
+from ml.runtime.runner import Outputs, Runner
 from ml.video.pictures.field import resize
 
 logger = logging.getLogger(__name__)
 
 Device = Literal["auto", "cpu", "cuda"]
-Outputs = dict[str, NDArray[np.float32]]  # probabilities, one row per picture
-Runner = Callable[[NDArray[np.uint8]], Outputs]  # takes pictures as N x side x side x RGB
 BATCH_SIZES = {"cpu": 8, "cuda": 128}
-
-
-def joined(parts: list[Outputs]) -> Outputs:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 class Model:

@@ -6,7 +6,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from ml.runtime.model import Outputs, joined
+from ml.runtime.runner import Outputs, joined
 
 # Larger batches fall out of the processor's cache and run slower.
 BATCH = 4

@@ -11,7 +11,7 @@ from ml.bundles.bundle import Bundle
 from ml.findings import Procedure
 from ml.networks.catalogue import load_network
 from ml.networks.predictor import Predictor
-from ml.runtime.model import Outputs, joined
+from ml.runtime.runner import Outputs, joined
 
 
 class TorchRunner:

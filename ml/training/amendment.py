@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ml.bundles.bundle import MANIFEST, MODEL_CARD, Bundle, save_manifest
+from ml.bundles.seen import seen_by, write_seen
 from ml.datasets.ratings import Rated
 from ml.errors import InputError
 from ml.evaluation import markdown
-from ml.training.seen import seen_by, write_seen
 
 CAVEAT = "The digest and figures above describe the bundle that was copied."
 

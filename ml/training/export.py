@@ -13,9 +13,9 @@ from torch import nn
 
 from ml.bundles.bundle import Bundle, file_hash, save_manifest
 from ml.bundles.manifest import Manifest, Network
+from ml.bundles.seen import write_seen
 from ml.findings import Procedure
 from ml.networks.predictor import Predictor
-from ml.training.seen import write_seen
 
 
 def export_network(network: nn.Module, kind: str, side: int, folder: Path, stem: str) -> Network:

@@ -23,7 +23,7 @@ from ml.datasets.files import is_picture
 from ml.datasets.ratings import SCORE, Rated
 from ml.errors import LabelError, RecordingError
 from ml.evaluation.consensus import consensus
-from ml.evaluation.tables import Undefined, kappa
+from ml.evaluation.statistics.counts import Undefined, kappa
 from ml.findings import ADEQUATE_SCORE, Procedure
 from ml.scoring.capsule.cc_clear import cc_clear, clip_slices
 from ml.scoring.capsule.curve import band_shares

@@ -5,7 +5,10 @@ from statistics import fmean
 
 from tqdm import tqdm
 
-from ml.training.forest import Clip, compare
+from ml.bundles.manifest import CapsuleRules
+from ml.datasets.ratings import Rated
+from ml.training.amendment import Amendment
+from ml.training.forest import Clip, compare, fit_forest
 
 Table = list[list[str]]  # the heading first
 
@@ -28,7 +31,7 @@ def comparison(clips: Sequence[Clip]) -> Table:
     return table
 
 
-def describe(clips: Sequence[Clip]) -> str:
+def describe_clips(clips: Sequence[Clip]) -> str:
     patients = len({clip.rated.group for clip in clips})
     kinds = " and ".join(sorted({clip.rated.kind for clip in clips}))
     return (
@@ -37,8 +40,12 @@ def describe(clips: Sequence[Clip]) -> str:
     )
 
 
-def card_text(clips: Sequence[Clip], rater: str | None) -> str:
-    return (
-        "This copy scores capsule clips with a random forest, in place of the CC-Clear "
-        f"thresholds. It was fitted to the scores of {rater or 'the consensus'}. {describe(clips)}"
+def forest_amendment(clips: Sequence[Clip], rater: str | None, rated: Sequence[Rated]) -> Amendment:
+    rules = CapsuleRules(forest=fit_forest(clips, rater))
+    text = (
+        "This copy scores capsule clips with a random forest, in place of the CC-Clear thresholds. "
+        f"It was fitted to the scores of {rater or 'the consensus'}. {describe_clips(clips)}"
+    )
+    return Amendment(
+        "forest", {"capsule": rules}, "CC-Clear forest", text, comparison(clips), rated
     )

@@ -14,6 +14,7 @@ import torch
 
 from ml.bundles.bundle import MANIFEST, Bundle, load_bundle
 from ml.bundles.manifest import CapsuleRules, ColonoscopyRules
+from ml.bundles.seen import seen_by
 from ml.datasets.frame import LabelledFrame
 from ml.datasets.splits import assign_splits
 from ml.errors import LabelError
@@ -27,7 +28,6 @@ from ml.training.amendment import check_no_bundle_in
 from ml.training.anatomy_rules import fit_anatomy_rules
 from ml.training.export import copy_network, write_manifest
 from ml.training.job import Job, Trained
-from ml.training.seen import seen_by
 
 
 @dataclass(frozen=True)

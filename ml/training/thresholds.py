@@ -16,9 +16,10 @@ from ml.evaluation.consensus import consensus
 from ml.evaluation.predictions import Examine
 from ml.findings import ADEQUATE_SCORE, Procedure, ScoreShares
 from ml.scoring.colonoscopy.segment_rule import apply_rule
+from ml.training.amendment import Amendment
 
-Limits = tuple[float, float]  # the shares of frames at 0 and at 1 that a segment may have
-CANDIDATES: list[Limits] = list(product(np.arange(2, 41, 2) / 100, np.arange(4, 61, 2) / 100))
+ShareLimits = tuple[float, float]  # the shares of frames at 0 and at 1 that a segment may have
+CANDIDATES: list[ShareLimits] = list(product(np.arange(2, 41, 2) / 100, np.arange(4, 61, 2) / 100))
 MISS_COST = 3  # of calling a dirty segment clean, against 1 for the reverse
 GRADE_COST = 0.1
 FEWEST_OF_EACH = 10
@@ -37,6 +38,21 @@ class Refit:
     rules: ColonoscopyRules
     before: list[int]  # each segment's score by the former limits
     after: list[int]  # and by limits fitted without its patient
+
+
+def thresholds_amendment(
+    rated: Sequence[Rated], examine: Examine, rules: ColonoscopyRules
+) -> Amendment:
+    segments = read_segments(rated, examine)
+    result = refit(segments, rules)
+    text = (
+        f"A segment scores 0 above {result.rules.zero_share:.0%} of frames at 0, and 1 above "
+        f"{result.rules.one_share:.0%} at 1. The refitted row is for patients left out of the fit."
+    )
+    table = comparison(segments, result)
+    return Amendment(
+        "thresholds", {"colonoscopy": result.rules}, "Segment rule", text, table, rated
+    )
 
 
 def read_segments(rated: Sequence[Rated], examine: Examine) -> list[RatedSegment]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ml.errors import RecordingError
-from ml.parallel import batched
 from ml.video.limits import check_length, check_picture_size
+from ml.video.parallel import batched
 from ml.video.pictures.field import SEARCH_SIDE, Field, Image, fit_within, resize
 from ml.video.pictures.geometry import Geometry
 from ml.video.recording import FrameSequence

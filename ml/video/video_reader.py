@@ -10,8 +10,8 @@ import numpy as np
 from av.video.stream import VideoStream
 
 from ml.errors import RecordingError
-from ml.parallel import batched, in_order
 from ml.video.limits import SMALLEST_SIDE, check_length
+from ml.video.parallel import batched, in_order
 from ml.video.pictures.colour import check_colours
 from ml.video.pictures.conversion import Cropper, to_rgb
 from ml.video.pictures.field import FRAMES_TO_SEE_TEXT, SEARCH_SIDE, WHOLE_FRAME, Field, Image

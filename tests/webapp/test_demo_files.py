@@ -7,7 +7,7 @@ from clearlumen.sources import open_recordings, read_sources
 from ml.errors import RecordingError
 from ml.video.seeking import Seeker
 from tests.dicom_node.objects import encapsulated, write
-from tests.dicom_node.test_frames import write_jpegs
+from tests.dicom_node.objects.test_frames import write_jpegs
 from tests.ml.video.test_video_reader import make
 from tests.ml.videos import number_on
 from webapp.commands.demo_studies import as_dicom

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
-from ml.bundles.bundle import Bundle, load_bundle
+from ml.bundles import Bundle, load_bundle
 from ml.errors import BundleError
 from webapp.bundles.archive import fetch
 from webapp.bundles.models import Activation, KnownBundle, WorkersOwn
@@ -13,7 +13,7 @@ from webapp.bundles.registry import remember
 from webapp.common.outages import StorageError
 
 if TYPE_CHECKING:
-    from ml.runtime.model import Model
+    from ml.runtime import Model
 
 DAMAGED = "Its stored copy is missing or damaged. Add it again."
 
@@ -71,7 +71,7 @@ def _here() -> WorkersOwn:
 
 @lru_cache(maxsize=2)  # the active one, and one on trial or in a comparison
 def _model(digest: str) -> "Model":
-    from ml.runtime.model import load_model
+    from ml.runtime import load_model
 
     on_disk = (each() for each in (own_bundle, shipped_bundle))
     bundle = next((each for each in on_disk if each.identity.digest == digest), None)

@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile
 
 from django.db import transaction
 
-from ml.bundles.bundle import MANIFEST, MODEL_CARD, Bundle, file_hash, load_bundle
+from ml.bundles import MANIFEST, MODEL_CARD, Bundle, file_hash, load_bundle
 from ml.errors import BundleError
 from webapp.bundles.models import KnownBundle
 from webapp.bundles.registry import remember

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml.evaluation.intervals import Sample
-from ml.evaluation.results import Estimate
-from ml.evaluation.tables import Array, quadratic_kappa
+from ml.evaluation import Array, Estimate, GroupedSample, quadratic_kappa
 from ml.findings import Procedure, Verdict
 from webapp.bundles.models import Comparison, Reading
 from webapp.labelling.pseudonyms import Pseudonyms
@@ -77,7 +75,7 @@ def figures_of(comparison: Comparison) -> list[Figures]:
 
 
 def _figures(procedure: Procedure, cases: list[_Case]) -> Figures:
-    sample = Sample([case.patient for case in cases])
+    sample = GroupedSample([case.patient for case in cases])
     signed = np.array([[case.report.findings.verdict.value] for case in cases])
     said = np.array([[reading.verdict for reading in case.readings] for case in cases])
     dirty, everyone = signed[:, 0] == Verdict.INADEQUATE.value, np.ones(len(cases), bool)
@@ -107,7 +105,7 @@ def _score_agreement(cases: list[_Case]) -> Figure:
             if all(part in reading.scores for reading in case.readings):
                 patients.append(case.patient)
                 rows.append([score, *(reading.scores[part] for reading in case.readings)])
-    sample = Sample(patients)
+    sample = GroupedSample(patients)
     signed, first, second = np.array(rows, int).reshape(-1, 3).T
 
     def gain(signed: Array, first: Array, second: Array) -> float:

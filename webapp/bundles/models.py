@@ -20,7 +20,7 @@ class KnownBundle(Chore):
     architecture = models.CharField(max_length=16)
     manifest = models.TextField()
     card = models.TextField(blank=True)
-    seen = models.TextField(blank=True)  # see ml.training.seen
+    seen = models.TextField(blank=True)  # see ml.bundles.seen
     archive = models.FileField(blank=True)  # a zip; without it, only the rules are known
     passed_trial = models.BooleanField(default=False)
     known_since = models.DateTimeField(default=timezone.now)

@@ -3,7 +3,7 @@
 from clearlumen.examination import NothingToScoreError
 from ml.errors import RecordingError
 from ml.findings import RULES, Corrections, Procedure, Verdict
-from ml.scoring.corrections import correct
+from ml.scoring import correct
 from webapp.bundles.active import model_of
 from webapp.bundles.models import Reading
 from webapp.bundles.registry import bundle_of

@@ -5,11 +5,9 @@ from pathlib import Path
 
 from django.conf import settings
 
-from ml.bundles.bundle import MANIFEST, MODEL_CARD, SHIPPED, Bundle, file_hash
-from ml.bundles.manifest import Manifest
+from ml.bundles import MANIFEST, MODEL_CARD, SHIPPED, Bundle, Manifest, file_hash, seen_by
 from ml.errors import BundleError
 from ml.findings import BundleIdentity
-from ml.training.seen import seen_by
 from webapp.bundles.models import KnownBundle
 
 

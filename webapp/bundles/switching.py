@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from ml.bundles.bundle import Bundle
+from ml.bundles import Bundle
 from ml.errors import BundleError
 from ml.findings import Procedure
 from webapp.audit.actions import Action

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from ml.bundles.bundle import Bundle
+from ml.bundles import Bundle
 from ml.errors import BundleError, DeviceError, InputError
 from ml.findings import Procedure
-from ml.pipeline.analysis import analyse
-from ml.runtime.model import Model, load_model
-from ml.synthetic.bowel import draw_colon
-from ml.video.pictures.field import resize
-from ml.video.recording import FrameSequence
+from ml.pipeline import analyse
+from ml.runtime import Model, load_model
+from ml.synthetic import draw_colon
+from ml.video import FrameSequence, resize
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.bundles.archive import unzipped

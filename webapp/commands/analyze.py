@@ -10,7 +10,7 @@ import click
 from clearlumen.wording import as_text
 from ml.errors import InputError
 from ml.findings import Findings, KeyFrame, Procedure, Segment
-from ml.times import parse_seconds
+from ml.sheets import parse_seconds
 from webapp.commands.shared import bundle_option, open_model, plain_errors, procedure_option
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def _analyze(
     from clearlumen.examination import NothingToScoreError, analyse_file, examine
     from clearlumen.sources import study_in
     from dicom_node.errors import DicomError
-    from ml.scoring.colonoscopy.bbps import unscored
+    from ml.scoring import unscored
 
     if out:
         out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the long part

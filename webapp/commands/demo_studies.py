@@ -17,12 +17,8 @@ from dicom_node.objects.header import is_dicom, read_header
 from dicom_node.objects.wrapping import StudyDetails, wrap_jpeg_frames, wrap_video
 from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
 from ml.errors import RecordingError
-from ml.synthetic.studies import capsule_frames, colonoscopy_frames
-from ml.video.encoding import encode
-from ml.video.pictures.field import fit_within
-from ml.video.recording import EncodedVideo, video_file
-from ml.video.seeking import Seeker
-from ml.video.video_reader import check_decodes
+from ml.synthetic import capsule_frames, colonoscopy_frames
+from ml.video import EncodedVideo, Seeker, check_decodes, encode, fit_within, video_file
 from webapp.playback.decoding import COPY_SIDE
 from webapp.playback.survey import take_survey
 

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 import click
 
-from ml.datasets.frame import Split
+from ml.datasets import Split
 from ml.findings import Procedure
 from webapp.commands.shared import (
     bundle_option,
@@ -56,11 +56,8 @@ def command(
     """
     with needs_extra("evaluate"):
         from clearlumen.examination import analyse_file
-        from ml.datasets.ratings import rater_name
-        from ml.evaluation.raters import Panel
-        from ml.evaluation.report import write_report
-        from ml.evaluation.sources import evaluate, read_cases
-        from ml.evaluation.wording import summary
+        from ml.datasets import rater_name
+        from ml.evaluation import Panel, evaluate, read_cases, summary, write_report
 
     with plain_errors():
         cases = read_cases(sources, procedure, images, split, seed)

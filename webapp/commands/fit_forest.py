@@ -32,30 +32,28 @@ def command(
     """
     with needs_extra("evaluate"):
         from clearlumen.examination import analyse_file
-        from ml.bundles.manifest import CapsuleRules
-        from ml.datasets.ratings import rater_name, read_for_fitting
-        from ml.training import forest, forest_report
-        from ml.training.amendment import Amendment, check_no_bundle_in, write_amended
+        from ml.datasets import rater_name, read_for_fitting
+        from ml.training import (
+            check_no_bundle_in,
+            check_ratings,
+            describe_clips,
+            forest_amendment,
+            read_clips,
+            write_amended,
+        )
 
     with plain_errors():
         check_no_bundle_in(out)
         rater = None if rater is None else rater_name(rater)
         rated = read_for_fitting(ratings, Procedure.CAPSULE, images)
-        forest.check_ratings(rated, rater)
+        check_ratings(rated, rater)
         model = open_model(bundle)
         out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made fails before the work
         clips = list(
-            forest.read_clips(
-                rated, lambda path: analyse_file(path, model, Procedure.CAPSULE).track
-            )
+            read_clips(rated, lambda path: analyse_file(path, model, Procedure.CAPSULE).track)
         )
-        trees = forest.fit_forest(clips, rater)
-        table = forest_report.comparison(clips)
-        text = forest_report.card_text(clips, rater)
-        amendment = Amendment(
-            "forest", {"capsule": CapsuleRules(forest=trees)}, "CC-Clear forest", text, table, rated
-        )
+        amendment = forest_amendment(clips, rater, rated)
         write_amended(model.bundle, amendment, out)
-    click.echo(forest_report.describe(clips))
-    print_table(table[0], table[1:])
+    click.echo(describe_clips(clips))
+    print_table(amendment.table[0], amendment.table[1:])
     click.echo(f"Bundle: {out}\nUse it only if the forest agrees better than the thresholds do.")

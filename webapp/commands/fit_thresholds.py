@@ -28,29 +28,20 @@ def command(ratings: Path, out: Path, bundle: Path | None, images: Path | None) 
     """
     with needs_extra("evaluate"):
         from clearlumen.examination import analyse_file
-        from ml.datasets.ratings import read_for_fitting
-        from ml.training import thresholds
-        from ml.training.amendment import Amendment, check_no_bundle_in, write_amended
+        from ml.datasets import read_for_fitting
+        from ml.training import check_no_bundle_in, thresholds_amendment, write_amended
 
     with plain_errors():
         check_no_bundle_in(out)
         rated = read_for_fitting(ratings, Procedure.COLONOSCOPY, images)
         model = open_model(bundle)
         out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made fails before the work
-        segments = thresholds.read_segments(
-            rated, lambda path, *given: analyse_file(path, model, *given).findings
+        amendment = thresholds_amendment(
+            rated,
+            lambda path, *given: analyse_file(path, model, *given).findings,
+            model.bundle.manifest.colonoscopy,
         )
-        result = thresholds.refit(segments, model.bundle.manifest.colonoscopy)
-        text = (
-            f"A segment scores 0 above {result.rules.zero_share:.0%} of frames at 0, and 1 above "
-            f"{result.rules.one_share:.0%} at 1. "
-            "The refitted row is for patients left out of the fit."
-        )
-        table = thresholds.comparison(segments, result)
-        rules: dict[str, object] = {"colonoscopy": result.rules}
-        write_amended(
-            model.bundle, Amendment("thresholds", rules, "Segment rule", text, table, rated), out
-        )
-    click.echo(text)
-    print_table(table[0], table[1:])
+        write_amended(model.bundle, amendment, out)
+    click.echo(amendment.text)
+    print_table(amendment.table[0], amendment.table[1:])
     click.echo(f"Bundle: {out}")

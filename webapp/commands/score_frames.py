@@ -8,7 +8,7 @@ import click
 from PIL import Image
 
 from ml.findings import Procedure
-from ml.pipeline.stills import StillScore, score_stills
+from ml.pipeline import StillScore, score_stills
 from webapp.commands.shared import bundle_option, open_model, plain_errors, procedure_option
 
 

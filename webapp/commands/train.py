@@ -65,9 +65,9 @@ def command(
     if architecture == "fast" and (settings["capsule_network"] or settings["freeze_encoder"]):
         raise click.UsageError("--capsule-network and --freeze-encoder need --architecture paper.")
     with needs_extra("train"):
-        from ml.bundles.bundle import load_bundle
-        from ml.datasets.reading import read_sources
-        from ml.training.run import Request, train_bundle
+        from ml.bundles import load_bundle
+        from ml.datasets import read_sources
+        from ml.training import Request, train_bundle
 
     with plain_errors():
         fresh = start == "imagenet" or (start is None and architecture == "paper")

@@ -5,9 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ml.evaluation.intervals import Sample
-from ml.evaluation.results import Estimate
-from ml.evaluation.tables import icc, quadratic_kappa
+from ml.evaluation import Estimate, GroupedSample, icc, quadratic_kappa
 from ml.findings import ADEQUATE_SCORE
 from webapp.labelling.models import Round, Score
 from webapp.labelling.pseudonyms import Pseudonyms
@@ -44,7 +42,7 @@ def agreement_of(round_: Round) -> Agreement | None:
     if len(readers := sorted(columns)) < 2:
         return None
     pseudonyms = Pseudonyms()
-    sample = Sample([pseudonyms.patient(clip.result.study) for clip in clips])
+    sample = GroupedSample([pseudonyms.patient(clip.result.study) for clip in clips])
 
     def pair(first: str, second: str) -> Pair:
         both = (columns[first] != MISSING) & (columns[second] != MISSING)

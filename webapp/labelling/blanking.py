@@ -4,11 +4,18 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ml.parallel import in_order
-from ml.video.encoding import CLIP_SIDE, cut_out
-from ml.video.pictures.field import WHOLE_FRAME, Field, Image, Mask
-from ml.video.pictures.picture import Picture, masked
-from ml.video.pictures.text import find_text
+from ml.video import (
+    CLIP_SIDE,
+    WHOLE_FRAME,
+    Field,
+    Image,
+    Mask,
+    Picture,
+    cut_out,
+    find_text,
+    in_order,
+    masked,
+)
 
 
 def blanked(frames: Iterable[Image], field: Field) -> Iterator[Picture]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ml.anatomy import OUTSIDE, cecum_probability
 from ml.track import Track
-from ml.video.pictures.field import Mask, resize
+from ml.video import Mask, resize
 
 FRAMES, CECUM_FRAMES, PATCHES = 6, 2, 4  # from each study, and from each frame
 GRID = 6  # as in the shipped bundle's labels

@@ -12,12 +12,7 @@ from numpy.typing import NDArray
 
 from ml.errors import RecordingError
 from ml.findings import Procedure
-from ml.video.encoding import encode
-from ml.video.pictures.field import WHOLE_FRAME, Field, Image
-from ml.video.pictures.picture import Picture
-from ml.video.recording import Recording
-from ml.video.sampling import sampled_indices
-from ml.video.seeking import Seeker
+from ml.video import WHOLE_FRAME, Field, Image, Picture, Recording, Seeker, encode, sampled_indices
 from webapp.labelling.blanking import blanked
 from webapp.labelling.signed import shown_frames
 from webapp.playback.recordings import result_recordings

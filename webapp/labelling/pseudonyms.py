@@ -24,7 +24,7 @@ class Pseudonyms:
         return self._name("s", study.uid, str(study.namesake))
 
     def study_key(self, study: Study) -> str:
-        """See ml.training.seen."""
+        """See ml.bundles.seen."""
         return f"{self.patient(study)}-{self.study(study)}"
 
     def split(self, study: Study) -> str:

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from ml.errors import InputError
 from ml.findings import Procedure, Verdict
-from ml.scoring.capsule.cc_clear import CLIP_S
+from ml.scoring import CLIP_S
 from webapp.accounts.models import User
 from webapp.accounts.roles import Role
 from webapp.jobs.celery import Queue, wake

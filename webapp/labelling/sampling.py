@@ -7,10 +7,9 @@ from django.db import transaction
 from ml.anatomy import cecum_probability
 from ml.errors import RecordingError
 from ml.findings import Procedure
-from ml.pipeline.frame_scores import FrameScore, score_pictures
-from ml.runtime.model import Model
-from ml.video.pictures.field import Field, resize
-from ml.video.pictures.picture import Picture, masked
+from ml.pipeline import FrameScore, score_pictures
+from ml.runtime import Model
+from ml.video import Field, Picture, masked, resize
 from webapp.bundles.active import worker_model
 from webapp.labelling import choosing
 from webapp.labelling.footage import footage_of

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from ml.findings import CapsuleFindings, Findings, Procedure, Segment
 from ml.track import Track
-from ml.video.pictures.field import Mask
+from ml.video import Mask
 from webapp.labelling.choosing import within_body
 from webapp.studies.models import Result, Study, Urgency
 from webapp.studies.models.study import COUNTS_IN_RATES

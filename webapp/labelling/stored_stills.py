@@ -5,8 +5,7 @@ import numpy as np
 from django.db import transaction
 
 from ml.errors import InputError
-from ml.video.pictures.field import Image, Mask
-from ml.video.pictures.text import find_text
+from ml.video import Image, Mask, find_text
 from webapp.labelling.choosing import LEAST_INSIDE, Box
 from webapp.labelling.models import Still
 from webapp.labelling.retention import erase_on_commit

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.scoring.capsule.cc_clear import CLIP_S
-from ml.scoring.capsule.curve import BAND_EDGES, grades
+from ml.scoring import BAND_EDGES, CLIP_S, grades
 from ml.track import Track
 
 UNUSABLE = -1

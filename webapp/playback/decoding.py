@@ -12,13 +12,25 @@ import numpy as np
 
 from clearlumen.sources import open_recordings, read_sources
 from ml.errors import RecordingError
-from ml.pipeline.masks import Box
-from ml.video.encoding import MP4_OPTIONS, cut_out, encode
-from ml.video.pictures.conversion import to_rgb
-from ml.video.pictures.field import Field, Image, Mask, fit_within, resize
-from ml.video.recording import EncodedVideo, Recording, video_file
-from ml.video.seeking import Seeker
-from ml.video.streams.container import decoded, open_stream, packets
+from ml.pipeline import Box
+from ml.video import (
+    MP4_OPTIONS,
+    EncodedVideo,
+    Field,
+    Image,
+    Mask,
+    Recording,
+    Seeker,
+    cut_out,
+    decoded,
+    encode,
+    fit_within,
+    open_stream,
+    packets,
+    resize,
+    to_rgb,
+    video_file,
+)
 from webapp.playback.decoder import report_progress
 from webapp.playback.survey import Survey, Way, take_survey
 from webapp.studies.pictures import as_jpeg, with_mask

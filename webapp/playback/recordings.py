@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from clearlumen.sources import open_recordings, read_sources
 from ml.errors import RecordingError
-from ml.video.recording import Recording
+from ml.video import Recording
 from webapp.storage import local_copies, open_object
 from webapp.studies.models import Instance, Result
 

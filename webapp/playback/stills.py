@@ -8,8 +8,8 @@ from queue import Empty, LifoQueue
 from threading import BoundedSemaphore, Lock
 
 from ml.errors import RecordingError
-from ml.pipeline.masks import Box, MaskReader
-from ml.video.pictures.field import Mask
+from ml.pipeline import Box, MaskReader
+from ml.video import Mask
 from webapp.playback import decoding
 from webapp.playback.copies import playback_of, stored_survey, surveyed
 from webapp.playback.isolation import Decoder, DecoderError

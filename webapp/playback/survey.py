@@ -9,11 +9,7 @@ import numpy as np
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from ml.video.pictures.field import Field
-from ml.video.recording import EncodedVideo
-from ml.video.seeking import Seeker
-from ml.video.streams.container import frame_rate, open_stream
-from ml.video.streams.seek_index import SeekIndex
+from ml.video import EncodedVideo, Field, Seeker, SeekIndex, frame_rate, open_stream
 
 # What every browser decodes.
 PLAYABLE_PROFILES = ("Constrained Baseline", "Baseline", "Main", "High")

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 from dicom_node.errors import DicomError
 from dicom_node.objects.video import EncapsulatedVideo
 from ml.errors import RecordingError
-from ml.pipeline.masks import CHUNK, SIDE, MaskReader
+from ml.pipeline import CHUNK, SIDE, MaskReader
 from webapp.accounts.roles import Role, allow
 from webapp.common.outages import StorageError
 from webapp.playback import copies, stills

@@ -5,7 +5,7 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from ml.evaluation.tables import control_limits
+from ml.evaluation import control_limits
 from webapp.quality import wording
 from webapp.quality.figures.adequacy import ALARM_LEVEL, WARNING_LEVEL, Adequacy, Standing
 from webapp.quality.figures.agreement import Agreement

@@ -25,7 +25,7 @@ from django.db.models import (
 )
 from django.db.models.functions import Cast, Coalesce
 
-from ml.evaluation.tables import Array
+from ml.evaluation import Array
 from webapp.quality.selection import Dimension, Selection
 from webapp.studies.indexes import unindexed
 from webapp.studies.models.study import COUNTED_BY, Study

@@ -8,8 +8,7 @@ from django.urls import reverse
 
 from clearlumen.wording import named_segments
 from ml.findings import RULES
-from ml.scoring.tracks import counted_places
-from ml.scoring.worst_frames import worst_frames
+from ml.scoring import counted_places, worst_frames
 from ml.track import Track
 from webapp.playback.tracks import track_of
 from webapp.review.reading import Reading

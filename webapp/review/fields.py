@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from pydantic import TypeAdapter, ValidationError
 
-from ml.times import parse_seconds
+from ml.sheets import parse_seconds
 
 MOST_ITEMS = 200
 

@@ -2,7 +2,7 @@
 
 from ml.errors import InputError
 from ml.findings import Findings, Segment
-from ml.scoring.segments import Landmarks
+from ml.scoring import Landmarks
 from webapp.review.reading import Reading
 
 Starts = dict[Segment, float]

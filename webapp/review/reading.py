@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 
 from ml.findings import RULES, Corrections, Findings
-from ml.scoring.corrections import correct
+from ml.scoring import correct
 from webapp.bundles.registry import bundle_of
 from webapp.playback.tracks import track_of
 from webapp.review.models import Draft

@@ -8,8 +8,8 @@ from clearlumen.examination import Examination, NothingSoundError, NothingToScor
 from clearlumen.recordings import VIDEO_REMOVED
 from dicom_node.errors import DicomError
 from ml.errors import InputError
-from ml.pipeline.outputs import OnProgress
-from ml.runtime.model import Model
+from ml.pipeline import OnProgress
+from ml.runtime import Model
 from webapp.common.outages import DATABASE_ERRORS
 from webapp.jobs.progress import current_progress
 from webapp.pulls.awaiting import hold_back

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from clearlumen.identity import PATIENT_FIELDS, same_pixels
 from clearlumen.recordings import RECORDING_KINDS
-from dicom_node.objects.header import Header, Kind, parse_header
+from dicom_node.objects.header import Header, ObjectKind, parse_header
 from dicom_node.objects.image_series import may_be_capsule_frame
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record, record_unless_repeated
@@ -150,7 +150,7 @@ def _file(instance: Instance, header: Header, sender: Sender) -> None:
     study.endoscopist = study.endoscopist or endoscopist_named(study.physician)
     is_first = not study.instances.exclude(pk=instance.pk).exists()
     is_scored = _is_scored(study, header)
-    may_explain_a_gap = header.kind is Kind.STILL and study.gaps
+    may_explain_a_gap = header.kind is ObjectKind.STILL and study.gaps
     if study.namesake and is_first:
         record(Action.HELD, SYSTEM, study, detail=study.reason)
     elif reopen_if_whole(study) or is_scored or is_first or may_explain_a_gap:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ml.findings import KeyFrame
-from ml.video.pictures.field import Image, Mask
+from ml.video import Image, Mask
 
 LONGEST_SIDE = 640
 # Cyan occurs neither in mucosa nor in stool. The outline shows the mask without its colour.

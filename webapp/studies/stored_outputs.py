@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 from django.db import transaction
 
 from ml.findings import BundleIdentity
-from ml.pipeline.outputs import RecordingOutputs
+from ml.pipeline import RecordingOutputs
 from webapp.operations.models import Erasure
 from webapp.storage import StagedFiles, open_object
 from webapp.studies.models import Instance

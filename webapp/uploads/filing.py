@@ -14,8 +14,7 @@ from dicom_node.objects.header import Header, is_dicom, read_header
 from dicom_node.objects.wrapping import wrap_video
 from dicom_node.syntaxes import ACCEPTED
 from ml.errors import InputError
-from ml.video.recording import video_file
-from ml.video.streams.container import open_stream
+from ml.video import open_stream, video_file
 from webapp.jobs.base import pause_after
 from webapp.jobs.presence import scratch_folder
 from webapp.peers.variables import spool

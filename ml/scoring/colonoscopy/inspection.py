@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from ml.anatomy import LOWER_GI, UPPER_GI
 from ml.findings import Mark
-from ml.pipeline import motion
 from ml.scoring.windows import sum_since
-from ml.track import Track
+from ml.track import DOWN, LIKENESS, MATCH, RIGHT, STILL, UNRELATED, ZOOM, Track
 
 FREEZE_S = 2.0  # a picture that stands still for longer is frozen
 SAME_DETAIL, SAME_PICTURE = 0.4, 0.7  # correlations with the frame before
@@ -38,9 +37,9 @@ class Inspection:
 
 
 def inspect(track: Track, marks: Sequence[Mark] = ()) -> Inspection:
-    moves = np.tile(motion.UNRELATED, (len(track), 1)) if track.motion is None else track.motion
+    moves = np.tile(UNRELATED, (len(track), 1)) if track.motion is None else track.motion
     dirty = track.usable & (track.dirtiness > 0.5)
-    frozen = sum_since(track.span_s, moves[:, motion.STILL] == 0) > FREEZE_S + 1e-3
+    frozen = sum_since(track.span_s, moves[:, STILL] == 0) > FREEZE_S + 1e-3
     marked = track.within(marks)
     # Stool hides the anatomy, so a dirty picture is never put down to the stomach.
     left_out = marked | ((track.site[:, UPPER_GI] > track.site[:, LOWER_GI]) & ~dirty)
@@ -58,10 +57,8 @@ def inspect(track: Track, marks: Sequence[Mark] = ()) -> Inspection:
 def _place_starts(time_s: NDArray[np.float64], moves: NDArray[np.float32], dirty: Flags) -> Flags:
     """Joining dirty frames makes a colon look cleaner, so their fine detail must match too."""
     both_clean = ~dirty & ~np.roll(dirty, 1)
-    tracked = (moves[:, motion.LIKENESS] > SAME_PICTURE) & (
-        both_clean | (moves[:, motion.MATCH] > SAME_DETAIL)
-    )
-    steps = moves[:, [motion.RIGHT, motion.DOWN, motion.ZOOM]] * (1, 1, ZOOM_AS_DRIFT)
+    tracked = (moves[:, LIKENESS] > SAME_PICTURE) & (both_clean | (moves[:, MATCH] > SAME_DETAIL))
+    steps = moves[:, [RIGHT, DOWN, ZOOM]] * (1, 1, ZOOM_AS_DRIFT)
     path = np.cumsum(steps, axis=0).tolist()
     starts, origin, since_s = np.zeros(len(time_s), bool), path[0], -np.inf
     for row, (now_s, here, follows) in enumerate(zip(time_s.tolist(), path, tracked, strict=True)):

@@ -5,10 +5,9 @@ from numpy.typing import NDArray
 
 from ml.anatomy import LOWER_GI, OUTSIDE, UPPER_GI, Region
 from ml.findings import Stretch
-from ml.pipeline.motion import STILL
 from ml.scoring.colonoscopy.inspection import Inspection
 from ml.scoring.windows import moving_average, runs
-from ml.track import Track
+from ml.track import STILL, Track
 
 SITE_WINDOW_S = 10.0
 SHORTEST_COLONOSCOPY_S = 20.0  # beside a gastroscopy; less may be one misread place

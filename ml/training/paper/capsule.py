@@ -22,7 +22,7 @@ MAP_SCALE = SIDE // MAP_SIDE
 DIRTY_SHARE = 0.5  # the paper's rule from a mask to a patch's class
 
 
-def teaches(frame: LabelledFrame) -> bool:
+def has_labels(frame: LabelledFrame) -> bool:
     return frame.usable is not False and bool(
         frame.patches or frame.mask or frame.hidden_share == 0
     )

@@ -44,7 +44,7 @@ class FrameTask(Task):
         return {**arrays, "pictures": colonoscopy_view(arrays["pictures"], random)}
 
 
-class Selection(FrameTask):
+class FrameSelection(FrameTask):
     name = "frame selection"
     sides = ("unusable frames", "usable frames")
     settings = Settings(learning_rate=1e-3, batch_size=512, epochs=30)
@@ -110,11 +110,11 @@ class Scoring(FrameTask):
 
 # By the attribute of ml.networks.paper.endoclean.EndoClean that each trains.
 LESSONS: dict[str, type[FrameTask]] = {
-    "selection": Selection,
+    "selection": FrameSelection,
     "anatomy": Anatomy,
     "scoring": Scoring,
 }
 
 
-def teaches(frame: LabelledFrame) -> bool:
+def has_labels(frame: LabelledFrame) -> bool:
     return any(task.case_of(0, frame) for task in LESSONS.values())

@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.utils.data import default_collate
 
 from ml.errors import InputError
-from ml.evaluation.statistics import auc
+from ml.evaluation.statistics.points import auc
 from ml.findings import Value
 from ml.networks.paper.encoders import PaperNetwork
 from ml.training.job import Job
@@ -51,7 +51,7 @@ class Outcome:
     best: Measured
 
 
-def teach(network: PaperNetwork, task: Task, job: Job, is_trained: bool) -> Outcome:
+def fit_task(network: PaperNetwork, task: Task, job: Job, is_trained: bool) -> Outcome:
     """A network that `is_trained` already is kept as it is unless training improves it."""
     frozen = network.encoders() if job.freeze_encoder else []
     for encoder in frozen:

@@ -17,13 +17,13 @@ from ml.training.examples import ExampleStore
 from ml.training.export import export_network
 from ml.training.job import Job, Trained
 from ml.training.paper import capsule, colonoscopy
-from ml.training.paper.fitting import teach
+from ml.training.paper.fitting import fit_task
 from ml.training.paper.notes import card_notes
 from ml.training.paper.task import Task
 
 log = logging.getLogger(__name__)
 
-TEACHES = {Procedure.COLONOSCOPY: colonoscopy.teaches, Procedure.CAPSULE: capsule.teaches}
+HAS_LABELS = {Procedure.COLONOSCOPY: colonoscopy.has_labels, Procedure.CAPSULE: capsule.has_labels}
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ def train(job: Job) -> Trained:
         procedure, base = plan.procedure, plan.base
         network = load_network(base, procedure) if base else KINDS[plan.kind](True)
         for part, task in plan.tasks.items():
-            pupil = cast(PaperNetwork, network.get_submodule(part))
-            outcomes.append(teach(pupil, task, job, is_trained=bool(base)))
+            task_network = cast(PaperNetwork, network.get_submodule(part))
+            outcomes.append(fit_task(task_network, task, job, is_trained=bool(base)))
         networks[procedure] = export_network(network, plan.kind, plan.side, job.out, procedure)
     return Trained(networks, card_notes(job, networks, outcomes, remarks))
 
@@ -68,7 +68,7 @@ def _labelled_procedures(job: Job) -> Sequence[Procedure]:
 
 
 def _plan(job: Job, procedure: Procedure, remarks: list[str]) -> Plan:
-    frames = [f for f in job.frames if f.procedure is procedure and TEACHES[procedure](f)]
+    frames = [f for f in job.frames if f.procedure is procedure and HAS_LABELS[procedure](f)]
     store = ExampleStore(job.work / f"{procedure}-examples", frames)
     former = job.base.manifest.networks.get(procedure) if job.base else None
     tasks: dict[str, Task]

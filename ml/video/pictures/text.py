@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-    from ml.video.pictures.field import Image, Mask
 
 DETECTOR, RECOGNISER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 SHORTER_SIDE = 512  # a smaller frame is enlarged, or its small type would be missed
@@ -30,7 +29,7 @@ FEWEST_LETTERS = 2
 READING_HEIGHT, READING_WIDTHS = 48, (96, 640)
 
 
-def find_text(frame: "Image") -> "Mask":
+def find_text(frame: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """Lines of writing, with a margin for faint letters at their ends. Any thread may call it."""
     found = np.zeros(frame.shape[:2], bool)
     for (left, top, across, down), score in _proposals(frame):
@@ -41,7 +40,7 @@ def find_text(frame: "Image") -> "Mask":
     return found
 
 
-def _proposals(frame: "Image") -> Iterator[tuple[cv2.typing.Rect, float]]:
+def _proposals(frame: NDArray[np.uint8]) -> Iterator[tuple[cv2.typing.Rect, float]]:
     from rapidocr.ch_ppocr_det.utils import DBPostProcess  # slow to load, and seldom needed
 
     # Green type is as bright as mucosa, and stands out only in how red it is.
@@ -56,7 +55,7 @@ def _proposals(frame: "Image") -> Iterator[tuple[cv2.typing.Rect, float]]:
             yield cv2.boundingRect(np.asarray(corners, np.int32)), score
 
 
-def _sized(frame: "Image", longer_side: int) -> NDArray:
+def _sized(frame: NDArray[np.uint8], longer_side: int) -> NDArray:
     size = np.array(frame.shape[1::-1])
     scale = min(max(1, SHORTER_SIDE / size.min()), longer_side / size.max())
     size = np.maximum(np.rint(size * scale / STRIDE), 1).astype(int) * STRIDE
@@ -64,7 +63,7 @@ def _sized(frame: "Image", longer_side: int) -> NDArray:
     return cv2.resize(frame, size.tolist(), interpolation=method)
 
 
-def _is_writing(crop: "Image", score: float, frame_height: int) -> bool:
+def _is_writing(crop: NDArray[np.uint8], score: float, frame_height: int) -> bool:
     """A clear line is writing in any script. Anything else has to be read."""
     shorter, longer = sorted(crop.shape[:2])
     if shorter >= TALL_LINE * frame_height:
@@ -73,7 +72,7 @@ def _is_writing(crop: "Image", score: float, frame_height: int) -> bool:
     return is_clear_line or _count_letters(crop) >= FEWEST_LETTERS
 
 
-def _count_letters(crop: "Image") -> int:
+def _count_letters(crop: NDArray[np.uint8]) -> int:
     narrowest, widest = READING_WIDTHS
     width = int(np.clip(READING_HEIGHT * crop.shape[1] / len(crop), 1, widest))
     bgr = cv2.resize(crop, (width, READING_HEIGHT))[..., ::-1] / np.float32(127.5) - 1

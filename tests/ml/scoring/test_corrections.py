@@ -21,7 +21,7 @@ from ml.findings import (
 from ml.scoring.capsule.cc_clear import score_capsule
 from ml.scoring.colonoscopy.bbps import score_colonoscopy
 from ml.scoring.corrections import correct
-from ml.scoring.worst_frames import worst_frames
+from ml.scoring.ranking import worst_frames
 from tests.ml.tracks import BUNDLE, RULES, capsule, colonoscopy
 
 EXIT = ("outside", 6)

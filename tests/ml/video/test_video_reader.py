@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ml.errors import RecordingError
-from ml.parallel import in_order
+from ml.video.parallel import in_order
 from ml.video.pictures.field import WHOLE_FRAME
 from ml.video.recording import video_file
 from ml.video.streams.container import open_stream, packets

@@ -5,7 +5,7 @@ from io import BytesIO
 from zipfile import ZipFile
 
 from ml.bundles.bundle import MODEL_CARD, file_hash, load_bundle, save_manifest
-from ml.training.seen import write_seen
+from ml.bundles.seen import write_seen
 from webapp.bundles import switching
 
 

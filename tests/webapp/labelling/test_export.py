@@ -11,10 +11,10 @@ from django.utils import timezone
 from PIL import Image
 
 from ml.bundles.bundle import load_bundle
+from ml.bundles.seen import seen_by
 from ml.datasets.ratings import read_ratings
 from ml.datasets.reading import read_sources
 from ml.errors import InputError
-from ml.training.seen import seen_by
 from tests.webapp.labelling.filmed import IDENTITY, filmed_study, has_text, sign_as
 from tests.webapp.made import make_study
 from webapp.audit.models import Event

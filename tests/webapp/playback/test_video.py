@@ -11,7 +11,7 @@ from PIL import Image
 from pydicom import uid
 
 from tests.dicom_node import objects
-from tests.dicom_node.test_joining import image as single_image
+from tests.dicom_node.objects.test_joining import image as single_image
 from tests.ml.video.numbered import HEIGHT, WIDTH, number_on, numbered_frame
 from tests.webapp.playback import studies
 from webapp.accounts.roles import Role

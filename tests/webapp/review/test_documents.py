@@ -12,7 +12,7 @@ from ml.findings import Corrections, Procedure
 from ml.scoring.corrections import correct
 from ml.scoring.tracks import score_track
 from tests.dicom_node.objects import validation_errors
-from tests.dicom_node.test_results import groups_of, source, texts_of, values_of
+from tests.dicom_node.results.test_results import groups_of, source, texts_of, values_of
 from tests.findings import CAPSULE_COLON, NO_CECUM, SIGMOIDOSCOPY, WITH_GAPS
 from tests.ml import tracks
 from tests.webapp.made import make_study, sign, track_of

@@ -9,7 +9,7 @@ from pydicom import dcmread
 from dicom_node.results.signed import read_pdf
 from ml.findings import Gap
 from tests.dicom_node.objects import run, validation_errors
-from tests.dicom_node.test_results import groups_of, values_of
+from tests.dicom_node.results.test_results import groups_of, values_of
 from tests.webapp.made import make_study, sign
 from tests.webapp.review.reviewing import (
     CLEAN,

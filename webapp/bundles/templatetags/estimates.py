@@ -2,8 +2,7 @@
 
 from django import template
 
-from ml.evaluation import wording
-from ml.evaluation.results import Estimate
+from ml.evaluation import Estimate, estimate_in_words
 
 register = template.Library()
 
@@ -11,9 +10,9 @@ register = template.Library()
 @register.inclusion_tag("bundles/estimate.html")
 def estimate(found: Estimate, form: str = "") -> dict[str, object]:
     """`form` is a format for the value and its interval, where the usual one does not suit."""
-    value, interval = wording.value("", found), wording.interval(found)
+    value, interval, size = estimate_in_words(found)
     if form and found.value is not None:
         value = format(found.value, form)
         if found.interval:
             interval = " to ".join(format(end, form) for end in found.interval)
-    return {"found": found, "value": value, "interval": interval, "size": wording.size(found)}
+    return {"found": found, "value": value, "interval": interval, "size": size}

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.findings import ADEQUATE_SCORE, ColonoscopyFindings, Corrections, Segment
-from ml.scoring.tracks import counted_places
+from ml.scoring import counted_places
 from ml.track import Track
-from ml.video.pictures.field import Mask
+from ml.video import Mask
 from webapp.labelling.choosing import within_body
 from webapp.labelling.signed import scores_of, spans_of
 

@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
 from clearlumen.recordings import JOINED, RECORDING_KINDS
-from dicom_node.objects.header import Kind
+from dicom_node.objects.header import ObjectKind
 from webapp.accounts.models import User
 from webapp.audit.actions import Action
 from webapp.audit.models import Event
@@ -20,13 +20,13 @@ from webapp.review.models import Draft
 from webapp.studies.models import Instance, Origin, State, Study
 
 GRACE_PERIOD = timedelta(hours=1)  # after a change of the policy, in which nothing is removed
-MAY_BE_VIDEO = (*RECORDING_KINDS, Kind.STILL)
+MAY_BE_VIDEO = (*RECORDING_KINDS, ObjectKind.STILL)
 
 
 def video_of(studies: QuerySet[Study] | list[Study]) -> QuerySet[Instance]:
     """What is still stored of it. Single images count where they were joined into a recording."""
     joined = Instance.objects.filter(kind=JOINED, study__in=studies).values("study")
-    is_video = Q(kind__in=RECORDING_KINDS) | Q(kind=Kind.STILL, study__in=joined)
+    is_video = Q(kind__in=RECORDING_KINDS) | Q(kind=ObjectKind.STILL, study__in=joined)
     return Instance.objects.filter(is_video, study__in=studies).exclude(file="")
 
 
@@ -39,7 +39,7 @@ def expired(policy: Policy) -> QuerySet[Study]:
     return Study.objects.filter(
         Exists(instances.filter(kind__in=RECORDING_KINDS).exclude(file=""))
         # Some frames of a joined recording may have been sent again since it was removed.
-        | Exists(instances.filter(kind=Kind.STILL).exclude(file=""))
+        | Exists(instances.filter(kind=ObjectKind.STILL).exclude(file=""))
         & Exists(instances.filter(kind=JOINED)),
         ~Exists(instances.filter(received_at__gte=cutoff)),
         received_at__lt=cutoff,

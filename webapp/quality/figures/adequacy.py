@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any
 
-from ml.evaluation.tables import control_limits
+from ml.evaluation import control_limits
 from ml.findings import Value
 from webapp.quality.figures.proportion import Proportion
 from webapp.quality.selection import Dimension, Group

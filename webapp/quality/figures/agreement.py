@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Case, F, When
 
-from ml.evaluation import tables
-from ml.evaluation.tables import Array, Undefined
+from ml.evaluation import Array, Undefined, bland_altman, kappa_interval, table_kappa
 from ml.findings import Procedure, Segment, Value, Verdict
 from webapp.quality.figures import scores
 from webapp.quality.figures.proportion import Proportion
@@ -111,7 +110,7 @@ def _agreement(group: dict[str, Any], verdicts: Array, *confusions: Array) -> Ag
 def _bias(totals: Array) -> Bias | None:
     signed, automatic = totals.nonzero()
     with suppress(Undefined):
-        found = tables.bland_altman(np.repeat(automatic - signed, totals[totals > 0]))
+        found = bland_altman(np.repeat(automatic - signed, totals[totals > 0]))
         return Bias(mean=found.bias, limits=(found.lower, found.upper))
     return None
 
@@ -119,8 +118,8 @@ def _bias(totals: Array) -> Bias | None:
 def _part(part: Part, table: Array) -> PartAgreement:
     value = None
     try:
-        value = tables.table_kappa(table, "quadratic")
-        kappa = Kappa(value=value, interval=tables.kappa_interval(table, "quadratic"))
+        value = table_kappa(table, "quadratic")
+        kappa = Kappa(value=value, interval=kappa_interval(table, "quadratic"))
     except Undefined as reason:
         kappa = Kappa(value=value, reason=str(reason))
     return PartAgreement(part=part, n=table.sum(), confusion=table.tolist(), kappa=kappa)

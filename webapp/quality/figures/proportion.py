@@ -1,6 +1,6 @@
 from typing import Self
 
-from ml.evaluation.tables import wilson
+from ml.evaluation import wilson
 from ml.findings import Value
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 from django.db.models import F
 
-from ml.evaluation.tables import Array
+from ml.evaluation import Array
 from ml.findings import Procedure, Segment, Value
 from webapp.quality.selection import Dimension, Group
 from webapp.quality.study_table import MISSING, Small, StudyTable, one_if

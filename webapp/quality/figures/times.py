@@ -9,7 +9,7 @@ import numpy as np
 from django.db.models import BigIntegerField, Case, F, FloatField, Func, Q, When
 from django.db.models.functions import Cast, Greatest
 
-from ml.evaluation.tables import Array
+from ml.evaluation import Array
 from ml.findings import Value
 from webapp.quality.selection import Dimension, Group
 from webapp.quality.study_table import Facts, StudyTable, one_if

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from django.conf import settings
 
-from ml.bundles.bundle import SHIPPED, Bundle
-from ml.runtime import gpu
-from ml.runtime.model import choose_device, load_model
+from ml.bundles import SHIPPED, Bundle
+from ml.runtime import choose_device, gpu, load_model
 from webapp.bundles.archive import open_checked
 from webapp.bundles.models import Activation
 from webapp.server.children import visible_gpus

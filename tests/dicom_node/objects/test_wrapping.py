@@ -4,7 +4,7 @@ from pydicom.uid import MPEG4HP41F
 from dicom_node.errors import DicomError
 from dicom_node.objects import wrapping
 from dicom_node.objects.frames import FrameStack
-from dicom_node.objects.header import Kind
+from dicom_node.objects.header import ObjectKind
 from dicom_node.objects.video import EncapsulatedVideo
 from dicom_node.objects.wrapping import (
     StudyDetails,
@@ -29,7 +29,7 @@ def test_a_video_is_wrapped_unchanged(tmp_path, padding):
     source.write_bytes(video_bytes() + padding)
     header = wrap_video(source, target, DETAILS)
     assert (header.patient_name, header.patient_id) == ("Synthetic^Zoë", "S1")
-    assert (header.kind, header.frame_count, header.is_ours) == (Kind.VIDEO, 25, False)
+    assert (header.kind, header.frame_count, header.is_ours) == (ObjectKind.VIDEO, 25, False)
     with EncapsulatedVideo(target).open() as reader:
         assert reader.read() == even(source.read_bytes())
     assert validation_errors(target) == []
@@ -38,7 +38,7 @@ def test_a_video_is_wrapped_unchanged(tmp_path, padding):
 def test_jpeg_frames_are_wrapped_with_their_times(tmp_path):
     target = tmp_path / "a.dcm"
     jpegs = (jpeg(picture(index)) for index in range(4))
-    assert wrap_jpeg_frames(jpegs, target, DETAILS, frame_time_s=2).kind is Kind.MULTI_FRAME
+    assert wrap_jpeg_frames(jpegs, target, DETAILS, frame_time_s=2).kind is ObjectKind.MULTI_FRAME
     frames = FrameStack(target)
     assert frames.times_s == [0, 2, 4, 6]
     assert distance(frames.read(3), picture(3)) < 2
@@ -60,7 +60,7 @@ def test_any_video_is_described_and_wrapped_unchanged(tmp_path):
     assert header.study_uid != describe_video_file(video_file(tmp_path / "b.mp4")).study_uid
     source.write_bytes(even(source.read_bytes()) + b"\0")  # an odd length must stay odd
     wrapped = wrap_video(source, tmp_path / "a.dcm", DETAILS)
-    assert (wrapped.kind, wrapped.transfer_syntax_uid) == (Kind.VIDEO, VIDEO_FILE_SYNTAX)
+    assert (wrapped.kind, wrapped.transfer_syntax_uid) == (ObjectKind.VIDEO, VIDEO_FILE_SYNTAX)
     with EncapsulatedVideo(tmp_path / "a.dcm").open() as reader:
         assert reader.read() == source.read_bytes()
 

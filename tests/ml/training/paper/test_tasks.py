@@ -59,7 +59,7 @@ def test_an_outline_gives_patches_by_the_half_rule(frames, tmp_path):
 
 def test_rare_unusable_frames_weigh_as_much_as_the_rest(frames, tmp_path):
     usable, unusable = frames[1], frames[4]
-    task = colonoscopy.Selection(ExampleStore(tmp_path, [usable] * 9 + [unusable]))
+    task = colonoscopy.FrameSelection(ExampleStore(tmp_path, [usable] * 9 + [unusable]))
     random = np.random.default_rng(0)
     common, rare = (task.augmented(task.training[n], random)["weight"] for n in (0, 9))
     task.augmented = lambda case, random: case.label
@@ -72,5 +72,5 @@ def test_rare_unusable_frames_weigh_as_much_as_the_rest(frames, tmp_path):
 
 def test_the_stomach_is_invalid_and_teaches_no_score(frames):
     frame = replace(frames[2], usable=True, site=Site.UPPER_GI)
-    assert colonoscopy.Selection.case_of(0, frame).answers == (False,)
+    assert colonoscopy.FrameSelection.case_of(0, frame).answers == (False,)
     assert colonoscopy.Scoring.case_of(0, frame) is None

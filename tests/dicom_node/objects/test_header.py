@@ -8,7 +8,7 @@ from pydicom import uid
 from dicom_node.errors import DicomError
 from dicom_node.objects import read_limit
 from dicom_node.objects.attributes import item
-from dicom_node.objects.header import Kind, read_header, summarise
+from dicom_node.objects.header import ObjectKind, read_header, summarise
 from dicom_node.objects.procedure import ProcedureHint
 from tests.dicom_node.objects import dataset, write
 
@@ -36,7 +36,7 @@ def test_summary_of_a_full_header(tmp_path):
     assert (header.study_date, header.study_time) == (date(2024, 1, 31), time(0))
     assert header.acquired_at == datetime(2024, 1, 31, 9, 15, 2, 500_000)
     assert (header.physician, header.device) == ("First^Doctor", "Maker Scope 1")
-    assert (header.frame_count, header.kind, header.is_ours) == (75, Kind.VIDEO, False)
+    assert (header.frame_count, header.kind, header.is_ours) == (75, ObjectKind.VIDEO, False)
     assert header.hint is ProcedureHint.COLONOSCOPY
     assert "Ann" not in repr(header)
 
@@ -103,12 +103,12 @@ def test_uids_are_validated(keyword, value):
 @pytest.mark.parametrize(
     ("sop_class", "syntax", "frames", "kind"),
     [
-        (uid.SecondaryCaptureImageStorage, uid.MPEG4HP41, None, Kind.VIDEO),
-        (uid.VideoEndoscopicImageStorage, uid.JPEGBaseline8Bit, 9, Kind.MULTI_FRAME),
-        (uid.VideoEndoscopicImageStorage, uid.JPEGBaseline8Bit, 0, Kind.MULTI_FRAME),
-        (uid.SecondaryCaptureImageStorage, uid.ExplicitVRLittleEndian, 9, Kind.MULTI_FRAME),
-        (uid.VLEndoscopicImageStorage, uid.JPEGBaseline8Bit, None, Kind.STILL),
-        (uid.SegmentationStorage, uid.ExplicitVRLittleEndian, 9, Kind.OTHER),
+        (uid.SecondaryCaptureImageStorage, uid.MPEG4HP41, None, ObjectKind.VIDEO),
+        (uid.VideoEndoscopicImageStorage, uid.JPEGBaseline8Bit, 9, ObjectKind.MULTI_FRAME),
+        (uid.VideoEndoscopicImageStorage, uid.JPEGBaseline8Bit, 0, ObjectKind.MULTI_FRAME),
+        (uid.SecondaryCaptureImageStorage, uid.ExplicitVRLittleEndian, 9, ObjectKind.MULTI_FRAME),
+        (uid.VLEndoscopicImageStorage, uid.JPEGBaseline8Bit, None, ObjectKind.STILL),
+        (uid.SegmentationStorage, uid.ExplicitVRLittleEndian, 9, ObjectKind.OTHER),
     ],
 )
 def test_kind(sop_class, syntax, frames, kind):

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.metrics import roc_curve
 
-from ml.evaluation import statistics, tables
-from ml.evaluation.intervals import Sample
 from ml.evaluation.results import BlandAltman, Chart, Confusion, Curve, Estimate, Measures, Result
-from ml.evaluation.tables import Array, confusion
+from ml.evaluation.statistics import counts, points
+from ml.evaluation.statistics.counts import Array, confusion
+from ml.evaluation.statistics.intervals import GroupedSample
 
 _CURVE_POINTS = 200
 
 
-def detection(sample: Sample, positive: Array, called: Array) -> Measures:
+def detection(sample: GroupedSample, positive: Array, called: Array) -> Measures:
     return {
         "accuracy": sample.share(positive == called),
         "sensitivity": sample.share(called, among=positive),
@@ -24,14 +24,14 @@ def detection(sample: Sample, positive: Array, called: Array) -> Measures:
     }
 
 
-def auc(sample: Sample, positive: Array, evidence: Array) -> Estimate:
+def auc(sample: GroupedSample, positive: Array, evidence: Array) -> Estimate:
     ranks = np.unique(evidence, return_inverse=True)[1]
-    point = sample.point(statistics.auc, positive, evidence)
-    return sample.bootstrap(point, statistics.auc_of_ranks, positive, ranks)
+    point = sample.point(points.auc, positive, evidence)
+    return sample.bootstrap(point, points.auc_of_ranks, positive, ranks)
 
 
 def two_classes(
-    sample: Sample, positive: Array, called: Array, evidence: Array, names: tuple[str, str]
+    sample: GroupedSample, positive: Array, called: Array, evidence: Array, names: tuple[str, str]
 ) -> Result:
     """`names` are those of the negative and the positive class."""
     measures = {"auc": auc(sample, positive, evidence), **detection(sample, positive, called)}
@@ -43,46 +43,46 @@ def two_classes(
     return Result(measures=measures, charts=charts)
 
 
-def calibration(sample: Sample, positive: Array, probability: Array) -> Result:
-    _, said, found = statistics.calibration_bins(positive, probability)
+def calibration(sample: GroupedSample, positive: Array, probability: Array) -> Result:
+    _, said, found = points.calibration_bins(positive, probability)
     return Result(
         measures={
-            "ece": sample.estimate(statistics.calibration_error, positive, probability),
-            "brier": sample.estimate(statistics.brier, positive, probability),
+            "ece": sample.estimate(points.calibration_error, positive, probability),
+            "brier": sample.estimate(points.brier, positive, probability),
         },
         charts=[Curve(kind="calibration", x=said.tolist(), y=found.tolist())],
     )
 
 
-def errors(sample: Sample, reference: Array, given: Array) -> Result:
+def errors(sample: GroupedSample, reference: Array, given: Array) -> Result:
     differences = given - reference
     measures = {
-        "mae": sample.estimate(statistics.mae, differences),
-        "rmse": sample.estimate(statistics.rmse, differences),
-        "pearson": sample.estimate(statistics.pearson, reference, given),
-        "bias": sample.estimate(statistics.bias, differences),
-        "lower_limit": sample.estimate(statistics.lower_limit, differences),
-        "upper_limit": sample.estimate(statistics.upper_limit, differences),
+        "mae": sample.estimate(points.mae, differences),
+        "rmse": sample.estimate(points.rmse, differences),
+        "pearson": sample.estimate(points.pearson, reference, given),
+        "bias": sample.estimate(points.bias, differences),
+        "lower_limit": sample.estimate(points.lower_limit, differences),
+        "upper_limit": sample.estimate(points.upper_limit, differences),
     }
     bias, low, high = (measures[key].value for key in ("bias", "lower_limit", "upper_limit"))
     if bias is None or low is None or high is None:
         return Result(measures=measures)
     cases = Counter(zip(((given + reference) / 2).round(2), differences.round(2), strict=True))
-    points = [(float(mean), float(gap), count) for (mean, gap), count in sorted(cases.items())]
-    chart = BlandAltman(points=points, bias=bias, limits=(low, high))
+    dots = [(float(mean), float(gap), count) for (mean, gap), count in sorted(cases.items())]
+    chart = BlandAltman(points=dots, bias=bias, limits=(low, high))
     return Result(measures=measures, charts=[chart])
 
 
-def agreement(sample: Sample, reference: Array, given: Array) -> Measures:
+def agreement(sample: GroupedSample, reference: Array, given: Array) -> Measures:
     return {
-        "quadratic_kappa": sample.estimate(tables.quadratic_kappa, reference, given),
-        "kappa": sample.estimate(tables.kappa, reference, given),
-        "icc": sample.estimate(tables.icc, reference, given),
+        "quadratic_kappa": sample.estimate(counts.quadratic_kappa, reference, given),
+        "kappa": sample.estimate(counts.kappa, reference, given),
+        "icc": sample.estimate(counts.icc, reference, given),
         "same_score": sample.share(reference == given),
     }
 
 
-def classes(sample: Sample, reference: Array, given: Array, names: Sequence[str]) -> Result:
+def classes(sample: GroupedSample, reference: Array, given: Array, names: Sequence[str]) -> Result:
     """A confusion matrix, and each class that occurs against all the others."""
     per_class = {
         names[index]: detection(sample, reference == index, given == index)
@@ -92,7 +92,7 @@ def classes(sample: Sample, reference: Array, given: Array, names: Sequence[str]
     return Result(measures={}, per_class=per_class, charts=[chart])
 
 
-def scores(sample: Sample, reference: Array, given: Array, highest: int) -> Result:
+def scores(sample: GroupedSample, reference: Array, given: Array, highest: int) -> Result:
     return joined(
         Result(measures=agreement(sample, reference, given)),
         classes(sample, reference, given, [str(score) for score in range(highest + 1)]),
@@ -101,19 +101,19 @@ def scores(sample: Sample, reference: Array, given: Array, highest: int) -> Resu
 
 
 def comparison(
-    sample: Sample, reference: Array, first: Array, second: Array, adequate_from: int
+    sample: GroupedSample, reference: Array, first: Array, second: Array, adequate_from: int
 ) -> Measures:
     """Whether `first` is closer to the reference than `second` is."""
 
     def gain(reference: Array, first: Array, second: Array) -> float:
-        kappa = tables.quadratic_kappa
+        kappa = counts.quadratic_kappa
         return kappa(reference, first) - kappa(reference, second)
 
     dirty = reference < adequate_from
     right = (first < adequate_from) == dirty, (second < adequate_from) == dirty
 
     def mcnemar(among: Array) -> Estimate:
-        test = sample.where(among).point(statistics.mcnemar, right[0][among], right[1][among])
+        test = sample.where(among).point(points.mcnemar, right[0][among], right[1][among])
         return test.model_copy(update={"method": "exact McNemar"})
 
     return {
@@ -131,8 +131,8 @@ def confusion_chart(
     reference: Array, given: Array, rows: Sequence[str], columns: Sequence[str] | None = None
 ) -> Confusion:
     columns = columns or rows
-    counts = confusion(reference, given, len(rows), len(columns))
-    return Confusion(rows=list(rows), columns=list(columns), counts=counts.tolist())
+    table = confusion(reference, given, len(rows), len(columns))
+    return Confusion(rows=list(rows), columns=list(columns), counts=table.tolist())
 
 
 def joined(*results: Result, name: str = "") -> Result:

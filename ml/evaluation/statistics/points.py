@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats import contingency_tables
 
-from ml.evaluation.tables import Array, Undefined, bland_altman, confusion
+from ml.evaluation.statistics.counts import Array, Undefined, bland_altman, confusion
 
 CALIBRATION_BINS = 10
 

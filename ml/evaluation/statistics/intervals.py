@@ -6,22 +6,22 @@ from contextlib import suppress
 import numpy as np
 
 from ml.evaluation.results import Estimate
-from ml.evaluation.tables import Array, Undefined, wilson
+from ml.evaluation.statistics.counts import Array, Undefined, wilson
 
 Statistic = Callable[..., float]
 RESAMPLES = 1000
 MIN_GROUPS = 5  # fewer give too few distinct resamples
 
 
-class Sample:
+class GroupedSample:
     """The group of each case. Its methods take arrays with one row for each case."""
 
     def __init__(self, groups: Sequence[str] | Array, resamples: int = RESAMPLES) -> None:
         names, self._group = np.unique(groups, return_inverse=True)
         self.n, self.groups, self._resamples = len(groups), len(names), resamples
 
-    def where(self, chosen: Array) -> "Sample":
-        return Sample(self._group[chosen], self._resamples)
+    def where(self, chosen: Array) -> "GroupedSample":
+        return GroupedSample(self._group[chosen], self._resamples)
 
     def estimate(self, statistic: Statistic, *columns: Array) -> Estimate:
         return self.bootstrap(self.point(statistic, *columns), statistic, *columns)
@@ -53,7 +53,7 @@ class Sample:
         interval, method = wilson(point.value, self.n), "Wilson"
         if self.groups < self.n:
             totals = np.bincount(self._group, hits), np.bincount(self._group)
-            whole_groups = Sample(np.arange(self.groups), self._resamples)
+            whole_groups = GroupedSample(np.arange(self.groups), self._resamples)
             try:
                 low, high = _percentiles(whole_groups._resampled(_ratio, totals))
                 interval = min(low, interval[0]), max(high, interval[1])

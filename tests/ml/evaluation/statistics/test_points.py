@@ -6,8 +6,8 @@ from pytest import approx
 from scipy import stats
 from sklearn import metrics
 
-from ml.evaluation import measures, statistics, tables
-from ml.evaluation.intervals import Sample
+from ml.evaluation.statistics import counts, measures, points
+from ml.evaluation.statistics.intervals import GroupedSample
 
 
 def cases(table):
@@ -17,20 +17,20 @@ def cases(table):
 
 
 def separate(n):
-    return Sample(np.arange(n), resamples=50)
+    return GroupedSample(np.arange(n), resamples=50)
 
 
 def test_kappas_of_stuarts_1953_vision_table():
     right, left = cases(
         [[1520, 266, 124, 66], [234, 1512, 432, 78], [117, 362, 1772, 205], [36, 82, 179, 492]]
     )
-    assert tables.kappa(right, left) == approx(0.595, abs=5e-4)
-    assert tables.quadratic_kappa(right, left) == approx(0.702, abs=5e-4)
+    assert counts.kappa(right, left) == approx(0.595, abs=5e-4)
+    assert counts.quadratic_kappa(right, left) == approx(0.702, abs=5e-4)
 
 
 def test_icc_of_shrout_and_fleiss_1979():
     judges = [[9, 6, 8, 7, 10, 6], [2, 1, 4, 1, 5, 2], [5, 3, 6, 2, 6, 4], [8, 2, 8, 6, 9, 7]]
-    assert tables.icc(*np.array(judges)) == approx(0.29, abs=5e-3)
+    assert counts.icc(*np.array(judges)) == approx(0.29, abs=5e-3)
 
 
 def test_peak_flows_of_bland_and_altman_1986():
@@ -63,17 +63,17 @@ def test_wilson_intervals_of_the_endoclean_papers_table_5():
 
 
 def test_mcnemar_of_armitage_and_berrys_culture_media():
-    assert statistics.mcnemar(*cases([[20, 12], [2, 16]])) == approx(0.0129, abs=5e-5)
+    assert points.mcnemar(*cases([[20, 12], [2, 16]])) == approx(0.0129, abs=5e-5)
 
 
 def test_iou_pools_pixels_before_dividing():
     common, either = np.array([[1, 90], [60, 10]]), np.array([[10, 99], [90, 40]])
-    assert statistics.pooled_iou(common, either) == approx((61 / 100 + 100 / 139) / 2)
+    assert points.pooled_iou(common, either) == approx((61 / 100 + 100 / 139) / 2)
 
 
 def test_calibration_error_weighs_bins_by_size():
     dirty, said = np.array([1, 0, 0, 0, 1]) == 1, np.array([0.05, 0.05, 0.05, 0.05, 1.0])
-    assert statistics.calibration_error(dirty, said) == approx(0.8 * 0.2)
+    assert points.calibration_error(dirty, said) == approx(0.8 * 0.2)
 
 
 @given(st.lists(st.tuples(st.sampled_from([0, 1, 3]), st.integers(0, 3)), max_size=20))
@@ -81,13 +81,13 @@ def test_the_quick_forms_equal_the_libraries(pairs):
     first, second = np.array([(0, 0), (3, 3), *pairs]).T
     dirty, called, chance = first < 2, second < 2, 1 - second / 3
     assert [
-        tables.quadratic_kappa(first, second),
-        statistics.auc_of_ranks(dirty, 3 - second),
-        statistics.f1(dirty, called),
-        statistics.brier(dirty, chance),
-        statistics.mae(second - first),
-        statistics.rmse(second - first),
-        statistics.pearson(first, second),
+        counts.quadratic_kappa(first, second),
+        points.auc_of_ranks(dirty, 3 - second),
+        points.f1(dirty, called),
+        points.brier(dirty, chance),
+        points.mae(second - first),
+        points.rmse(second - first),
+        points.pearson(first, second),
     ] == approx(
         [
             metrics.cohen_kappa_score(first, second, labels=range(4), weights="quadratic"),
@@ -106,7 +106,7 @@ def test_the_quick_forms_equal_the_libraries(pairs):
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 3), st.integers(0, 3)), max_size=8))
 def test_any_cases_give_a_number_or_a_reason(rows):
     groups, first, second = np.array(rows, int).reshape(-1, 3).T
-    sample = Sample(groups, resamples=5)
+    sample = GroupedSample(groups, resamples=5)
     found = measures.scores(sample, first, second, 3).measures
     found |= measures.two_classes(sample, first < 2, second < 2, -second, ("a", "b")).measures
     for estimate in found.values():

@@ -16,7 +16,7 @@ class Undefined(Exception):
     """These cases do not define the statistic."""
 
 
-class Limits(NamedTuple):
+class AgreementLimits(NamedTuple):
     bias: float
     lower: float
     upper: float
@@ -109,9 +109,9 @@ def icc(*raters: Array) -> float:
     return float((cases - error) / spread)
 
 
-def bland_altman(differences: Array) -> Limits:
+def bland_altman(differences: Array) -> AgreementLimits:
     """The mean difference, and its 95% limits of agreement."""
     if len(differences) < 2:
         raise Undefined("needs two cases")
     bias, reach = float(differences.mean()), _z(0.95) * float(differences.std(ddof=1))
-    return Limits(bias, bias - reach, bias + reach)
+    return AgreementLimits(bias, bias - reach, bias + reach)

@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 
 from ml.bundles.bundle import load_bundle
+from ml.bundles.seen import SEEN, seen_by
 from ml.datasets.ratings import Rated
 from ml.datasets.reading import read_frames
 from ml.errors import BundleError, LabelError
@@ -11,7 +12,6 @@ from ml.training.amendment import Amendment, write_amended
 from ml.training.fast import recipe
 from ml.training.job import Trained
 from ml.training.run import Request, train_bundle
-from ml.training.seen import SEEN, seen_by
 
 KEYS = [f"p{n:016x}-s{n:016x}" for n in range(4)]
 

@@ -13,7 +13,7 @@ from dicom_node.services.commitment import Reference, Verdicts
 from dicom_node.services.search import find_studies
 from dicom_node.web import archive
 from tests.dicom_node.objects import write
-from tests.dicom_node.test_search import within
+from tests.dicom_node.services.test_search import within
 from tests.dicom_node.web_mock import mock_service
 
 PARAMETERS = {"includefield", "limit", "offset", "StudyDate", "ModalitiesInStudy"}

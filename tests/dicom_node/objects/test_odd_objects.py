@@ -13,7 +13,7 @@ from dicom_node.errors import DicomError
 from dicom_node.objects.frames import FrameStack
 from dicom_node.objects.header import is_dicom, read_header
 from tests.dicom_node.objects import distance, encapsulated, even, run, write
-from tests.dicom_node.test_frames import (
+from tests.dicom_node.objects.test_frames import (
     PICTURES,
     assert_shows_the_pictures,
     write_jpegs,

@@ -1,0 +1,17 @@
+from .raters import Panel as Panel
+from .report import write_report as write_report
+from .results import Estimate as Estimate
+from .sources import evaluate as evaluate
+from .sources import read_cases as read_cases
+from .statistics.counts import Array as Array
+from .statistics.counts import Undefined as Undefined
+from .statistics.counts import bland_altman as bland_altman
+from .statistics.counts import control_limits as control_limits
+from .statistics.counts import icc as icc
+from .statistics.counts import kappa_interval as kappa_interval
+from .statistics.counts import quadratic_kappa as quadratic_kappa
+from .statistics.counts import table_kappa as table_kappa
+from .statistics.counts import wilson as wilson
+from .statistics.intervals import GroupedSample as GroupedSample
+from .wording import estimate_in_words as estimate_in_words
+from .wording import summary as summary

@@ -1,0 +1,11 @@
+from .analysis import analyse as analyse
+from .frame_scores import FrameScore as FrameScore
+from .frame_scores import score_pictures as score_pictures
+from .masks import CHUNK as CHUNK
+from .masks import SIDE as SIDE
+from .masks import Box as Box
+from .masks import MaskReader as MaskReader
+from .outputs import OnProgress as OnProgress
+from .outputs import RecordingOutputs as RecordingOutputs
+from .stills import StillScore as StillScore
+from .stills import score_stills as score_stills

@@ -1,0 +1,5 @@
+"""Spreadsheets, and the times that people type."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,3 @@
+from .bowel import draw_colon as draw_colon
+from .studies import capsule_frames as capsule_frames
+from .studies import colonoscopy_frames as colonoscopy_frames

@@ -1,0 +1,9 @@
+from .amendment import check_no_bundle_in as check_no_bundle_in
+from .amendment import write_amended as write_amended
+from .forest import check_ratings as check_ratings
+from .forest import read_clips as read_clips
+from .forest_report import describe_clips as describe_clips
+from .forest_report import forest_amendment as forest_amendment
+from .run import Request as Request
+from .run import train_bundle as train_bundle
+from .thresholds import thresholds_amendment as thresholds_amendment
