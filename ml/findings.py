@@ -81,6 +81,22 @@ class IncompleteCause(StrEnum):
         }[self]
 
 
+class Indication(StrEnum):
+    """Why the examination was done. It sets how soon an inadequate one is repeated."""
+
+    POSITIVE_TEST = "positive-test"
+    SYMPTOMS = "symptoms"
+    SCREENING = "screening"
+    SURVEILLANCE = "surveillance"
+    OTHER = "other"
+    UNKNOWN = "unknown"
+
+    @property
+    def label(self) -> str:
+        is_test = self is Indication.POSITIVE_TEST
+        return "Positive stool or other test" if is_test else self.capitalize()
+
+
 class ReasonCode(StrEnum):
     """Why a verdict was given. Programs read these, and people read the sentences."""
 
@@ -290,6 +306,7 @@ class Corrections(Value):
     whole: Override | None = None  # of all that was seen, or of a capsule's colon
     exclusions: list[Exclusion] = []
     incomplete_cause: IncompleteCause | None = None
+    indication: Indication | None = None  # None: as the header or an import gave it
     comment: str = ""
 
 

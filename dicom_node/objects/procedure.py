@@ -73,7 +73,7 @@ _OTHER_MODALITIES = {
 
 def hint_from_text(*descriptions: str) -> ProcedureHint | None:
     """None when no procedure is named; UNKNOWN when several are."""
-    whole = _plain(descriptions)
+    whole = plain_words(descriptions)
     said = _CAPSULE_COLONOSCOPY.sub("capsule", _of_this_examination(whole))
     named = [hint for hint, pattern in _MENTIONS.items() if pattern.search(said)]
     if not named:
@@ -90,7 +90,7 @@ def procedure_hint(dataset: Dataset) -> ProcedureHint:
         return hint
     anatomy = _anatomy(dataset)
     if _UPPER_ANATOMY.search(anatomy) and not _LOWER_ANATOMY.search(
-        _plain((anatomy, *of_series, *of_study))
+        plain_words((anatomy, *of_series, *of_study))
     ):
         return ProcedureHint.UPPER_GI
     return ProcedureHint.UNKNOWN
@@ -99,7 +99,7 @@ def procedure_hint(dataset: Dataset) -> ProcedureHint:
 def is_sigmoidoscopy(dataset: Dataset) -> bool:
     """Not where a colonoscopy is named beside it: that would excuse two thirds of the colon."""
     for descriptions in _descriptions(dataset):
-        said = _of_this_examination(_plain(descriptions))
+        said = _of_this_examination(plain_words(descriptions))
         if _MENTIONS[ProcedureHint.COLONOSCOPY].search(said):
             return not re.search(f"{_COLONOSCOPY}|{_CAPSULE}", said)
     return False
@@ -114,7 +114,7 @@ def other_modality(dataset: Dataset) -> str | None:
 def other_examination(dataset: Dataset) -> str | None:
     """What this is, such as "a bronchoscopy", if nothing in the header says it may be a colon."""
     of_series, of_study = _descriptions(dataset)
-    whole = _plain((*of_series, *of_study))
+    whole = plain_words((*of_series, *of_study))
     said = _of_this_examination(whole)
     if _MENTIONS[ProcedureHint.CAPSULE].search(said):
         return None if _COLON.search(said) else _first_named(_OTHER_CAPSULES, said)
@@ -150,7 +150,7 @@ def _descriptions(dataset: Dataset) -> tuple[list[str], list[str]]:
 
 
 def _anatomy(dataset: Dataset) -> str:
-    return _plain(
+    return plain_words(
         (text(dataset, "BodyPartExamined"), *_meanings(dataset, "AnatomicRegionSequence"))
     )
 
@@ -163,6 +163,6 @@ def _meanings(dataset: Dataset, keyword: str) -> list[str]:
     return [text(code, "CodeMeaning") for code in items(dataset, keyword)]
 
 
-def _plain(descriptions: Iterable[str]) -> str:
+def plain_words(descriptions: Iterable[str]) -> str:
     decomposed = unicodedata.normalize("NFKD", "; ".join(each[:256] for each in descriptions))
     return re.sub(r"[_^]", " ", decomposed.encode("ascii", "ignore").decode().lower())

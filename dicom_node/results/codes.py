@@ -3,7 +3,7 @@
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from ml.findings import Exclusion, IncompleteCause, Procedure, Segment, Verdict
+from ml.findings import Exclusion, IncompleteCause, Indication, Procedure, Segment, Verdict
 
 PRIVATE_SCHEME = "99CLEARLUMEN"
 
@@ -100,6 +100,9 @@ EXCLUSION = _private("EXCLUSION", "Exclusion")
 EXCLUSIONS = {each: _private(each.upper(), each.label) for each in Exclusion}
 INCOMPLETE_CAUSE = _private("INCOMPLETE-CAUSE", "Why the procedure was incomplete")
 INCOMPLETE_CAUSES = {each: _private(each.upper(), each.label) for each in IncompleteCause}
+INDICATION = _private("INDICATION", "Indication")
+INDICATIONS = {each: _private(each.upper(), each.label) for each in Indication}
+REPEAT_ADVICE = _private("REPEAT-ADVICE", "Advice on a repeat")
 GAPS_ACKNOWLEDGED = _private("MISSING-ACK", "Missing parts acknowledged by the signer")
 CONFIRMED_COMPLETE = _private("NOT-CUT-OFF", "Recording confirmed as complete")
 MARKED_END = _private("MARKED-END", "End of withdrawal or excretion, as marked")

@@ -20,7 +20,7 @@ from dicom_node.results import codes
 from dicom_node.results.context import Patient, ResultContext, Series, save_object
 from dicom_node.results.measurements import Group, finding_groups, procedure_code, stretch_group
 from dicom_node.results.report import measurement_group, measurement_report
-from ml.findings import DISCLAIMER, Corrections, Findings, automatic_scores
+from ml.findings import DISCLAIMER, Corrections, Findings, Indication, automatic_scores
 
 _REPORT = Series("SR", 9004, "Bowel preparation report, signed")
 _PDF = Series("DOC", 9005, "Bowel preparation report, signed (PDF)")
@@ -50,6 +50,8 @@ class Review:
     corrections: Corrections
     findings: Findings
     signature: Signature
+    indication: Indication = Indication.UNKNOWN
+    advice: str = ""  # on a repeat
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,8 @@ def _reviewed_groups(review: Review) -> list[Group]:
     overall.answers += [(codes.EXCLUSION, codes.EXCLUSIONS[e]) for e in corrections.exclusions]
     if cause := corrections.incomplete_cause:
         overall.answers.append((codes.INCOMPLETE_CAUSE, codes.INCOMPLETE_CAUSES[cause]))
+    if review.indication is not Indication.UNKNOWN:
+        overall.answers.append((codes.INDICATION, codes.INDICATIONS[review.indication]))
     if review.findings.gaps:
         acknowledged = codes.YES_NO[corrections.gaps_acknowledged]
         overall.answers.append((codes.GAPS_ACKNOWLEDGED, acknowledged))
@@ -160,6 +164,7 @@ def _reviewed_groups(review: Review) -> list[Group]:
         (codes.MARKED_END, corrections.end_s, codes.SECONDS),
     ]
     overall.texts += [
+        (codes.REPEAT_ADVICE, review.advice),
         (codes.OVERRIDE_REASON, corrections.whole.reason if corrections.whole else ""),
         (codes.CLINICIAN_COMMENT, corrections.comment),
         (codes.AMENDMENT_REASON, review.signature.amendment_reason),

@@ -142,7 +142,8 @@ def _landmarks(automatic: Findings, corrections: Corrections) -> Landmarks | Non
 
 def _bears_on_the_verdict(corrections: Corrections) -> bool:
     doubts = [e for e in corrections.exclusions if e in (Exclusion.INCOMPLETE, Exclusion.DEFECTIVE)]
-    return corrections.model_copy(update={"comment": "", "exclusions": doubts}) != Corrections()
+    bearing = {"comment": "", "indication": None, "exclusions": doubts}
+    return corrections.model_copy(update=bearing) != Corrections()
 
 
 def _reasons(findings: Findings) -> list[Reason]:

@@ -8,7 +8,7 @@ from typing import Any
 from django import forms
 from django.db.models import Q
 
-from ml.findings import Procedure, Value
+from ml.findings import Indication, Procedure, Value
 from webapp.common.periods import check_period, day_field
 from webapp.studies.indexes import unindexed
 from webapp.studies.models import Study
@@ -24,6 +24,7 @@ class Dimension(StrEnum):
     PROCEDURE = "procedure"
     DEVICE = "device"
     REGIMEN = "regimen"
+    INDICATION = "indication"
     MONTH = "month"
     BUNDLE = "bundle"
 
@@ -36,6 +37,7 @@ class Selection(Value):
     procedure: Procedure | None = None
     device: str = ""
     regimen: str = ""
+    indication: Indication | None = None
     by: Dimension = Dimension.ENDOSCOPIST
 
     def condition(self) -> Q:
@@ -51,6 +53,8 @@ class Selection(Value):
             wanted["performed_on__gte"] = self.start
         if self.end:
             wanted["performed_on__lte"] = self.end
+        if self.indication:
+            wanted["indication"] = self.indication.value
         if self.procedure:
             # A study without a result may be of either kind, and must not drop out of sight.
             wanted["procedure__in"] = [self.procedure.value, ""]
@@ -61,7 +65,8 @@ class Selection(Value):
 
     def filters(self) -> dict[str, str]:
         """Those other than the period."""
-        return {key: value for key in ("procedure", *NAMED) if (value := getattr(self, key))}
+        keys = ("procedure", *NAMED, "indication")
+        return {key: value for key in keys if (value := getattr(self, key))}
 
     def description(self) -> str:
         period = [f"{word} {day}" for word, day in (("from", self.start), ("to", self.end)) if day]
@@ -79,6 +84,8 @@ class Group(Value):
     def label(self) -> str:
         if self.dimension is Dimension.PROCEDURE:
             return self.name.capitalize() or "(no result)"
+        if self.dimension is Dimension.INDICATION and self.name in list(Indication):
+            return Indication(self.name).label
         return (self.name or NOT_RECORDED) if self.dimension else "All"
 
 
@@ -98,7 +105,10 @@ class SelectionForm(forms.Form):
     procedure = forms.ChoiceField(required=False, choices=[("", "All"), *choices(Procedure)])
     device = _name()
     regimen = _name()
-    by = forms.ChoiceField(label="Compare by", required=False, choices=choices(list(Dimension)[:5]))
+    indication = forms.ChoiceField(
+        required=False, choices=[("", "All"), *((each.value, each.label) for each in Indication)]
+    )
+    by = forms.ChoiceField(label="Compare by", required=False, choices=choices(list(Dimension)[:6]))
 
     def clean(self) -> None:
         check_period(self, "start", "end")

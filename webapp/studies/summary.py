@@ -23,6 +23,7 @@ def summarise(study: Study) -> None:
         columns |= {
             "urgency": Urgency.DOUBTFUL if study.report_is_outdated else Urgency.NONE,
             "excluded": _is_excluded(report),
+            "incomplete": Exclusion.INCOMPLETE in report.exclusions,
             "gaps": len((study.result or report).findings.gaps),
             "signed_at": study.signed_at or report.signed_at,
         }

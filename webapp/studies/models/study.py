@@ -2,6 +2,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from ml.findings import Indication
 from webapp.jobs.base import Job
 from webapp.peers.models import Peer
 from webapp.studies.indexes import SQLiteIndex
@@ -17,12 +18,12 @@ LISTED_BY = [
     "search_text",
 ]
 # The quality figures group by these, and read the others.
-COUNTED_BY = ["unit", "endoscopist", "device", "regimen", "procedure", "bundle"]
+COUNTED_BY = ["unit", "endoscopist", "device", "regimen", "indication", "procedure", "bundle"]
 _COUNTED = [
     *("performed_on", "state", "origin", "received_at", "delivered_at", "signed_at", "excluded"),
     *("verdict", "right", "transverse", "left", "whole", "located", "withdrawal_s"),
     *("automatic_verdict", "automatic_right", "automatic_transverse", "automatic_left"),
-    *("namesake", "sigmoidoscopy", "gaps", "inspection_s", "automatic_whole"),
+    *("namesake", "sigmoidoscopy", "gaps", "inspection_s", "automatic_whole", "incomplete"),
 ]
 
 
@@ -79,6 +80,7 @@ class Summary(models.Model):
     withdrawal_s = models.FloatField(null=True)
     inspection_s = models.FloatField(null=True)
     excluded = models.BooleanField(default=False)
+    incomplete = models.BooleanField(default=False)  # as the signer said, whatever the cause
     signed_at = models.DateTimeField(null=True)  # of the first version
     # The automatic result that was signed, and else the current one.
     automatic_verdict = models.CharField(max_length=16, blank=True)
@@ -116,6 +118,7 @@ class Study(Job, Summary):
     endoscopist = models.TextField(blank=True)  # `physician` as the site spells it, or imported
     unit = models.TextField(blank=True)
     regimen = models.TextField(blank=True)
+    indication = models.CharField(max_length=16, default=Indication.UNKNOWN.value)
 
     origin = models.CharField(max_length=16, choices=Origin, default=Origin.PUSHED)
     backlog = models.BooleanField(default=False)  # it waits while today's studies are due
@@ -160,6 +163,10 @@ class Study(Job, Summary):
         if self.right is None or self.transverse is None or self.left is None:
             return None
         return self.right + self.transverse + self.left
+
+    @property
+    def indication_label(self) -> str:
+        return Indication(self.indication).label
 
     @property
     def in_progress(self) -> bool:
