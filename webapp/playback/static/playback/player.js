@@ -1,4 +1,10 @@
-// The video and its timeline. docs/reference/playback.md lists the events that a page exchanges with it.
+// The video and its timeline. A click on any element with `data-seek-s` seeks there, and
+// `data-time-s` on #player holds the playhead. The events on #player, with their `detail`:
+//   sent   landmarks-moved     those of {right, transverse, left, end} that moved; null unsets one
+//   sent   stretch-marked      {start_s, end_s, kind}
+//   heard  findings-changed    {findings, annotations}
+//   heard  loop-changed        {start_s, end_s, time_s, isStill}, or null to stop
+//   heard  landmarks-editable  true or false
 import { connectControls } from "./controls.js";
 import { fetchJson } from "./fetching.js";
 import { clock } from "./numbers.js";
