@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.webapp import recordings
 from tests.webapp.recordings import study_uid
-from webapp.studies.outcomes import ATTEMPTS
+from webapp.jobs.retries import ATTEMPTS
 
 SECONDS = {"crash": 3, "hang": 4, "freeze": 5, "sound": 2}
 

@@ -12,10 +12,10 @@ from dicom_node.objects.attributes import item
 from tests.dicom_node.objects import encapsulated, write
 from tests.system.installation import free_ports
 from tests.webapp.made import colonoscopy_result, make_study, sign
+from tests.webapp.queues import run_delivery_queue
 from tests.webapp.variables import set_variables
-from webapp.jobs import tasks
 from webapp.jobs.celery import Queue
-from webapp.jobs.registry import duties
+from webapp.jobs.registry import handlers
 from webapp.server.node import Node
 from webapp.storage import StagedFiles
 from webapp.studies.delivery import owe_deliveries
@@ -80,9 +80,9 @@ def numbers(uids):
 
 
 def work_without_pauses():
-    for duty in duties(Queue.DELIVERY):
-        duty.rows.objects.exclude(due_at=None).update(due_at=timezone.now())
-    tasks.send_due_results()
+    for handler in handlers(Queue.DELIVERY):
+        handler.model.objects.exclude(due_at=None).update(due_at=timezone.now())
+    run_delivery_queue()
 
 
 class Ports:

@@ -11,8 +11,8 @@ from dicom_node.objects.header import read_header
 from dicom_node.services.stand_in import StandInPacs
 from tests.webapp import recordings, variables
 from tests.webapp.browser import open_tab
-from webapp.jobs import tasks
-from webapp.jobs.registry import duties
+from tests.webapp.queues import run_analysis_queue, run_delivery_queue
+from webapp.jobs.registry import handlers
 from webapp.peers.models import Peer
 from webapp.peers.registry import save_peer
 from webapp.studies.intake import Sender, receive
@@ -66,10 +66,10 @@ def work():
     """Run both tasks, with every pause skipped."""
 
     def work():
-        for duty in duties():
-            duty.rows.objects.exclude(due_at=None).update(due_at=timezone.now())
-        tasks.analyse_due_studies()
-        tasks.send_due_results()
+        for handler in handlers():
+            handler.model.objects.exclude(due_at=None).update(due_at=timezone.now())
+        run_analysis_queue()
+        run_delivery_queue()
 
     return work
 

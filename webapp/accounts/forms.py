@@ -14,7 +14,7 @@ from webapp.accounts.users import is_taken
 PASSWORD_RULE = (
     "At least 12 characters. Not a common password, all digits, or like the user's name."
 )
-JOB_HANDLERS = {
+ROLE_SUMMARIES = {
     Role.CLINICIAN: "reads and signs studies",
     Role.AUDITOR: "sees figures, but no patient and no video",
     Role.ADMINISTRATOR: "manages users and settings, and reads the audit trail",
@@ -52,7 +52,7 @@ class DetailsForm(Form):
         help_text="Signed reports bear this name, or else the user name.",
     )
     roles = forms.MultipleChoiceField(
-        choices=[(role.value, f"{role.label}: {duty}") for role, duty in JOB_HANDLERS.items()],
+        choices=[(role.value, f"{role.label}: {what}") for role, what in ROLE_SUMMARIES.items()],
         widget=forms.CheckboxSelectMultiple,
         initial=default_roles,
         error_messages={"required": "Choose at least one role."},

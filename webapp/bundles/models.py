@@ -6,13 +6,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from ml.findings import BundleIdentity
-from webapp.bundles.chores import Chore
 from webapp.jobs.base import JobQuerySet
+from webapp.jobs.optional import OptionalJob
 from webapp.studies.models import Report, Study
 
 
-class KnownBundle(Chore):
-    """A bundle that scored a study here, or was added. Its chore is a trial run."""
+class KnownBundle(OptionalJob):
+    """A bundle that scored a study here, or was added. Its job is a trial run."""
 
     digest = models.CharField(max_length=64, unique=True)
     name = models.TextField()
@@ -87,7 +87,7 @@ class Comparison(models.Model):
         return Reading.objects.filter(report__comparisons=self, bundle__in=bundles)
 
 
-class Reading(Chore):
+class Reading(OptionalJob):
     """What a bundle makes of a signed study. It is no result: nobody sees or receives it."""
 
     bundle = models.ForeignKey(KnownBundle, models.CASCADE, related_name="+")
@@ -103,7 +103,7 @@ class Reading(Chore):
         return f"reading {self.pk}"
 
 
-class Reanalysis(Chore):
+class Reanalysis(OptionalJob):
     study = models.OneToOneField(Study, models.CASCADE, related_name="+")
     verdict_before = models.CharField(max_length=16, blank=True)
     verdict_after = models.CharField(max_length=16, blank=True)
@@ -128,7 +128,7 @@ class BatchReanalysis(Reanalysis):
 
 
 class SingleReanalysis(Reanalysis):
-    """A duty of its own, so that a clinician waits behind no batch, export or comparison."""
+    """It has its own handler, so that a clinician waits behind no batch, export or comparison."""
 
     objects: ClassVar[_OfKind] = _OfKind()
 

@@ -10,10 +10,10 @@ from ml.errors import InputError
 from ml.findings import RULES, Verdict
 from webapp.audit.actions import Action
 from webapp.bundles.active import active_bundle
-from webapp.bundles.chores import problem_counts, tally
 from webapp.bundles.models import BatchReanalysis, Reanalysis
 from webapp.bundles.switching import Note
 from webapp.jobs.celery import Queue, wake
+from webapp.jobs.optional import problem_counts, tally
 from webapp.review.models import Draft
 from webapp.studies.models import Delivery, Result, Study
 from webapp.studies.models.study import COUNTS_IN_RATES
@@ -87,7 +87,7 @@ def ask_reanalysis(since: date | None, until: date | None, signed: bool, note: N
 
 @transaction.atomic
 def stop_reanalysis(note: Note) -> int:
-    """A study in hand keeps its old result too."""
+    """A study that is being analysed keeps its old result too."""
     count, _ = BatchReanalysis.objects.exclude(due_at=None).delete()
     if count:
         note(Action.REANALYSIS_ASKED, detail=f"Stopped with {count} to go.")

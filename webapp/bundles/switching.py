@@ -26,7 +26,7 @@ Note = Callable[..., None]  # `record` or `record_request`, with who acts filled
 def add(bundle: Bundle, note: Note, tried: bool = False) -> KnownBundle:
     """A worker's trial run is now due. Unless it was `tried` here, activation waits for that."""
     known = keep(bundle)
-    known.owe_afresh()
+    known.reschedule()
     known.problem, known.passed_trial = "", tried
     known.save()
     note(Action.BUNDLE_CHANGED, detail=f"Added {known}.", new=known.identity.model_dump())

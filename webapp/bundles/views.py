@@ -16,13 +16,13 @@ from webapp.audit.trail import record_request
 from webapp.bundles import reanalysis, switching
 from webapp.bundles.active import active_bundle, chosen_bundle
 from webapp.bundles.archive import unzipped
-from webapp.bundles.chores import problem_counts, tally
 from webapp.bundles.comparison import start_comparison
 from webapp.bundles.figures import figures_of
 from webapp.bundles.forms import ComparisonForm, ReanalysisForm, UploadForm
 from webapp.bundles.listing import listed
 from webapp.bundles.models import Activation, Comparison, KnownBundle
 from webapp.bundles.registry import bundle_of
+from webapp.jobs.optional import problem_counts, tally
 
 
 @allow(Role.ADMINISTRATOR)

@@ -1,1 +1,1 @@
-"""Work that is owed: claims, retries, progress, and Celery."""
+"""Background jobs: claims, retries, progress, and Celery. The database is the truth."""

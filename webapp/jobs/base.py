@@ -10,14 +10,7 @@ from django.utils import timezone
 from webapp.jobs.models import Process
 from webapp.jobs.presence import THIS_PROCESS
 
-FIRST_PAUSE_S = 5
-LONGEST_PAUSE_S = 600
-
 Row = TypeVar("Row", bound="Job")
-
-
-def pause_after(attempts: int) -> timedelta:
-    return timedelta(seconds=min(FIRST_PAUSE_S * 2 ** (attempts - 1), LONGEST_PAUSE_S))
 
 
 class JobQuerySet(models.QuerySet[Row]):
@@ -56,15 +49,18 @@ class Job(models.Model):
     class Meta:
         abstract = True
 
-    def release(self, *, again_in: timedelta | None = None, **changes: Any) -> bool:
-        """End the claim that this copy of the row shows. False if it is no longer in force."""
-        claim = type(self).objects.filter(
-            pk=self.pk, claimed_by=self.claimed_by, claimed_at=self.claimed_at
-        )
-        due_at = None if again_in is None else timezone.now() + again_in
-        return bool(claim.update(claimed_by=None, claimed_at=None, due_at=due_at, **changes))
+    def under_claim(self) -> models.QuerySet[Self]:
+        """This row, while the claim that this copy of it shows is in force."""
+        claim = {"claimed_by": self.claimed_by, "claimed_at": self.claimed_at}
+        return type(self).objects.filter(pk=self.pk, **claim)
 
-    def owe_afresh(self) -> None:
+    def release(self, again_in: timedelta | None = None, **changes: Any) -> bool:
+        """End the claim. False, and nothing changes, if it is no longer in force."""
+        due_at = None if again_in is None else timezone.now() + again_in
+        ended = {"claimed_by": None, "claimed_at": None, "due_at": due_at}
+        return bool(self.under_claim().update(**ended, **changes))
+
+    def reschedule(self) -> None:
         """Due now, and any claim in force is void. The caller holds the row's lock, and saves."""
         self.due_at, self.attempts = timezone.now(), 0
         self.claimed_by = self.claimed_at = None

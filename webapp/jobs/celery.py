@@ -9,13 +9,13 @@ from kombu.exceptions import OperationalError
 
 logger = logging.getLogger(__name__)
 
+TASK = "start_due_jobs"  # the only one. It takes no arguments: the database says what is due
+
 app = Celery("clearlumen")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 
 
 class Queue(StrEnum):
-    """Each queue has one task, of the same name, which starts all that the database says is due."""
-
     ANALYSIS = "analysis"
     DELIVERY = "delivery"
 
@@ -25,7 +25,7 @@ def wake(queue: Queue) -> None:
 
     def send() -> None:
         try:
-            app.send_task(queue.value, queue=queue.value, ignore_result=True)
+            app.send_task(TASK, queue=queue.value, ignore_result=True)
         except (OperationalError, OSError) as error:
             logger.warning("The broker is away, so %s waits for the next sweep: %s", queue, error)
 

@@ -11,8 +11,9 @@ from typing import Any, Generic
 from django.apps import apps
 from django.conf import settings
 
-from webapp.jobs.base import Job, Row
+from webapp.jobs.base import Row
 from webapp.jobs.celery import Queue
+from webapp.jobs.retries import RetryPolicy
 
 
 def stall_limit() -> timedelta:
@@ -20,23 +21,16 @@ def stall_limit() -> timedelta:
     return timedelta(seconds=settings.ENVIRONMENT.stall_seconds)
 
 
-def _hand_back(row: Job) -> None:
-    row.release(again_in=timedelta(), attempts=row.attempts - 1)
-
-
 @dataclass(frozen=True)
 class JobHandler(Generic[Row]):
-    """Each callback takes a claimed row, and releases it whatever happens."""
-
     queue: Queue
-    rows: type[Row]
-    do: Callable[[Row], None]
-    recover: Callable[[Row], None]  # its worker died or hung
-    hand_back: Callable[[Row], None] = _hand_back  # its worker is stopping, or met an outage
+    model: type[Row]
+    run: Callable[[Row], None]  # releases the claimed row, or raises for `retries` to do so
+    retries: RetryPolicy[Row]
     on_claim: Mapping[str, Any] = field(default_factory=dict)
-    rank: int = 10  # a row is taken only while no duty of a lower rank has one due
-    at_once: int = 2  # threads of its own in each delivery worker
-    patience: timedelta = timedelta(hours=4)  # without progress, after which its worker ends
+    rank: int = 10  # a row is taken only while no handler of a lower rank has one due
+    threads: int = 2  # of its own, in each delivery worker
+    stall_limit: timedelta = timedelta(hours=4)  # without progress, after which its worker ends
 
 
 @dataclass(frozen=True)
@@ -47,12 +41,12 @@ class PeriodicTask:
     run: Callable[[], None]
 
 
-def duties(queue: Queue | None = None) -> list[JobHandler]:
-    chosen = [duty for duty in _declared("JOB_HANDLERS") if queue in (None, duty.queue)]
-    return sorted(chosen, key=lambda duty: duty.rank)
+def handlers(queue: Queue | None = None) -> list[JobHandler]:
+    chosen = [each for each in _declared("JOB_HANDLERS") if queue in (None, each.queue)]
+    return sorted(chosen, key=lambda handler: handler.rank)
 
 
-def routines() -> list[PeriodicTask]:
+def periodic_tasks() -> list[PeriodicTask]:
     return _declared("PERIODIC_TASKS")
 
 

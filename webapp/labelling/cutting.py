@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
-from webapp.bundles.chores import give_way
+from webapp.jobs.optional import give_way
 from webapp.jobs.presence import scratch_folder
 from webapp.labelling.footage import footage_of
 from webapp.labelling.models import Clip

@@ -11,7 +11,7 @@ MOST_READERS = 12
 
 
 class HeldForm(forms.Form):
-    """What the browser has in hand already."""
+    """What the browser has loaded already."""
 
     held = forms.RegexField(r"^[0-9]{1,15}(,[0-9]{1,15}){0,199}\Z", required=False)
 

@@ -5,7 +5,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from webapp.bundles.chores import Chore
+from webapp.jobs.optional import OptionalJob
 from webapp.studies.models import Result, Study
 
 
@@ -18,7 +18,7 @@ class PseudonymKey(models.Model):
         return "pseudonym key"
 
 
-class Harvest(Chore):
+class Harvest(OptionalJob):
     """The choosing of pictures from one study."""
 
     study = models.OneToOneField(Study, models.CASCADE, related_name="harvest")
@@ -27,8 +27,8 @@ class Harvest(Chore):
         return f"pictures of study {self.study_id}"
 
 
-class Still(Chore):
-    """Its chore is a search for text, which those that version 0.2 stored are still owed."""
+class Still(OptionalJob):
+    """Its job is a search for text, which those that version 0.2 stored are still owed."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="stills")
     procedure = models.CharField(max_length=16)
@@ -87,7 +87,7 @@ class Round(models.Model):
         return reverse("round", args=[self.pk])
 
 
-class Clip(Chore):
+class Clip(OptionalJob):
     round = models.ForeignKey(Round, models.CASCADE, related_name="clips")
     result = models.ForeignKey(Result, models.CASCADE, related_name="clips")
     segment = models.CharField(max_length=16, blank=True)  # of a colonoscopy
@@ -124,7 +124,7 @@ class Export(models.Model):
         return f"export {self.pk}"
 
 
-class ExportPart(Chore):
+class ExportPart(OptionalJob):
     """One study's share, so that a new study never waits for more than that."""
 
     export = models.ForeignKey(Export, models.CASCADE, related_name="parts")

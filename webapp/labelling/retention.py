@@ -73,7 +73,7 @@ def labelled_stills() -> QuerySet[Still]:
 
 @transaction.atomic
 def trim_stills() -> None:
-    """Of those without a label, the least certain stay, and any that somebody may have in hand."""
+    """Of those without a label, the least certain stay, and any that somebody may have open."""
     recent = timezone.now() - UNDO_WITHIN
     unlabelled = Still.objects.exclude(pk__in=labelled_stills()).annotate(
         doubt=Max("questions__doubt"), offered=Max("questions__offered_at")
@@ -99,19 +99,19 @@ def tidy() -> None:
     delete_exports(Export.objects.filter(asked_at__lt=timezone.now() - EXPORT_KEPT))
 
 
-def drop_files(chores: QuerySet[Any]) -> None:
+def drop_files(jobs: QuerySet[Any]) -> None:
     """And stop any that is still being made."""
-    chores.update(due_at=None, claimed_by=None, claimed_at=None)
-    _delete_files(chores)
-    chores.update(file="")
+    jobs.update(due_at=None, claimed_by=None, claimed_at=None)
+    _delete_files(jobs)
+    jobs.update(file="")
 
 
 @transaction.atomic
-def drop_former_file(chore: Clip | ExportPart) -> None:
+def drop_former_file(job: Clip | ExportPart) -> None:
     """One that is made again may have a file from before the text detector."""
-    if chore.file:
-        type(chore).objects.filter(pk=chore.pk, file=chore.file.name).update(file="")
-        erase_on_commit(chore.file.name)
+    if job.file:
+        type(job).objects.filter(pk=job.pk, file=job.file.name).update(file="")
+        erase_on_commit(job.file.name)
 
 
 def _delete(stills: QuerySet[Still]) -> None:

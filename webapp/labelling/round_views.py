@@ -16,7 +16,7 @@ from webapp.accounts.models import User
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import address_of, record_request, record_unless_repeated
-from webapp.bundles.chores import tally
+from webapp.jobs.optional import tally
 from webapp.labelling import rounds
 from webapp.labelling.agreement import agreement_of
 from webapp.labelling.forms import HeldForm, RoundForm

@@ -15,8 +15,8 @@ from dicom_node.services import commitment
 from dicom_node.services.commitment import Reference, Verdicts
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
-from webapp.jobs.base import pause_after
 from webapp.jobs.celery import Queue, wake
+from webapp.jobs.retries import ATTEMPTS_WHILE_AWAY, RetryPolicy
 from webapp.operations.retention.rules import promise_to_keep
 from webapp.peers.contact import dicom_address, our_title
 from webapp.peers.models import CommitmentRequest, Peer
@@ -25,7 +25,8 @@ from webapp.studies.models import Instance, Report, Result
 
 logger = logging.getLogger(__name__)
 
-PATIENCE = timedelta(days=7)
+EXPIRY = timedelta(days=7)
+UNANSWERED = "Cannot answer {}'s request for Storage Commitment: {}"
 _UIDS_PER_QUERY = 500
 
 
@@ -49,7 +50,8 @@ def answer(request: CommitmentRequest) -> None:
             dicom_address(peer), request.transaction_uid, verdicts, calling_ae_title=our_title()
         )
     except DicomError as error:
-        postpone(request, str(error))
+        has_expired = timezone.now() - request.received_at >= EXPIRY
+        RETRIES.retry(request, str(error), limit=0 if has_expired else None)
     else:
         detail = f"{len(verdicts.held)} of {len(request.references)} objects, for {peer}."
         with transaction.atomic():
@@ -57,15 +59,17 @@ def answer(request: CommitmentRequest) -> None:
             request.delete()
 
 
+def _postpone(request: CommitmentRequest, pause: timedelta, cause: str) -> None:
+    request.release(pause, error=UNANSWERED.format(request.peer, cause))
+
+
 @transaction.atomic
-def postpone(request: CommitmentRequest, cause: str) -> None:
-    error = f"Cannot answer {request.peer}'s request for Storage Commitment: {cause}"
-    logger.warning("%s", error)
-    if timezone.now() - request.received_at < PATIENCE:
-        request.release(again_in=pause_after(request.attempts), error=error)
-    else:
-        record(Action.FAILED, SYSTEM, detail=error)
-        request.delete()
+def _give_up(request: CommitmentRequest, cause: str) -> None:
+    record(Action.FAILED, SYSTEM, detail=UNANSWERED.format(request.peer, cause))
+    request.delete()
+
+
+RETRIES = RetryPolicy[CommitmentRequest](_give_up, _postpone, attempts=ATTEMPTS_WHILE_AWAY)
 
 
 def what_is_here(references: Sequence[Reference]) -> Verdicts:

@@ -1,22 +1,20 @@
 """Surveys and playback copies: asking for them, making them and removing them."""
 
 import logging
-import time
-from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.core.files.storage import default_storage
-from django.db import OperationalError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from ml.errors import RecordingError
-from webapp.jobs.base import pause_after
 from webapp.jobs.celery import Queue, wake
 from webapp.jobs.presence import scratch_folder
+from webapp.jobs.progress import current_progress
 from webapp.playback import decoding
 from webapp.playback.isolation import Decoder
 from webapp.playback.models import Playback
@@ -29,8 +27,6 @@ logger = logging.getLogger(__name__)
 FOLDER = "playback"
 NICENESS = 10  # analysis comes first
 TIME_LIMIT_S = 4 * 3600  # for the survey, and again for the copy
-ATTEMPTS = 3
-PROGRESS_EVERY_S = 1
 MISSING = "The video is missing from the storage."
 
 
@@ -83,13 +79,6 @@ def prepare(playback: Playback) -> None:
         playback.release(failure=MISSING)
 
 
-def try_again(playback: Playback) -> None:
-    if playback.attempts < ATTEMPTS:
-        playback.release(again_in=pause_after(playback.attempts), progress=0)
-    else:
-        playback.release(failure="The worker could not prepare the video; see its log.")
-
-
 def remove_copies(study: Study) -> None:
     """All that playback keeps of a study's video. A copy in the making is dropped too."""
     remove(Playback.objects.filter(instance__study=study))
@@ -119,22 +108,13 @@ def _make_copy(playback: Playback, survey: Survey, decoder: Decoder) -> None:
             survey,
             target,
             limit_s=TIME_LIMIT_S,
-            on_progress=_progress_keeper(playback),
+            on_progress=_report_progress,
         )
         if playback.release(copy_file=staged.add(target, ".mp4")):
             staged.confirm()
 
 
-def _progress_keeper(playback: Playback) -> Callable[[float], None]:
-    kept_at = 0.0
-
-    def keep(share: float) -> None:
-        nonlocal kept_at
-        if time.monotonic() - kept_at >= PROGRESS_EVERY_S:
-            kept_at = time.monotonic()
-            claim = Playback.objects.filter(pk=playback.pk, claimed_at=playback.claimed_at)
-            with suppress(OperationalError):  # the database may be back when the copy is ready
-                if not claim.update(progress=share):
-                    raise RecordingError("The copy is no longer needed.")
-
-    return keep
+def _report_progress(share: float) -> None:
+    current_progress().advance(share)
+    if current_progress().is_cancelled:
+        raise RecordingError("The copy is no longer needed.")

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from webapp.jobs.celery import Queue
 from webapp.jobs.registry import JobHandler, PeriodicTask
+from webapp.jobs.retries import RetryPolicy
 from webapp.playback import copies
 from webapp.playback.models import Playback
 from webapp.studies.models import Instance, Origin, Result, State, Study
@@ -58,10 +59,11 @@ JOB_HANDLERS = [
         Queue.DELIVERY,
         Playback,
         copies.prepare,
-        recover=copies.try_again,
+        RetryPolicy(give_up=lambda playback, cause: playback.release(failure=cause)),
+        on_claim={"progress": 0},
         rank=20,
-        at_once=3,  # a quick remux need not wait for two long copies
-        patience=timedelta(seconds=3 * copies.TIME_LIMIT_S),
+        threads=3,  # a quick remux need not wait for two long copies
+        stall_limit=timedelta(seconds=3 * copies.TIME_LIMIT_S),
     )
 ]
 PERIODIC_TASKS = [

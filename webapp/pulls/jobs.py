@@ -1,16 +1,6 @@
-from functools import partial
-
 from webapp.jobs.celery import Queue
 from webapp.jobs.registry import JobHandler
 from webapp.pulls import steps
 from webapp.pulls.models import Pull
 
-JOB_HANDLERS = [
-    JobHandler(
-        Queue.DELIVERY,
-        Pull,
-        steps.take_step,
-        recover=partial(steps.postpone, cause="The worker died or met an unexpected error."),
-        rank=20,
-    )
-]
+JOB_HANDLERS = [JobHandler(Queue.DELIVERY, Pull, steps.take_step, steps.RETRIES, rank=20)]

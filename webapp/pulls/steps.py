@@ -1,6 +1,5 @@
 """One step of a claimed pull. All that it has done is in the database, so it resumes anywhere."""
 
-import logging
 from datetime import timedelta
 
 from django.db import transaction
@@ -12,18 +11,15 @@ from dicom_node.services.archive import Archive, UnknownDestinationError
 from dicom_node.services.search import find_studies
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
-from webapp.jobs.base import pause_after
 from webapp.jobs.presence import scratch_folder
+from webapp.jobs.retries import ATTEMPTS_WHILE_AWAY, RetryPolicy, backoff
 from webapp.peers.contact import archive_of
 from webapp.peers.variables import spool
 from webapp.pulls import awaiting
 from webapp.pulls.fetching import fetch
 from webapp.pulls.models import Pull, PulledStudy
 from webapp.pulls.progress import progress_of
-from webapp.studies.delivery import ATTEMPTS_WHILE_AWAY
 from webapp.studies.models import Origin, State, Study
-
-logger = logging.getLogger(__name__)
 
 DAYS_PER_SEARCH = 7
 ATTEMPTS_PER_STUDY = 6
@@ -39,12 +35,10 @@ def take_step(pull: Pull) -> None:
         archive = archive_of(pull.peer, spool(scratch_folder()))
         (_search if pull.is_searching else _fetch_next)(pull, archive)
     except UnknownDestinationError as error:
-        if _has_sent_before(pull):  # so it knows us, and the node is only away
-            postpone(pull, str(error))
-        else:
-            _end(pull, Pull.State.FAILED, str(error))
+        # If it has sent before, it knows us, and the node is only away.
+        RETRIES.retry(pull, str(error), limit=None if _has_sent_before(pull) else 0)
     except RetriableDicomError as error:
-        postpone(pull, str(error))
+        RETRIES.retry(pull, str(error))
     except DicomError as error:
         _end(pull, Pull.State.FAILED, str(error))
 
@@ -55,12 +49,11 @@ def _has_sent_before(pull: Pull) -> bool:
     return asked.filter(state=PulledStudy.State.FETCHED).exists() or came.exists()
 
 
-def postpone(pull: Pull, cause: str) -> None:
-    logger.warning("%s waits: %s", pull, cause)
-    if pull.attempts >= ATTEMPTS_WHILE_AWAY:
-        _end(pull, Pull.State.FAILED, cause)
-    else:
-        pull.release(again_in=pause_after(pull.attempts), reason=cause)
+RETRIES = RetryPolicy[Pull](
+    give_up=lambda pull, cause: _end(pull, Pull.State.FAILED, cause),
+    postpone=lambda pull, pause, cause: pull.release(pause, reason=cause),
+    attempts=ATTEMPTS_WHILE_AWAY,
+)
 
 
 def _go_on(pull: Pull, after: timedelta = timedelta(), reason: str = "", **changes: object) -> None:
@@ -104,7 +97,7 @@ def _attempt(wanted: PulledStudy, archive: Archive) -> None:
         _give_up(wanted, wanted.error or "The worker stopped each time that it was fetched.")
         return
     # Counted first, so that a study which ends the worker cannot do so for ever.
-    row.update(attempts=attempts, due_at=timezone.now() + pause_after(attempts))
+    row.update(attempts=attempts, due_at=timezone.now() + backoff(attempts))
     try:
         row.update(state=fetch(wanted, archive), error="")
     except (UnreachableError, TurnedAwayError, LowDiskError):
@@ -112,7 +105,7 @@ def _attempt(wanted: PulledStudy, archive: Archive) -> None:
         raise
     except DicomError as error:
         if isinstance(error, RetriableDicomError) and attempts < ATTEMPTS_PER_STUDY:
-            row.update(error=str(error), due_at=timezone.now() + pause_after(attempts))
+            row.update(error=str(error), due_at=timezone.now() + backoff(attempts))
         else:
             _give_up(wanted, str(error))
 

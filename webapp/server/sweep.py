@@ -1,19 +1,12 @@
-"""Clear up after processes that died: their claims, and their files."""
+"""Clear up the files of processes that died."""
 
 from pathlib import Path
 
 from django.conf import settings
 
 from webapp.jobs import presence
-from webapp.jobs.registry import duties
 from webapp.jobs.roles import Role
 from webapp.storage import staging_locks
-
-
-def recover_abandoned_work() -> None:
-    for duty in duties():
-        for row in duty.rows.objects.abandoned():
-            duty.recover(row)
 
 
 class Leftovers:

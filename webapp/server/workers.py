@@ -1,6 +1,7 @@
 """The Celery workers."""
 
 import os
+from functools import partial
 from threading import Event
 from typing import ClassVar
 
@@ -9,12 +10,10 @@ from webapp.bundles.active import worker_model
 from webapp.bundles.models import KnownBundle
 from webapp.common.outages import surviving_outages
 from webapp.config.environment import SettingError
-from webapp.jobs.celery import Queue, app
-from webapp.jobs.claims import claims
-from webapp.jobs.registry import duties, routines
-from webapp.jobs.tasks import TASKS
+from webapp.jobs.celery import TASK, Queue, app
+from webapp.jobs.claims import claims, recover_abandoned_jobs
+from webapp.jobs.registry import handlers, periodic_tasks
 from webapp.jobs.threads import start_once, start_repeating
-from webapp.server import sweep
 from webapp.server.service import FINISH_S, RestartNeededError, Service
 
 
@@ -34,15 +33,13 @@ class Worker(Service):
 
     def __init__(self) -> None:
         # Two threads that first import pydicom together break it, so the apps are loaded now.
-        duties()
+        handlers()
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's, which would load every page's code
         check_broker_url()
 
     def run(self, up: Event) -> None:
-        @app.task(name=self.queue.value)
-        @surviving_outages()
-        def wake() -> None:
-            self._start_due_work()
+        for name in (TASK, self.queue.value):  # version 0.2 named its messages after their queue
+            app.task(surviving_outages()(lambda: self._start_due_jobs()), name=name)
 
         up.set()  # the sweep takes work even while the broker is away
         app.WorkController(
@@ -58,16 +55,16 @@ class Worker(Service):
     def tend(self) -> None:
         claims.check_progress()
         claims.hand_back_dropped(self.queue)
-        sweep.recover_abandoned_work()
-        self._start_due_work()
+        recover_abandoned_jobs()
+        self._start_due_jobs()
 
     def stop(self) -> None:
         claims.close(self.queue, FINISH_S)
 
-    def _start_due_work(self) -> None:
+    def _start_due_jobs(self) -> None:
         """In threads, so that no message waits: RabbitMQ drops a consumer that holds one long."""
         for _ in claims.waiting(self.queue):
-            start_once(TASKS[self.queue])
+            start_once(partial(claims.run_due_jobs, self.queue))
 
 
 class AnalysisWorker(Worker):
@@ -94,11 +91,11 @@ class AnalysisWorker(Worker):
 
 
 class DeliveryWorker(Worker):
-    """Each duty has threads of its own, so that none waits for another."""
+    """Each job handler has threads of its own, so that none waits for another."""
 
     queue = Queue.DELIVERY
 
     def run(self, up: Event) -> None:
-        for routine in routines():
-            start_repeating(routine.run, routine.every.total_seconds())
+        for task in periodic_tasks():
+            start_repeating(task.run, task.every.total_seconds())
         super().run(up)

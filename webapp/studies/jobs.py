@@ -1,5 +1,3 @@
-from functools import partial
-
 from webapp.bundles.active import worker_model
 from webapp.jobs.celery import Queue
 from webapp.jobs.registry import JobHandler, stall_limit
@@ -10,12 +8,7 @@ from webapp.studies.models import Delivery, Study
 def _analyse(study: Study) -> None:
     from webapp.studies.analysis import analyse_study  # only this worker loads the decoders
 
-    try:
-        model = worker_model()
-    except Exception as error:
-        outcomes.interrupted(study, error)
-    else:
-        analyse_study(study, model)
+    analyse_study(study, worker_model())
 
 
 JOB_HANDLERS = [
@@ -23,23 +16,10 @@ JOB_HANDLERS = [
         Queue.ANALYSIS,
         Study,
         _analyse,
-        recover=partial(outcomes.try_again, cause="The worker died or hung during the analysis."),
-        hand_back=lifecycle.hand_back,
+        outcomes.RETRIES,
         on_claim=lifecycle.ON_CLAIM,
         rank=0,
-        patience=stall_limit(),
+        stall_limit=stall_limit(),
     ),
-    JobHandler(
-        Queue.DELIVERY,
-        Delivery,
-        delivery.deliver,
-        recover=partial(
-            delivery.postpone,
-            cause="the worker died while sending",
-            attempts_allowed=delivery.ATTEMPTS_WHILE_AWAY,
-        ),
-        hand_back=delivery.hand_back,
-        rank=0,
-        at_once=8,
-    ),
+    JobHandler(Queue.DELIVERY, Delivery, delivery.deliver, delivery.RETRIES, rank=0, threads=8),
 ]

@@ -14,7 +14,7 @@ _FIELDS = ["state", "reason", "due_at", "attempts", "claimed_by", "claimed_at"]
 
 def queue(study: Study, not_before: datetime | None = None) -> None:
     """For a fresh analysis. One that is under way is void."""
-    study.owe_afresh()
+    study.reschedule()
     study.state, study.reason = State.RECEIVED, ""
     study.due_at = not_before or study.due_at
     study.save(update_fields=_FIELDS)
@@ -43,9 +43,8 @@ def end_claim(
     return study.release(again_in=again_in, state=state, reason=reason)
 
 
-def hand_back(study: Study, pause: timedelta = timedelta(), reason: str = "") -> None:
-    """A planned stop or an outage is not the study's fault, so it costs no attempt."""
-    study.release(again_in=pause, state=State.RECEIVED, reason=reason, attempts=study.attempts - 1)
+def requeue(study: Study, pause: timedelta, reason: str, *, attempts: int) -> None:
+    study.release(pause, state=State.RECEIVED, reason=reason, attempts=attempts)
 
 
 def update_state(study: Study) -> None:

@@ -10,8 +10,7 @@ from clearlumen.recordings import VIDEO_REMOVED
 from ml.errors import InputError
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
-from webapp.common.outages import outage
-from webapp.jobs.base import pause_after
+from webapp.jobs.retries import RetryPolicy
 from webapp.studies import lifecycle
 from webapp.studies.changes import Change, announce
 from webapp.studies.delivery import owe_deliveries, retry_deliveries, supersede_result
@@ -19,9 +18,6 @@ from webapp.studies.models import State, Study
 from webapp.studies.quarantine import succeed_withdrawn
 
 logger = logging.getLogger(__name__)
-
-ATTEMPTS = 3
-PAUSE_FOR_OUTAGE = timedelta(seconds=15)
 
 
 def skip(study: Study, reason: str) -> None:
@@ -32,25 +28,15 @@ def fail(study: Study, reason: str) -> None:
     _end(study, State.FAILED, Action.FAILED, reason)
 
 
-def try_again(study: Study, cause: str) -> None:
-    """Bounded, so that a video which crashes the decoder fails alone."""
-    if study.attempts >= ATTEMPTS:
-        fail(study, f"{cause} Gave up after {study.attempts} attempts.")
-    else:
-        _end(study, State.RECEIVED, Action.INTERRUPTED, cause, pause_after(study.attempts))
+def _give_up(study: Study, cause: str) -> None:
+    fail(study, f"{cause} Gave up after {study.attempts} attempts.")
 
 
-def interrupted(study: Study, error: Exception) -> None:
-    """By anything but a fault in its recordings."""
-    if cause := outage(error):
-        logger.warning("The analysis of %s waits, since %s", study, cause)
-        lifecycle.hand_back(study, PAUSE_FOR_OUTAGE, f"Waiting, since {cause}.")
-        return
-    logger.error("Unexpected error in %s", study, exc_info=error)
-    if isinstance(error, OSError):
-        try_again(study, f"A file could not be read or written ({error.strerror}).")
-    else:
-        try_again(study, f"The analysis met an unexpected {type(error).__name__}; see the log.")
+def _postpone(study: Study, pause: timedelta, cause: str) -> None:
+    _end(study, State.RECEIVED, Action.INTERRUPTED, cause, pause)
+
+
+RETRIES = RetryPolicy[Study](_give_up, _postpone, lifecycle.requeue)
 
 
 @transaction.atomic

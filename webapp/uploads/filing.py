@@ -15,8 +15,8 @@ from dicom_node.objects.wrapping import wrap_video
 from dicom_node.syntaxes import ACCEPTED
 from ml.errors import InputError
 from ml.video import open_stream, video_file
-from webapp.jobs.base import pause_after
 from webapp.jobs.presence import scratch_folder
+from webapp.jobs.retries import RetryPolicy
 from webapp.peers.variables import spool
 from webapp.storage import open_object
 from webapp.studies.intake import Sender, receive
@@ -26,7 +26,6 @@ from webapp.uploads.batches import DETAILS
 from webapp.uploads.models import Stage, Upload
 from webapp.uploads.transfer import COPIES_WHILE_FILING, discard_spent_parts
 
-ATTEMPTS = 3  # so that a file which crashes FFmpeg fails alone
 ATTEMPTS_FOR_ROOM = 150  # about a day
 LEAVES_A_GAP = "The procedure's result shows a gap until a sound copy is uploaded."
 NEEDS_PATIENT = "The file is not DICOM. If it is a plain video, it needs its patient."
@@ -37,16 +36,9 @@ def file_upload(upload: Upload) -> None:
         upload.release(stage=Stage.FILED, reason="", details=None, study=_take_in(upload))
         discard_spent_parts()
     except LowDiskError as error:
-        try_again(upload, str(error), ATTEMPTS_FOR_ROOM)
+        RETRIES.retry(upload, str(error), ATTEMPTS_FOR_ROOM)
     except (DicomError, InputError) as error:
         _fail(upload, str(error))
-
-
-def try_again(upload: Upload, cause: str, attempts_allowed: int = ATTEMPTS) -> None:
-    if upload.attempts >= attempts_allowed:
-        _fail(upload, cause)
-    else:
-        upload.release(again_in=pause_after(upload.attempts), reason=cause)
 
 
 def _fail(upload: Upload, cause: str) -> None:
@@ -57,6 +49,9 @@ def _fail(upload: Upload, cause: str) -> None:
         if upload.release(stage=Stage.FAILED, reason=reason, details=None):
             gaps.note_failure(upload, cause)
     discard_spent_parts()
+
+
+RETRIES = RetryPolicy[Upload](_fail, lambda row, pause, cause: row.release(pause, reason=cause))
 
 
 def _take_in(upload: Upload) -> Study:

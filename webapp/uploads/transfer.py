@@ -72,7 +72,7 @@ def append(upload: Upload, offset: int, content: bytes | Path) -> Upload:
             upload.received, upload.touched_at = offset + length, timezone.now()
             if upload.received == upload.size:
                 upload.stage = Stage.FILING
-                upload.owe_afresh()
+                upload.reschedule()
                 wake(Queue.DELIVERY)
             upload.save()
         staged.confirm()

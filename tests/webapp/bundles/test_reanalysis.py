@@ -8,12 +8,12 @@ from django.test.utils import CaptureQueriesContext
 from ml.errors import InputError
 from tests.webapp.bundles.copies import added, unnoted
 from tests.webapp.made import colonoscopy_result, make_study, sign
+from tests.webapp.queues import run_analysis_queue
 from webapp.bundles import reanalysis, replacing, switching
 from webapp.bundles.models import Reanalysis
 from webapp.bundles.reanalysis import reanalysis_progress
-from webapp.jobs import tasks
 from webapp.jobs.celery import Queue
-from webapp.jobs.registry import duties
+from webapp.jobs.registry import handlers
 from webapp.review.models import Draft
 from webapp.studies.models import Delivery, Report, Result, Study
 
@@ -76,7 +76,7 @@ def test_a_failure_leaves_the_old_result(old, run, work, stored, client_as):
 def test_a_result_on_its_way_or_under_review_is_not_replaced(old, run):
     def problem():
         run("bundle", "reanalyse")
-        tasks.analyse_due_studies()
+        run_analysis_queue()
         return Reanalysis.objects.get().problem
 
     Delivery.objects.update(outcome="pending")
@@ -119,8 +119,8 @@ def test_a_result_of_older_rules_is_outdated_and_a_clinician_goes_first(push, vi
     for _ in range(2):
         reanalysis.reanalyse_study(study.pk, lambda *entry, **_: asked.append(entry))
     assert asked == [("reanalysis-asked", study)]
-    first = next(duty for duty in duties(Queue.ANALYSIS) if duty.rows.objects.due())
-    assert [row.study for row in first.rows.objects.due()] == [study]
+    first = next(handler for handler in handlers(Queue.ANALYSIS) if handler.model.objects.due())
+    assert [row.study for row in first.model.objects.due()] == [study]
     assert reanalysis.stop_reanalysis(unnoted) == 1
     work()
     assert not reanalysis.is_outdated(Study.objects.get(pk=study.pk).result)

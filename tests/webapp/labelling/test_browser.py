@@ -28,7 +28,7 @@ def test_one_key_labels_and_one_takes_it_back(browse, work):
     saved = dict(Answer.objects.values_list("question", "value"))
     assert saved == {first.pk: "dirty", second.pk: "partial", third.pk: "clean"}
 
-    # The next picture is in hand already, and an answer that is not saved comes back.
+    # The next picture is loaded already, and an answer that is not saved comes back.
     page.route("**/questions/**", lambda route: held.append(route), times=1)
     held = []
     expect_shown(page, fourth)

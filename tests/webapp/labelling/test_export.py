@@ -18,7 +18,7 @@ from ml.errors import InputError
 from tests.webapp.labelling.filmed import IDENTITY, filmed_study, has_text, sign_as
 from tests.webapp.made import make_study
 from webapp.audit.models import Event
-from webapp.bundles.chores import LONGEST_DELAY
+from webapp.jobs.optional import LONGEST_DELAY
 from webapp.labelling import rounds
 from webapp.labelling.export.parts import make_part
 from webapp.labelling.footage import footage_of

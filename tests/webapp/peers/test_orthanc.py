@@ -12,7 +12,7 @@ from tests.dicom_node.certificates import Authority
 from tests.system.installation import until
 from tests.system.orthanc import Orthanc
 from tests.webapp.archives import Ports, analysed, numbers, video, work_without_pauses
-from webapp.jobs import tasks
+from tests.webapp.queues import run_delivery_queue
 from webapp.peers.contact import probe
 from webapp.peers.models import CommitmentRequest, Peer, RefusedCaller
 from webapp.peers.registry import save_peer, set_token
@@ -50,7 +50,7 @@ def peer_for(orthanc, **options):
 def pulled(peer):
     days = {"first_day": date(2024, 2, 25), "last_day": date(2024, 3, 5)}
     pull = control.start(Pull(peer=peer, modalities=["ES"], **days), actor="test")
-    tasks.send_due_results()
+    run_delivery_queue()
     pull.refresh_from_db()
     return pull
 
@@ -90,7 +90,7 @@ def test_a_study_that_is_here_is_not_fetched_again(orthanc, tmp_path):
 
 def test_a_delivery_counts_only_once_orthanc_has_committed(orthanc):
     study = analysed(peer_for(orthanc, commitment=True))
-    tasks.send_due_results()
+    run_delivery_queue()
     until(lambda: Study.objects.get().state == "delivered")
     assert "committed" in study.events.get(action="delivered").detail
     assert sorted(numbers(orthanc.instance_uids())) == [1, 2, 3, 4]
@@ -101,7 +101,7 @@ def test_what_orthanc_has_lost_is_sent_again(orthanc, monkeypatch):
     analysed(peer_for(orthanc, commitment=True))
     with monkeypatch.context() as patch:
         patch.setattr(sending, "send", lambda peer, paths: send(peer, paths[1:]))
-        tasks.send_due_results()
+        run_delivery_queue()
         until(lambda: Delivery.objects.get().refusals == 1)
     study = Study.objects.get()
     assert (study.state, study.delivered_at) == ("analysed", None)
@@ -121,7 +121,7 @@ def test_we_commit_only_to_what_is_whole_in_the_storage(orthanc, ports, objects,
     asked.append([uid.CTImageStorage, "1.2.4"])
 
     where = orthanc.rest("/modalities/node/storage-commitment", {"DicomInstances": asked})["Path"]
-    tasks.send_due_results()
+    run_delivery_queue()
     report = orthanc.rest(where)
     assert [each["SOPInstanceUID"] for each in report["Success"]] == ["1.2.1"]
     failures = {each["SOPInstanceUID"]: each["FailureReason"] for each in report["Failures"]}
@@ -133,7 +133,7 @@ def test_results_go_by_stow(orthanc):
     peer = save_peer("WEB", "127.0.0.1", None, url=orthanc.url, deliver_by="stow", actor="test")
     assert probe(peer) == ""
     analysed(peer)
-    tasks.send_due_results()
+    run_delivery_queue()
     assert Study.objects.get().state == "delivered"
     assert sorted(numbers(orthanc.instance_uids())) == [1, 2, 3, 4]
 
@@ -168,7 +168,7 @@ def test_everything_works_over_tls_and_nothing_without(
         archived = orthanc.upload(path := video(tmp_path))
         assert progress_of(pulled(peer)) == PullProgress(fetched=1)
         study = analysed(peer)
-        tasks.send_due_results()
+        run_delivery_queue()
         until(lambda: Study.objects.get(pk=study.pk).state == "delivered")
 
         with pytest.raises(DicomError, match="Calling AE title not recognised"):

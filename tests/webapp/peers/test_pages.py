@@ -6,9 +6,9 @@ from dicom_node.services.receiving import Caller
 from dicom_node.services.stand_in import StandInPacs
 from tests.webapp.archives import analysed, signed
 from tests.webapp.browser import check_accessibility
+from tests.webapp.queues import run_delivery_queue
 from webapp.accounts.roles import Role
 from webapp.audit.models import Event
-from webapp.jobs.tasks import send_due_results
 from webapp.peers import admission
 from webapp.peers.admission import admit, identify
 from webapp.peers.models import Peer, RefusedCaller
@@ -35,7 +35,7 @@ def test_a_refused_caller_becomes_a_peer_whose_waiting_results_then_go(browse, t
     expect(page.get_by_text("Its results wait until")).to_be_visible()
     assert call(TITLE)
     study = signed(analysed(peer := Peer.objects.get(), accession_number="ACC-77"))
-    send_due_results()
+    run_delivery_queue()
 
     page.goto("/deliveries/")
     expect(page.get_by_text("has no DICOM port")).to_be_visible()
@@ -53,7 +53,7 @@ def test_a_refused_caller_becomes_a_peer_whose_waiting_results_then_go(browse, t
         click(page, "Save and test")
         expect(page.get_by_text(f"{TITLE} answers.")).to_be_visible()
         check_accessibility(page)
-        send_due_results()
+        run_delivery_queue()
     assert Study.objects.get().state == "delivered"
 
 

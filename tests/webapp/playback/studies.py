@@ -16,7 +16,7 @@ from ml.track import Track
 from tests.dicom_node import objects
 from tests.ml.video.numbered import HEIGHT, WIDTH, numbered_frame
 from tests.webapp.made import BUNDLE, make_study, track_of
-from webapp.jobs.tasks import send_due_results
+from tests.webapp.queues import run_delivery_queue
 from webapp.playback import jobs
 from webapp.playback.models import Playback
 
@@ -59,7 +59,7 @@ def capsule(*datasets, frames=40, **fields):
 def prepare_ahead():
     """As the delivery worker does, until nothing is left."""
     while jobs.ask_ahead() or Playback.objects.due().exists():
-        send_due_results()
+        run_delivery_queue()
 
 
 def stripe_on(image):

@@ -6,10 +6,10 @@ from django.utils import timezone
 
 from tests.webapp.playback import mishaps, studies
 from webapp.accounts.roles import Role
+from webapp.jobs.claims import recover_abandoned_jobs
 from webapp.jobs.presence import scratch_folder
 from webapp.playback import copies, decoding, stills
 from webapp.playback.models import Playback
-from webapp.server.sweep import recover_abandoned_work
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -52,7 +52,7 @@ def test_the_work_of_a_dead_worker_is_owed_again(numbered):
     instance = studies.colonoscopy(numbered()).instances.get()
     claim = {"due_at": timezone.now(), "claimed_by": uuid4(), "attempts": 1}
     Playback.objects.create(instance=instance, **claim)
-    recover_abandoned_work()
+    recover_abandoned_jobs()
     playback = Playback.objects.get()
     assert playback.claimed_by is None
     assert playback.due_at

@@ -9,8 +9,8 @@ from tests.webapp import made
 from tests.webapp.browser import check_accessibility
 from tests.webapp.playback import studies
 from tests.webapp.playback.screens import WATCH, number_and_stripe, with_its_mask
+from tests.webapp.queues import run_delivery_queue
 from webapp.accounts.roles import Role
-from webapp.jobs.tasks import send_due_results
 
 pytestmark = [
     pytest.mark.urls("tests.webapp.playback.page"),
@@ -115,7 +115,7 @@ def test_single_frames_stand_in_until_the_copy_is_ready(open_player, numbered):
     expect(page.get_by_text("waiting to be prepared")).to_be_visible()
     press(page, "ArrowRight")
     assert seen(page, 31) == with_its_mask(31)
-    send_due_results()
+    run_delivery_queue()
     expect(page.locator("video")).to_be_visible()
     expect(page.get_by_text("waiting to be prepared")).to_be_hidden()
     press(page, "ArrowRight")

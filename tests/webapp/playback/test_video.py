@@ -14,10 +14,10 @@ from tests.dicom_node import objects
 from tests.dicom_node.objects.test_joining import image as single_image
 from tests.ml.video.numbered import HEIGHT, WIDTH, number_on, numbered_frame
 from tests.webapp.playback import studies
+from tests.webapp.queues import run_delivery_queue
 from webapp.accounts.roles import Role
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
-from webapp.jobs.tasks import send_due_results
 from webapp.playback import jobs
 from webapp.playback.copies import remove_copies
 from webapp.playback.models import Playback
@@ -82,7 +82,7 @@ def test_a_copy_has_every_frame_at_the_time_announced(get, numbered, kind, is_re
     assert opened["state"] == "waiting"
     assert get(study, "0/video.mp4").status_code == 404
     assert number_on(image(get(study, "0/frames/61.jpg"))) == 61
-    send_due_results()
+    run_delivery_queue()
     assert get(study, "0/state").json()["state"] == "ready"
     for number in (1, 12, 13, 61, 100):
         assert number_on(image(get(study, f"0/frames/{number}.jpg"))) == number
@@ -97,7 +97,7 @@ def test_a_copy_has_every_frame_at_the_time_announced(get, numbered, kind, is_re
 def test_single_frames_become_a_video_and_a_corrupt_one_keeps_its_place(get, syntax):
     study = studies.capsule(studies.frames_object(40, syntax, corrupt=[1, 7]))
     get(study, "0/")
-    send_due_results()
+    run_delivery_queue()
     lost = [1, 7] if syntax.is_compressed else []
     assert played(get(study, "0/video.mp4"))[0] == [n * (n not in lost) for n in range(1, 41)]
 
@@ -120,7 +120,7 @@ def test_a_capsule_sent_as_single_images_plays(push, work, get, tmp_path):
 def test_a_damaged_video_says_so_and_is_tried_again_when_reopened(get):
     study = studies.colonoscopy(studies.video_object(bytes(range(256)) * 8))
     get(study, "0/")
-    send_due_results()
+    run_delivery_queue()
     state = get(study, "0/state").json()
     assert state["state"] == "failed"
     assert "cannot be opened" in state["cause"]
@@ -158,7 +158,7 @@ def test_files_that_are_lost_are_made_again(get, numbered, stored):
     for path in stored("playback"):
         path.unlink()
     assert get(study, "0/").json()["state"] == "waiting"
-    send_due_results()
+    run_delivery_queue()
     assert len(played(get(study, "0/video.mp4"))[0]) == 100
     assert len(stored("playback")) == 2
 

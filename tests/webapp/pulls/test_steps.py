@@ -21,8 +21,9 @@ from tests.dicom_node.web_mock import mock_service
 from tests.webapp.archives import video as tiny_video
 from tests.webapp.archives import work_without_pauses
 from tests.webapp.made import make_study
+from tests.webapp.queues import run_analysis_queue, run_delivery_queue
 from tests.webapp.recordings import edited
-from webapp.jobs.tasks import analyse_due_studies, send_due_results
+from webapp.jobs.claims import recover_abandoned_jobs
 from webapp.peers.models import Peer
 from webapp.peers.registry import save_peer
 from webapp.pulls import awaiting, control, steps
@@ -30,7 +31,6 @@ from webapp.pulls.arrivals import receive_from_peer
 from webapp.pulls.awaiting import INCOMPLETE
 from webapp.pulls.models import Pull, PulledStudy
 from webapp.pulls.progress import PullProgress, progress_of
-from webapp.server.sweep import recover_abandoned_work
 from webapp.studies.models import Study
 
 DAY = date(2024, 3, 1)
@@ -97,7 +97,7 @@ def outcome():
 
 def test_only_studies_with_the_description_are_fetched_and_today_comes_first(archive):
     start(archive, description="colon")
-    send_due_results()
+    run_delivery_queue()
     assert (outcome(), set(archive.retrieved)) == (
         ("done", PullProgress(fetched=2)),
         {"1.1", "1.2"},
@@ -122,7 +122,7 @@ def test_a_study_comes_whole_or_fails_alone_and_can_be_asked_for_again(archive, 
 
     archive.fault = lambda uid: None
     control.change(pull.pk, "resume", actor="test")
-    send_due_results()
+    run_delivery_queue()
     assert (outcome(), archive.retrieved["1.1"]) == (("done", PullProgress(fetched=3)), 1)
 
 
@@ -137,7 +137,7 @@ def test_a_pull_goes_on_after_a_pause_a_dead_worker_and_an_outage(archive):
 
     control.change(pull.pk, "resume", actor="test")
     Pull.objects.claim_next()
-    recover_abandoned_work()
+    recover_abandoned_jobs()
     archive.status = 503
     for _ in range(steps.ATTEMPTS_PER_STUDY + 1):
         work_without_pauses()
@@ -149,14 +149,14 @@ def test_a_pull_goes_on_after_a_pause_a_dead_worker_and_an_outage(archive):
     assert outcome() == ("failed", PullProgress(fetched=1, waiting=2))
     archive.status = 200
     control.change(pull.pk, "resume", actor="test")
-    send_due_results()
+    run_delivery_queue()
     assert (outcome(), set(archive.retrieved.values())) == (("done", PullProgress(fetched=3)), {1})
 
 
 def test_a_pull_waits_for_the_analysis_and_for_room(archive, monkeypatch, set_variables):
     monkeypatch.setattr(steps, "STUDIES_AHEAD", 1)
     start(archive)
-    send_due_results()
+    run_delivery_queue()
     assert outcome() == ("running", PullProgress(fetched=1, waiting=2))
     Study.objects.update(state="skipped")
     set_variables(DISK_RESERVE_MB=str(10**12))
@@ -191,7 +191,7 @@ def partial(archive, video, second_video):
 
 
 def analysed_state():
-    analyse_due_studies()
+    run_analysis_queue()
     return Study.objects.values_list("state", "gaps", "result__source_uids").get()
 
 
@@ -206,7 +206,7 @@ def test_a_recording_is_waited_for_and_then_is_a_gap_until_it_comes(
 ):
     archive.listed = 2 if is_listed else 0
     pull = start(archive, description="screening")
-    send_due_results()
+    run_delivery_queue()
     assert (analysed_state(), Study.objects.get().reason) == (("skipped", 0, None), INCOMPLETE)
     exhaust_attempts()
     assert analysed_state() == ("analysed", 1, uids_of(partial[:1]))
@@ -220,13 +220,13 @@ def test_a_recording_is_waited_for_and_then_is_a_gap_until_it_comes(
     else:
         archive.fault = lambda uid: None
         control.change(pull.pk, "resume", actor="test")
-        send_due_results()
+        run_delivery_queue()
     assert analysed_state() == ("analysed", 0, uids_of(partial))
 
 
 def test_a_cancelled_pull_leaves_no_study_waiting(archive, partial):
     pull = start(archive, description="screening")
-    send_due_results()
+    run_delivery_queue()
     assert analysed_state()[0] == "skipped"
     control.change(pull.pk, "cancel", actor="test")
     assert analysed_state()[:2] == ("analysed", 1)
@@ -237,7 +237,7 @@ def test_a_study_that_was_held_back_just_before_its_series_ended_is_scored(archi
     held = []
     with patch.object(awaiting, "has_come", lambda *uids: held.append(uids)):
         start(archive, description="screening")
-        send_due_results()
+        run_delivery_queue()
     PulledStudy.objects.update(state="waiting")
     Pull.objects.update(state="paused")
     assert analysed_state()[0] == "skipped"

@@ -17,6 +17,7 @@ from webapp.jobs import claims as module
 from webapp.jobs.celery import Queue
 from webapp.jobs.claims import Claims, StalledError
 from webapp.jobs.progress import current_progress
+from webapp.jobs.retries import RetryPolicy
 from webapp.studies import outcomes
 from webapp.studies.jobs import JOB_HANDLERS
 from webapp.studies.models import Delivery, State, Study
@@ -27,8 +28,8 @@ ANALYSIS, DELIVERY = JOB_HANDLERS[:2]
 
 @pytest.fixture
 def claims_for(monkeypatch):
-    def claims_for(*duties):
-        monkeypatch.setattr(module, "duties", lambda queue: duties)
+    def claims_for(*handlers):
+        monkeypatch.setattr(module, "handlers", lambda queue: handlers)
         return Claims()
 
     return claims_for
@@ -38,7 +39,7 @@ def owe():
     return make_study(state=State.RECEIVED, due_at=timezone.now())
 
 
-def test_long_duties_leave_threads_for_deliveries(claims_for, push, video):
+def test_long_jobs_leave_threads_for_deliveries(claims_for, push, video):
     started, may_end = Semaphore(0), Event()
 
     def linger(study):
@@ -46,24 +47,24 @@ def test_long_duties_leave_threads_for_deliveries(claims_for, push, video):
         may_end.wait()
         study.release()
 
-    def work_off():
-        claims.work_off(Queue.DELIVERY)
+    def run_due_jobs():
+        claims.run_due_jobs(Queue.DELIVERY)
         connection.close()
 
     push(video)
-    Claims().work_off(Queue.ANALYSIS)
+    Claims().run_due_jobs(Queue.ANALYSIS)
     Delivery.objects.update(due_at=None)
     for _ in range(5):
         owe()
-    claims = claims_for(DELIVERY, replace(ANALYSIS, queue=Queue.DELIVERY, do=linger, at_once=2))
+    claims = claims_for(DELIVERY, replace(ANALYSIS, queue=Queue.DELIVERY, run=linger, threads=2))
     with ThreadPoolExecutor(2) as pool:
         try:
             for _ in range(2):
-                pool.submit(work_off)
+                pool.submit(run_due_jobs)
                 started.acquire()
             assert claims.waiting(Queue.DELIVERY) == []
             Delivery.objects.update(due_at=timezone.now())
-            claims.work_off(Queue.DELIVERY)
+            claims.run_due_jobs(Queue.DELIVERY)
             claims.hand_back_dropped(Queue.DELIVERY)
             assert Delivery.objects.get().outcome == "delivered"
             assert Study.objects.mine().count() == 2
@@ -74,16 +75,17 @@ def test_long_duties_leave_threads_for_deliveries(claims_for, push, video):
 
 def test_an_outcome_that_could_not_be_recorded_costs_no_attempt(claims_for):
     owe()
-    claims = claims_for(replace(ANALYSIS, do=Mock(side_effect=OperationalError)))
+    away = Mock(side_effect=OperationalError)
+    claims = claims_for(replace(ANALYSIS, run=away, retries=RetryPolicy(away, away, away)))
     with pytest.raises(OperationalError):
-        claims.work_off(Queue.ANALYSIS)
-    claims.hand_back_dropped(Queue.ANALYSIS)
+        claims.run_due_jobs(Queue.ANALYSIS)
+    claims_for(ANALYSIS).hand_back_dropped(Queue.ANALYSIS)
     assert Study.objects.due().get().attempts == 0
 
 
-def test_a_duty_that_raises_costs_an_attempt(claims_for):
+def test_a_job_that_raises_costs_an_attempt(claims_for):
     owe()
-    claims_for(replace(ANALYSIS, do=Mock(side_effect=KeyError))).work_off(Queue.ANALYSIS)
+    claims_for(replace(ANALYSIS, run=Mock(side_effect=KeyError))).run_due_jobs(Queue.ANALYSIS)
     assert Study.objects.values_list("attempts", "claimed_by").get() == (1, None)
 
 
@@ -97,9 +99,9 @@ def test_a_duty_that_raises_costs_an_attempt(claims_for):
 )
 def test_an_outage_never_fails_a_study(error, cause):
     owe()
-    for _ in range(2 * outcomes.ATTEMPTS):
+    for _ in range(2 * outcomes.RETRIES.attempts):
         Study.objects.update(due_at=timezone.now())
-        outcomes.interrupted(Study.objects.claim_next(), error)
+        outcomes.RETRIES.handle(Study.objects.claim_next(), error)
     study = Study.objects.get()
     assert (study.state, study.attempts) == ("received", 0)
     assert cause in study.reason
@@ -117,8 +119,8 @@ def test_a_full_disk_is_recognised_through_pydicom():
 def test_a_planned_stop_costs_no_attempt_and_takes_no_more(claims_for):
     owe()
     do = Mock(side_effect=lambda _: claims.close(Queue.ANALYSIS, grace_s=0))
-    claims = claims_for(replace(ANALYSIS, do=do))
-    claims.work_off(Queue.ANALYSIS)
+    claims = claims_for(replace(ANALYSIS, run=do))
+    claims.run_due_jobs(Queue.ANALYSIS)
     study = Study.objects.due().get()
     assert (study.state, study.attempts, do.call_count) == ("received", 0, 1)
 
@@ -137,6 +139,6 @@ def test_only_work_that_stands_still_is_a_hang(claims_for, monkeypatch):
         study.release(state=State.FAILED)
 
     owe()
-    claims = claims_for(replace(ANALYSIS, do=slow_then_stuck, patience=timedelta(minutes=1)))
-    claims.work_off(Queue.ANALYSIS)
+    claims = claims_for(replace(ANALYSIS, run=slow_then_stuck, stall_limit=timedelta(minutes=1)))
+    claims.run_due_jobs(Queue.ANALYSIS)
     assert Study.objects.get().state == "failed"

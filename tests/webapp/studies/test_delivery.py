@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from dicom_node.services.stand_in import StandInPacs
 from ml.errors import InputError
-from webapp.jobs import tasks
-from webapp.jobs.base import pause_after
+from tests.webapp.queues import run_analysis_queue, run_delivery_queue
+from webapp.jobs.retries import backoff
 from webapp.peers.registry import remove_peer, save_peer
 from webapp.studies import delivery
 from webapp.studies.models import Delivery
@@ -25,10 +25,10 @@ def waiting(push, work, pacs, video):
     return study
 
 
-@given(st.integers(1, delivery.ATTEMPTS_WHILE_AWAY))
+@given(st.integers(1, delivery.RETRIES.attempts))
 def test_pauses_start_short_and_grow_to_a_limit(attempts):
-    assert pause_after(1) < timedelta(seconds=30)
-    assert pause_after(attempts) <= pause_after(attempts + 1) <= timedelta(minutes=10)
+    assert backoff(1) < timedelta(seconds=30)
+    assert backoff(attempts) <= backoff(attempts + 1) <= timedelta(minutes=10)
 
 
 def test_delivery_waits_and_resumes(waiting, work, pacs, tmp_path):
@@ -37,19 +37,19 @@ def test_delivery_waits_and_resumes(waiting, work, pacs, tmp_path):
     work()
     owed = Delivery.objects.get()
     assert owed.attempts == 2
-    assert timedelta() < owed.due_at - timezone.now() <= pause_after(2)
+    assert timedelta() < owed.due_at - timezone.now() <= backoff(2)
     assert waiting.events.filter(action="delayed").count() == 1
 
     with StandInPacs(tmp_path / "back") as back:
         save_peer("DEMO_PACS", back.peer.host, back.peer.port, actor="test")
-        tasks.send_due_results()
+        run_delivery_queue()
         assert len(back.received()) == len(waiting.result.dicom_files)
     waiting.refresh_from_db()
     assert (waiting.state, waiting.reason) == ("delivered", "")
 
 
 def test_delivery_fails_in_the_end_and_a_retry_only_sends(waiting, work, pacs, tmp_path):
-    Delivery.objects.update(attempts=delivery.ATTEMPTS_WHILE_AWAY - 1)
+    Delivery.objects.update(attempts=delivery.RETRIES.attempts - 1)
     work()
     waiting.refresh_from_db()
     assert waiting.state == "failed"
@@ -74,9 +74,9 @@ def test_a_superseded_result_is_never_sent(waiting, push, work, pacs, second_vid
 
 def test_a_removed_peer_is_sent_nothing(push, pacs, video):
     study = push(video)
-    tasks.analyse_due_studies()
+    run_analysis_queue()
     remove_peer("DEMO_PACS", actor="test")
-    tasks.send_due_results()
+    run_delivery_queue()
     study.refresh_from_db()
     assert (study.state, pacs.received()) == ("failed", [])
     assert "removed" in study.reason

@@ -7,10 +7,10 @@ from pydicom import dcmread
 
 from dicom_node.results.signed import read_pdf
 from tests.webapp.made import colonoscopy_result, make_study
+from tests.webapp.queues import run_delivery_queue
 from tests.webapp.recordings import edited
 from tests.webapp.review.reviewing import Tab, pdf_pages, signable
 from webapp.cli import main
-from webapp.jobs.tasks import send_due_results
 from webapp.peers.models import Peer
 from webapp.server import startup
 from webapp.studies import misfiled, outcomes
@@ -72,13 +72,13 @@ def test_a_corrected_study_is_signed_again_for_the_right_patient(clinician, pacs
     study = signable()
     study.recipients.set(Peer.objects.all())
     Tab(clinician, study).sign()
-    send_due_results()
+    run_delivery_queue()
     correct(clinician, study, **RIGHT)
-    send_due_results()
+    run_delivery_queue()
     study.refresh_from_db()
     assert study.urgency and study.report_is_void
     Tab(clinician, study).amend().sign(amendment_reason="The patient was corrected.")
-    send_due_results()
+    run_delivery_queue()
     assert reports(pacs) == [("P1", False), ("P1", True), ("SYNTHETIC-2", False)]
     page = pdf_pages(read_pdf(pacs.received()[-2]))[0]
     assert "SYNTHETIC-2" in page and not study.urgency

@@ -6,8 +6,8 @@ from pydicom import dcmread
 from ml.errors import InputError
 from ml.findings import Gap, Verdict
 from tests.webapp.made import colonoscopy_result, sign
+from tests.webapp.queues import run_delivery_queue
 from tests.webapp.review.reviewing import analyse_again, signable
-from webapp.jobs.tasks import send_due_results
 from webapp.peers.models import Peer
 from webapp.studies import outcomes
 from webapp.studies.delivery import owe_deliveries, send_results
@@ -28,7 +28,7 @@ def delivered(result=CLEAN, is_signed=False):
     if is_signed:
         sign(study, dicom_files=study.result.dicom_files)
     owe_deliveries(study)
-    send_due_results()
+    run_delivery_queue()
     return study
 
 
@@ -40,7 +40,7 @@ def late_video(study, result):
     else:
         outcomes.reassess(study, "A late recording arrived.")
         outcomes.fail(Study.objects.claim_next(), "It cannot be read.")
-    send_due_results()
+    run_delivery_queue()
     study.refresh_from_db()
 
 
@@ -57,7 +57,7 @@ def test_adequate_is_replaced_once(pacs, is_signed, late, sent):
     study = delivered(is_signed=is_signed)
     late_video(study, late)
     owe_deliveries(study)
-    send_due_results()
+    run_delivery_queue()
     assert documents(pacs) == ["result", sent]
     if is_signed:
         assert study.urgency
@@ -83,7 +83,7 @@ def test_a_signature_that_is_not_put_in_doubt_stays_the_last_word(pacs, signed, 
 def test_a_result_that_was_sent_on_request_is_replaced_unasked(pacs):
     study = signable(CLEAN, origin="uploaded")
     send_results(study, Peer.objects.get(), actor="alice")
-    send_due_results()
+    run_delivery_queue()
     late_video(study, GAPPED)
     assert documents(pacs) == ["result", "result"]
 

@@ -12,8 +12,8 @@ from dicom_node.services.stand_in import StandInPacs
 from ml.errors import InputError
 from tests.webapp.archives import RESULT, analysed, numbers, signed, work_without_pauses
 from tests.webapp.made import make_study
+from tests.webapp.queues import run_delivery_queue
 from webapp.common.outages import StorageError
-from webapp.jobs.tasks import send_due_results
 from webapp.peers.registry import save_peer
 from webapp.studies import delivery
 from webapp.studies.delivery import outcomes, sending
@@ -42,12 +42,12 @@ def archive(transactional_db, tmp_path):
 
 def test_a_signed_report_follows_without_the_evidence_that_is_there(archive):
     study = analysed(pacs := archive())
-    send_due_results()
+    run_delivery_queue()
     assert pacs.got() == [1, 2, 3, 4]
     study.refresh_from_db()
     first_time = study.delivered_at
     assert signed(study).state == "analysed"
-    send_due_results()
+    run_delivery_queue()
     study.refresh_from_db()
     assert (pacs.got(), study.state, study.delivered_at) == ([11, 12], "delivered", first_time)
     assert first_time is not None
@@ -60,10 +60,10 @@ def test_each_peer_gets_what_its_settings_say(archive):
     viewer = archive("VIEWER", results="all", kinds=["sr", "images"])
     peers = [pacs, records, tower, other, viewer]
     study = analysed(tower)
-    send_due_results()
+    run_delivery_queue()
     assert [peer.got() for peer in peers] == [[], [], [], [], [1, 2, 4]]
     assert delivery.destinations(signed(study)) == [pacs, records, viewer]
-    send_due_results()
+    run_delivery_queue()
     assert [peer.got() for peer in peers] == [[1, 3, 11, 12], [11], [], [], [12]]
 
 
@@ -76,7 +76,7 @@ def test_other_than_pushed_results_wait_until_someone_asks(archive, origin):
     delivery.owe_deliveries(study)
     assert not Delivery.objects.exists()
     delivery.send_results(study, pacs, actor="alice")
-    send_due_results()
+    run_delivery_queue()
     assert pacs.got() == [1, 2, 3, 4]
     assert study.events.get(action="send-asked").actor == "alice"
 
@@ -85,10 +85,10 @@ def test_asking_again_sends_again_and_that_peer_gets_the_amendments(archive):
     study, pacs = signed(analysed(origin="uploaded")), archive()
     for times in (1, 2):
         delivery.send_results(study, pacs, actor="alice")
-        send_due_results()
+        run_delivery_queue()
         assert study.events.filter(action="delivered").count() == times
     signed(study)
-    send_due_results()
+    run_delivery_queue()
     assert pacs.got() == [1, 3, 11, 12, 21, 22]
 
 
@@ -108,7 +108,7 @@ def test_what_must_not_be_sent_is_not_sent_on_request_either(archive):
 def test_an_unsigned_result_is_dropped_if_the_peer_no_longer_takes_it(archive):
     study = analysed(pacs := archive())
     save_peer("PACS", pacs.host, pacs.port, unsigned=False, actor="test")
-    send_due_results()
+    run_delivery_queue()
     assert pacs.got() == []
     assert Delivery.objects.values_list("outcome", "claimed_by").get() == ("cancelled", None)
     assert study.events.filter(action="delivery-cancelled").exists()
@@ -117,9 +117,9 @@ def test_an_unsigned_result_is_dropped_if_the_peer_no_longer_takes_it(archive):
 def test_versions_outlast_an_outage_and_a_late_video_and_come_in_order(archive):
     (away := archive()).stop()
     study = signed(analysed(away))
-    Delivery.objects.filter(report=study.report).update(attempts=delivery.ATTEMPTS_WHILE_AWAY)
+    Delivery.objects.filter(report=study.report).update(attempts=delivery.RETRIES.attempts)
     delivery.supersede_result(study, "A late recording arrived.")
-    send_due_results()
+    run_delivery_queue()
     assert Delivery.objects.get(report=study.report).outcome == "failed"
 
     study.result = Result.objects.get()
@@ -128,7 +128,7 @@ def test_versions_outlast_an_outage_and_a_late_video_and_come_in_order(archive):
     for each in Delivery.objects.unfinished():  # the latest has waited longest
         Delivery.objects.filter(pk=each.pk).update(due_at=timezone.now() - timedelta(each.pk))
     back = archive()
-    send_due_results()
+    run_delivery_queue()
     assert back.got() == [1, 3, 11, 12, 21, 22, 31, 32]
 
 
@@ -137,7 +137,7 @@ def test_a_silent_peer_holds_one_thread_and_no_other_peers_results(archive):
     for peer in (silent, silent, silent, alive):
         analysed(peer)
     assert Delivery.objects.claim_next().peer == silent
-    send_due_results()
+    run_delivery_queue()
     assert (alive.got(), silent.got()) == ([1, 2, 3, 4], [])
 
 
@@ -145,7 +145,7 @@ def test_one_delivery_probes_a_peer_that_is_away_and_all_go_when_it_is_back(arch
     (away := archive()).stop()
     for _ in range(3):
         analysed(away)
-    send_due_results()
+    run_delivery_queue()
     assert all("cannot be reached" in study.reason for study in Study.objects.all())
 
     Delivery.objects.update(attempts=300)
@@ -153,7 +153,7 @@ def test_one_delivery_probes_a_peer_that_is_away_and_all_go_when_it_is_back(arch
     assert sorted(Delivery.objects.values_list("attempts", flat=True)) == [300, 300, 301]
     with StandInPacs(tmp_path / "back", "PACS", away.port):
         Delivery.objects.filter(attempts=301).update(due_at=timezone.now())
-        send_due_results()
+        run_delivery_queue()
     assert set(Study.objects.values_list("state", flat=True)) == {"delivered"}
 
 
@@ -165,7 +165,7 @@ def test_an_outage_at_either_end_uses_up_no_refusals(archive, monkeypatch):
     Delivery.objects.update(attempts=300)
     with monkeypatch.context() as patch:
         patch.setattr(sending, "parcel_of", unreadable)
-        send_due_results()
+        run_delivery_queue()
     for _ in range(outcomes.REFUSALS_ALLOWED):
         assert Study.objects.get().state == "analysed"
         work_without_pauses()
@@ -177,7 +177,7 @@ def test_a_slow_commitment_is_asked_for_again_and_the_first_answer_counts(archiv
     monkeypatch.setattr(commitment, "ask", lambda peer, uid, *_, **__: asked.append(uid))
     study = signed(analysed(pacs := archive(commitment=True, unsigned=False)))
     signed(study)
-    send_due_results()
+    run_delivery_queue()
     assert pacs.got() == [1, 3, 11, 12, 21, 22]
 
     Delivery.objects.update(sent_at=timezone.now() - sending.COMMITMENT_PATIENCE)

@@ -12,12 +12,12 @@ from webapp.audit.atna.messages import frames
 from webapp.audit.chain import last_link
 from webapp.audit.models import Event, Forwarding
 from webapp.config.environment import SettingError
+from webapp.jobs.retries import OUTAGE_PAUSE
 
 logger = logging.getLogger(__name__)
 
 BATCH = 2000
 TURN = timedelta(minutes=1)  # after which another worker sends the same batch
-PAUSE = timedelta(seconds=15)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def forward(collector: Collector) -> None:
             cause = f"The collector cannot be used: {error}"
             if cause != mark.error:
                 logger.warning("Audit messages wait. %s", cause)
-            ours.update(error=cause, due_at=timezone.now() + PAUSE)
+            ours.update(error=cause, due_at=timezone.now() + OUTAGE_PAUSE)
             return
         ours.update(sent=end, error="", due_at=timezone.now())
 

@@ -6,7 +6,7 @@ from zipfile import ZipFile
 
 from django.db import transaction
 
-from webapp.bundles.chores import give_way
+from webapp.jobs.optional import give_way
 from webapp.jobs.presence import scratch_folder
 from webapp.labelling.export.study import write_study
 from webapp.labelling.models import ExportPart

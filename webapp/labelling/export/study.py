@@ -11,7 +11,7 @@ from pathlib import Path
 from django.utils.text import slugify
 
 from ml.findings import ColonoscopyFindings, Corrections, Procedure
-from webapp.bundles.chores import FAULTS, cause_of
+from webapp.jobs.optional import FAULTS, cause_of
 from webapp.labelling.export.reviewed import reviewed_frames
 from webapp.labelling.export.sheets import Rows, closed_scores, exported_stills
 from webapp.labelling.footage import Footage, OnFrame, footage_of

@@ -13,8 +13,8 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
-from webapp.bundles.chores import problem_counts, tally
 from webapp.jobs.celery import Queue, wake
+from webapp.jobs.optional import problem_counts, tally
 from webapp.labelling.export.download import parts_to_send, voided_parts, zipped
 from webapp.labelling.export.sheets import closed_scores, exported_stills, studies_to_export
 from webapp.labelling.models import Export, ExportPart

@@ -60,7 +60,7 @@ def remove_video(pk: int) -> None:
         Erasure.objects.bulk_create(erasures, BATCH)
         size = filesizeformat(sum(each.size for each in video))
         record(Action.VIDEO_REMOVED, SYSTEM, study, detail=f"{size}, after {policy.days} days.")
-    remove_copies(study)  # after a kill, playback's own routine does this
+    remove_copies(study)  # after a kill, playback's periodic task does this
     logger.info("Removed the video of %s", study)
 
 

@@ -37,13 +37,13 @@ def key_picture(request: HttpRequest, pk: int, layer: str) -> FileResponse:
 @require_safe
 def report_pdf(request: HttpRequest, pk: int, version: int) -> HttpResponseBase:
     report = get_object_or_404(Report.objects.select_related("study"), study=pk, version=version)
-    if not report.dicom_files:
+    if not report.pdf_file:
         raise Http404
     if report.study.is_withdrawn:
         messages.error(request, "The study is withdrawn, and its reports with it.")
         return redirect(report.study)
     try:
-        with local_copies(report.dicom_files[:1]) as [path]:
+        with local_copies([report.pdf_file]) as [path]:
             pdf = read_pdf(path)
     except FileNotFoundError:
         messages.error(request, "The PDF is missing from the storage. Tell an administrator.")

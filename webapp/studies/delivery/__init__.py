@@ -3,13 +3,7 @@
 Whatever changes a delivery's outcome first locks its study, whose state follows from them.
 """
 
-from webapp.studies.delivery.outcomes import (
-    ATTEMPTS_WHILE_AWAY,
-    Outcome,
-    hand_back,
-    hasten_deliveries,
-    postpone,
-)
+from webapp.studies.delivery.outcomes import RETRIES, Outcome, hasten_deliveries
 from webapp.studies.delivery.routing import (
     cancel_delivery,
     destinations,
@@ -25,18 +19,16 @@ from webapp.studies.delivery.sending import deliver, hear_commitment
 from webapp.studies.lifecycle import update_state
 
 __all__ = [
-    "ATTEMPTS_WHILE_AWAY",
+    "RETRIES",
     "Outcome",
     "cancel_delivery",
     "deliver",
     "destinations",
-    "hand_back",
     "hasten_deliveries",
     "hear_commitment",
     "holders",
     "last_report_sent",
     "owe_deliveries",
-    "postpone",
     "retry_deliveries",
     "send_results",
     "supersede_result",

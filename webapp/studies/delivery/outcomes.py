@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
-from webapp.jobs.base import pause_after
 from webapp.jobs.celery import Queue, wake
+from webapp.jobs.retries import ATTEMPTS_WHILE_AWAY, RetryPolicy, backoff
 from webapp.peers.models import Peer
 from webapp.studies.lifecycle import update_state
 from webapp.studies.models import Delivery, Study
@@ -18,7 +18,6 @@ from webapp.studies.models import Delivery, Study
 logger = logging.getLogger(__name__)
 
 Outcome = Delivery.Outcome
-ATTEMPTS_WHILE_AWAY = 1000  # about a week, at the longest pause
 REFUSALS_ALLOWED = 7  # about five minutes: time enough to finish setting up the archive
 
 
@@ -40,44 +39,46 @@ def finish(delivery: Delivery, *, is_committed: bool = False) -> None:
 
 
 @transaction.atomic
-def postpone(
-    delivery: Delivery, cause: str, attempts_allowed: int = ATTEMPTS_WHILE_AWAY, **changes: Any
+def _record_failure(
+    delivery: Delivery, pause: timedelta | None, cause: str, **changes: Any
 ) -> None:
-    study, changes = lock_study(delivery), {"peer_was_away": False} | changes
     error = f"Cannot deliver to {delivery.peer}: {cause}"
-    if not _is_still_owed(delivery):
-        delivery.release()
-    elif delivery.attempts >= attempts_allowed:
-        if delivery.release(outcome=Outcome.FAILED, error=error, **changes):
-            record(Action.FAILED, SYSTEM, study, detail=error)
-    else:
-        released = delivery.release(again_in=pause_after(delivery.attempts), error=error, **changes)
-        if released and error != delivery.error:  # a long outage makes one entry, not a thousand
-            record(Action.DELAYED, SYSTEM, study, detail=error)
-    logger.warning("%s (%s, attempt %d)", error, study, delivery.attempts)
+    if not release(delivery, pause, error=error, **{"peer_was_away": False} | changes):
+        return
+    if pause is None or error != delivery.error:  # a long outage makes one entry, not a thousand
+        action = Action.FAILED if pause is None else Action.DELAYED
+        record(action, SYSTEM, lock_study(delivery), detail=error)
+
+
+def _give_up(delivery: Delivery, cause: str, **changes: Any) -> None:
+    _record_failure(delivery, None, cause, outcome=Outcome.FAILED, **changes)
+
+
+@transaction.atomic
+def release(
+    delivery: Delivery, pause: timedelta | None = None, _cause: str = "", **changes: Any
+) -> bool:
+    """False, and the changes are dropped, if it is no longer owed or its claim is void."""
+    study = lock_study(delivery)
+    is_owed = Delivery.objects.filter(pk=delivery.pk, outcome=Outcome.PENDING).exists()
+    is_released = delivery.release(pause, **changes) if is_owed else delivery.release()
     update_state(study)
+    return is_owed and is_released
+
+
+RETRIES = RetryPolicy[Delivery](_give_up, _record_failure, release, ATTEMPTS_WHILE_AWAY)
 
 
 def refused(delivery: Delivery, cause: str, **changes: Any) -> None:
     refusals = delivery.refusals + 1
-    allowed = ATTEMPTS_WHILE_AWAY if refusals < REFUSALS_ALLOWED else 0
-    postpone(delivery, cause, allowed, refusals=refusals, **changes)
-
-
-@transaction.atomic
-def hand_back(delivery: Delivery, again_in: timedelta = timedelta(), **changes: Any) -> None:
-    study = lock_study(delivery)
-    if _is_still_owed(delivery):
-        delivery.release(again_in=again_in, **changes)
-    else:
-        delivery.release()
-    update_state(study)
+    limit = None if refusals < REFUSALS_ALLOWED else 0
+    RETRIES.retry(delivery, cause, limit, refusals=refusals, **changes)
 
 
 def peer_is_away(delivery: Delivery, cause: str) -> None:
     """One delivery finds out when the peer is back. The others wait behind it, once tried."""
-    postpone(delivery, cause, peer_was_away=True)
-    until = timezone.now() + pause_after(delivery.attempts) + timedelta(seconds=1)
+    RETRIES.retry(delivery, cause, peer_was_away=True)
+    until = timezone.now() + backoff(delivery.attempts) + timedelta(seconds=1)
     others = delivery.peer.deliveries.exclude(pk=delivery.pk)
     others.filter(due_at__lt=until, peer_was_away=True, claimed_by=None).update(due_at=until)
 
@@ -98,7 +99,3 @@ def hasten_deliveries(peer: Peer) -> None:
 
 def lock_study(delivery: Delivery) -> Study:
     return Study.objects.select_for_update().get(pk=delivery.result.study_id)
-
-
-def _is_still_owed(delivery: Delivery) -> bool:
-    return Delivery.objects.filter(pk=delivery.pk, outcome=Outcome.PENDING).exists()

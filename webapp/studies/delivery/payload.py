@@ -28,10 +28,8 @@ def parcel_of(delivery: Delivery) -> Iterator[dict[Path, Reference]]:
     if delivery.withdrawal:
         evidence, documents = [], _written(delivery.withdrawal)
     else:
-        evidence = delivery.result.dicom_files[:-1]
-        documents = (
-            delivery.report.dicom_files if delivery.report else delivery.result.dicom_files[-1:]
-        )
+        evidence = delivery.result.evidence_files
+        documents = delivery.report.dicom_files if delivery.report else [delivery.result.sr_file]
     with local_copies([*evidence, *documents]) as paths:
         headers = {path: read_header(path) for path in paths}
         if delivery.report and documents:
@@ -56,7 +54,7 @@ def _written(withdrawal: Withdrawal) -> list[str]:
     withdrawn = (each.report or each.result for each in withdrawal.deliveries.order_by("id"))
     with (
         TemporaryDirectory(dir=scratch_folder()) as folder,
-        local_copies(dict.fromkeys(each.dicom_files[-1] for each in withdrawn)) as earlier,
+        local_copies(dict.fromkeys(each.sr_file for each in withdrawn)) as earlier,
         StagedFiles("results") as staged,
     ):
         written = write_retraction(earlier, withdrawal.reason, Path(folder), seed=uuid4().hex)

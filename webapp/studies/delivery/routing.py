@@ -165,7 +165,7 @@ def supersede_result(study: Study, cause: str) -> None:
 def last_report_sent(study: Study) -> list[str]:
     """The storage name of the last SR that an archive is known to hold, if there is one."""
     last = Delivery.objects.of(study).filter(was_sent=True).order_by("result", "id").last()
-    return last.document.dicom_files[-1:] if last else []
+    return [last.document.sr_file] if last and last.document.sr_file else []
 
 
 def _owe(study: Study, peer: Peer, report: Report | None) -> Delivery:
@@ -191,6 +191,6 @@ def _start_again(delivery: Delivery) -> None:
         return  # it is being sent now
     if delivery.outcome not in (Outcome.PENDING, Outcome.FAILED):
         delivery.owed_at = timezone.now()
-    delivery.owe_afresh()
+    delivery.reschedule()
     delivery.save()
     wake(Queue.DELIVERY)

@@ -30,10 +30,10 @@ def deliver(delivery: Delivery) -> None:
     """Send a claimed delivery. Sending twice is harmless: the objects keep their UIDs."""
     peer, is_automatic = delivery.peer, not (delivery.report_id or delivery.withdrawal_id)
     if not peer.active:
-        outcomes.postpone(delivery, "the peer has been removed", attempts_allowed=0)
+        outcomes.RETRIES.retry(delivery, "the peer has been removed", limit=0)
     elif not (peer.takes_unsigned if is_automatic else peer.takes_signed):
         cancel_delivery(delivery, actor=SYSTEM)  # its settings have changed since
-        outcomes.hand_back(delivery)
+        outcomes.release(delivery)
     else:
         _attempt(delivery)
 
@@ -48,12 +48,12 @@ def _attempt(delivery: Delivery) -> None:
     except UnreachableError as error:
         outcomes.peer_is_away(delivery, str(error))
     except RetriableDicomError as error:
-        outcomes.postpone(delivery, str(error))
+        outcomes.RETRIES.retry(delivery, str(error))
     except DicomError as error:
         outcomes.refused(delivery, str(error))
     except Exception as error:
         if cause := outage(error):
-            outcomes.postpone(delivery, cause)
+            outcomes.RETRIES.retry(delivery, cause)
         else:
             logger.exception("Unexpected error in %s", delivery)
             outcomes.refused(delivery, f"unexpected {type(error).__name__}")
@@ -89,10 +89,10 @@ def _ask_for_commitment(delivery: Delivery) -> None:
 def _await_commitment(delivery: Delivery) -> None:
     if delivery.sent_at and timezone.now() - delivery.sent_at > COMMITMENT_PATIENCE:
         cause = f"it has not answered Storage Commitment in {COMMITMENT_PATIENCE.days} days"
-        outcomes.postpone(delivery, cause, attempts_allowed=0)
+        outcomes.RETRIES.retry(delivery, cause, limit=0)
     else:
         waiting = f"Sent to {delivery.peer}, which has yet to commit to keeping it."
-        outcomes.hand_back(delivery, ASK_AGAIN_AFTER, error=waiting, peer_was_away=False)
+        outcomes.release(delivery, ASK_AGAIN_AFTER, error=waiting, peer_was_away=False)
 
 
 def hear_commitment(ae_title: str, transaction_uid: str, verdicts: Verdicts) -> None:

@@ -6,15 +6,15 @@ from django.utils import timezone
 from webapp.jobs.base import Job
 from webapp.peers.models import Peer, PeerJobQuerySet
 from webapp.studies.models.report import Report
-from webapp.studies.models.result import Result
+from webapp.studies.models.result import Result, WithDicomFiles
 
 
-class Withdrawal(models.Model):
+class Withdrawal(WithDicomFiles):
     """An SR which tells archives that what they hold of a study no longer stands."""
 
     reason = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
-    dicom_files = models.JSONField(default=list)  # its storage name, once it has been written
+    dicom_files = models.JSONField(default=list)  # empty until it has been written
 
     def __str__(self) -> str:
         return f"withdrawal {self.pk}"
@@ -97,10 +97,9 @@ class Delivery(Job):
 
     @property
     def document(self) -> Withdrawal | Report | Result:
-        """The last of its `dicom_files` is the SR."""
         return self.withdrawal or self.report or self.result
 
-    def owe_afresh(self) -> None:
-        super().owe_afresh()
+    def reschedule(self) -> None:
+        super().reschedule()
         self.outcome, self.error, self.refusals = self.Outcome.PENDING, "", 0
         self.sent_at, self.transaction_root, self.peer_was_away = None, "", False

@@ -4,7 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from ml.findings import Corrections
-from webapp.studies.models.result import Result, WithFindings
+from webapp.studies.models.result import Result, WithDicomFiles, WithFindings
 from webapp.studies.models.study import Study
 
 
@@ -21,7 +21,7 @@ class Corrected(WithFindings):
         return Corrections.model_validate(self.corrections_json)
 
 
-class Report(Corrected):
+class Report(Corrected, WithDicomFiles):
     """The findings as a clinician signed them. `Study.report` names the last version.
 
     A trigger refuses any update. SQLite drops it with the table, so a migration that alters this
@@ -38,7 +38,7 @@ class Report(Corrected):
     signed_at = models.DateTimeField(default=timezone.now)
     exclusions = models.JSONField(default=list)  # values of ml.findings.Exclusion
     report_uid = models.CharField(max_length=64, unique=True)
-    dicom_files = models.JSONField()  # storage names: the PDF, and last the verified SR
+    dicom_files = models.JSONField()
 
     class Meta:
         ordering = ["version"]
@@ -46,6 +46,10 @@ class Report(Corrected):
 
     def __str__(self) -> str:
         return f"report {self.pk}"
+
+    @property
+    def pdf_file(self) -> str:
+        return self.dicom_files[0] if self.dicom_files else ""
 
     @property
     def signed_by(self) -> str:

@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -19,7 +20,25 @@ class WithFindings(models.Model):
         return FINDINGS.validate_python(self.findings_json)
 
 
-class Result(WithFindings):
+class WithDicomFiles(models.Model):
+    """Its `dicom_files` are storage names in the order to send: the SR follows what it cites."""
+
+    dicom_files: Any
+
+    class Meta:
+        abstract = True
+
+    @property
+    def sr_file(self) -> str:
+        return self.dicom_files[-1] if self.dicom_files else ""
+
+    @property
+    def evidence_files(self) -> list[str]:
+        """A result's key images and SEG, or a report's PDF."""
+        return self.dicom_files[:-1]
+
+
+class Result(WithFindings, WithDicomFiles):
     """One analysis of a study. It never changes; `Study.result` names the current one."""
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="results")
@@ -31,7 +50,7 @@ class Result(WithFindings):
     masks_file = models.FileField(blank=True)  # see ml.pipeline.masks; not every result has one
     reanalysis = models.BooleanField(default=False)
     report_uid = models.CharField(max_length=64, unique=True)
-    dicom_files = models.JSONField()  # storage names, in the order to send: the report is last
+    dicom_files = models.JSONField()
 
     def __str__(self) -> str:
         return f"result {self.pk}"
