@@ -18,12 +18,12 @@ class Leftovers:
 
     def sweep(self) -> None:
         """Only what the last sweep saw too: a killed process's last commit may be under way."""
-        abandoned = staging_locks.abandoned_intents()
+        abandoned = staging_locks.abandoned()
         drafts = set(settings.HOME.broker.glob("*/*.draft"))
         seen, self._seen = self._seen, abandoned | drafts
         for draft in drafts & seen:
             draft.unlink(missing_ok=True)
         if abandoned & seen:
             presence.beat(self._role)  # commits are written in order, so that one is now visible
-            for intent in abandoned & seen:
-                staging_locks.resolve(intent)
+            for lock in abandoned & seen:
+                staging_locks.resolve(lock)

@@ -27,21 +27,21 @@ class StagedFiles:
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._intent: StagingLock | None = None
+        self._lock: StagingLock | None = None
         self._numbers = count()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, *__: object) -> None:
-        if self._intent is None:
+        if self._lock is None:
             return
         # A commit or an upload that was cut off may yet have succeeded. The sweep will look.
         if not isinstance(error, (*DATABASE_ERRORS, StorageError, KeyboardInterrupt)):
             with suppress(OSError):
-                backend.erase(self._intent.prefix)
-                self._intent.settle()
-        self._intent.abandon()
+                backend.erase(self._lock.prefix)
+                self._lock.settle()
+        self._lock.abandon()
 
     def add(self, path: Path, suffix: str) -> str:
         """Take a temporary file, and return its name in the storage."""
@@ -55,12 +55,12 @@ class StagedFiles:
 
     def confirm(self) -> None:
         """Rows name the files, or will when the current transaction commits."""
-        if self._intent:
-            transaction.on_commit(self._intent.settle, robust=True)
-        self._intent = None
+        if self._lock:
+            transaction.on_commit(self._lock.settle, robust=True)
+        self._lock = None
 
     def _save(self, content: File, suffix: str) -> str:
-        self._intent = self._intent or StagingLock(self._folder)
-        name = backend.save(f"{self._intent.prefix}-{next(self._numbers)}{suffix}", content)
+        self._lock = self._lock or StagingLock(self._folder)
+        name = backend.save(f"{self._lock.prefix}-{next(self._numbers)}{suffix}", content)
         current_progress().advance()
         return name

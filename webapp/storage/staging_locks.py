@@ -13,16 +13,13 @@ from zlib import crc32
 
 from django.apps import apps
 from django.conf import settings
-from django.db import connection, models
-from django.db.models.functions import Cast
-from django.db.models.lookups import Contains
+from django.db import connection
 
 from webapp.common import lock_files
 from webapp.storage.backend import backend
+from webapp.storage.columns import any_name_contains
 
 logger = logging.getLogger(__name__)
-
-TEXTUAL = (models.FileField, models.JSONField, models.TextField, models.CharField)
 
 
 class StagingLock:
@@ -39,32 +36,20 @@ class StagingLock:
         self.abandon()
 
 
-def abandoned_intents() -> set[Path]:
+def abandoned() -> set[Path]:
     """Only the database that they were made for can tell whether their files are named."""
     dropped = lock_files.dropped(settings.HOME.intents)
-    return {intent for intent in dropped if intent.name.startswith(_database_mark())}
+    return {lock for lock in dropped if lock.name.startswith(_database_mark())}
 
 
-def resolve(intent: Path) -> None:
-    prefix = unquote(lock_files.lease_name(intent).partition("-")[2])
-    if backend.holds(prefix) and not _is_named(Path(prefix).name):
+def resolve(lock: Path) -> None:
+    prefix = unquote(lock_files.lease_name(lock).partition("-")[2])
+    if backend.holds(prefix) and not any_name_contains(apps.get_models(), Path(prefix).name):
         backend.erase(prefix)
         logger.info("Deleted the unfinished objects %s*", prefix)
-    intent.unlink(missing_ok=True)
+    lock.unlink(missing_ok=True)
 
 
 def _database_mark() -> str:
     place = [str(connection.settings_dict[key]) for key in ("HOST", "PORT", "NAME")]
     return f"{crc32(repr(place).encode()):08x}"
-
-
-def _is_named(token: str) -> bool:
-    """Searches every column that can hold text, so no app has to say where it keeps names."""
-    for model in apps.get_models():
-        found = models.Q()
-        for field in model._meta.concrete_fields:
-            if isinstance(field, TEXTUAL) and (field.max_length or len(token)) >= len(token):
-                found |= models.Q(Contains(Cast(field.name, models.TextField()), token))
-        if found and model._base_manager.filter(found).exists():
-            return True
-    return False

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
-from itertools import chain
 from pathlib import Path
 
 from django.conf import settings
@@ -30,6 +29,7 @@ from webapp.operations.backups.layout import (
 )
 from webapp.operations.backups.ledger import Ledger
 from webapp.server.schema import applied_migrations
+from webapp.storage.columns import object_names
 
 ROUNDS = 6
 UNFINISHED = ".unfinished"
@@ -97,7 +97,7 @@ def _copy_state(draft: Backup, ledger: Ledger, with_objects: bool) -> Manifest:
             models = tables.models_at(migrations)
             dumped = {name: tables.dump(each, draft.table(name)) for name, each in models.items()}
             if with_objects:
-                ledger.want(chain.from_iterable(map(tables.object_names, models.values())))
+                ledger.want(object_names(models.values()))
         missed = ledger.fetch()
         if missed <= missed_before:  # a row still names them, so they are lost, not deleted
             return Manifest(

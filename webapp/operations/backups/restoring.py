@@ -1,7 +1,6 @@
 """Objects first, then all rows with the trail's entry, so a killed restore can be run again."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -20,6 +19,7 @@ from webapp.peers.models import Peer
 from webapp.peers.sealing import secret_of
 from webapp.server.schema import applied_migrations, database_exists
 from webapp.storage import open_object
+from webapp.storage.columns import object_names
 
 
 def has_tables() -> bool:
@@ -53,8 +53,7 @@ def load(backup: Backup, manifest: Manifest, actor: str) -> None:
 
 def count_absent_objects() -> int:
     """For a backup without objects, which the storage should hold already."""
-    models = tables.models_at(applied_migrations()).values()
-    names = chain.from_iterable(map(tables.object_names, models))
+    names = object_names(tables.models_at(applied_migrations()).values())
     return sum(not default_storage.exists(name) for name in names)
 
 

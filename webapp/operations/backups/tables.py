@@ -27,7 +27,6 @@ LEFT_OUT = {
     "idempotency_submission",
     "playback_playback",  # its copies are made again on demand
 }
-LISTS_OF_NAMES = {"dicom_files"}  # JSON columns that name objects, as every FileField does
 VALUES_PER_STATEMENT = 999  # SQLite's lowest limit
 ROWS_PER_FETCH = 500
 
@@ -65,14 +64,6 @@ def dump(model: Model, target: Path) -> Table:
             lines.write(f"{encode(row)}\n")
             count += 1
     return Table(columns=[str(each.column) for each in fields], rows=count)
-
-
-def object_names(model: Model) -> Iterator[str]:
-    for field in model._meta.concrete_fields:
-        if isinstance(field, models.FileField) or field.name in LISTS_OF_NAMES:
-            values = model._base_manager.order_by().values_list(field.name, flat=True)
-            for value in filter(None, values.iterator(ROWS_PER_FETCH)):
-                yield from [value] if isinstance(value, str) else value
 
 
 @contextmanager
