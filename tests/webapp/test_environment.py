@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -67,3 +68,10 @@ def test_sqlite_syncs_every_commit(db):
 def test_the_migrations_match_the_models(db, capsys):
     call_command("makemigrations", check=True, dry_run=True)
     assert "No changes" in capsys.readouterr().out
+
+
+def test_migrations_import_no_live_code():
+    ours = r"^\s*(?:from|import) ((?:webapp|clearlumen|dicom_node|ml)\b\S*)"
+    files = list(Path(__file__).parents[2].glob("webapp/*/migrations/*.py"))
+    imported = {name for file in files for name in re.findall(ours, file.read_text(), re.M)}
+    assert files and [name for name in imported if ".migrations." not in name] == []

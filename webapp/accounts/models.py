@@ -1,12 +1,13 @@
+from functools import partial
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.urls import reverse
 
 from webapp.accounts.roles import Role
 
-
-def default_roles() -> list[str]:
-    return [Role.CLINICIAN.value]
+# A partial, which a migration can spell out without importing this.
+default_roles = partial(list, [Role.CLINICIAN.value])
 
 
 class User(AbstractUser):

@@ -58,8 +58,3 @@ class Action(models.TextChoices):
     TRAIL_CUT = "trail-cut", "Audit trail cut off"
     TRAIL_VERIFIED = "trail-verified", "Audit trail verified"
     FAULTS_ACKNOWLEDGED = "faults-acknowledged", "Audit faults acknowledged"
-
-
-def action_choices() -> list[tuple[str, str]]:
-    """A function, so that a new kind needs no migration."""
-    return [(action.value, str(action.label)) for action in Action]

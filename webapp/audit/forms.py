@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import F, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from webapp.audit.actions import action_choices
+from webapp.audit.actions import Action
 from webapp.audit.models import Event
 from webapp.audit.patients import Patient, about_studies, patients_with
 from webapp.audit.trail import LONGEST_NAME
@@ -30,7 +30,7 @@ def _text(label: str, hint: str) -> forms.CharField:
 
 
 def _actions() -> list[tuple[str, str]]:
-    return [("", "Any"), *sorted(action_choices(), key=lambda choice: choice[1])]
+    return [("", "Any"), *sorted(Action.choices, key=lambda choice: choice[1])]
 
 
 class TrailForm(forms.Form):

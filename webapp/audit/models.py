@@ -7,10 +7,11 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
-from webapp.audit.actions import action_choices
+from webapp.audit.actions import Action
 
 STUDIES_PER_BLOCK = 60
 Blocks = list[tuple[int, int]]
+_LABELS = {action.value: str(action.label) for action in Action}
 
 
 def _page_index(first: str, *others: str) -> models.Index:
@@ -22,7 +23,7 @@ class Event(models.Model):
     """An entry. Triggers refuse every change but the one that gives it its place in the chain."""
 
     at = models.DateTimeField(default=timezone.now)
-    action = models.CharField(max_length=32, choices=action_choices)
+    action = models.CharField(max_length=32)  # an Action; a new one needs no migration
     actor = models.TextField()  # a name, not a link: the trail outlives users and peers
     address = models.TextField(blank=True)
     # A constraint would make each writer wait for whoever has locked the study.
@@ -54,6 +55,9 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action} by {self.actor}"
+
+    def get_action_display(self) -> str:
+        return _LABELS.get(self.action, self.action)
 
     def shown(self) -> list[int]:
         """The IDs of the studies whose patients it named in a list or an export."""

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Self
 from uuid import UUID
 
@@ -7,7 +8,7 @@ from django.utils import timezone
 
 from webapp.jobs.base import Job, JobQuerySet, Row
 from webapp.peers.addresses import covers
-from webapp.peers.options import DeliverBy, Kind, PullBy, Results, every_kind
+from webapp.peers.options import DeliverBy, Kind, PullBy, Results
 
 
 class Peer(models.Model):
@@ -28,7 +29,7 @@ class Peer(models.Model):
     results = models.CharField(max_length=8, choices=Results, default=Results.OWN)
     forward_to = models.ManyToManyField("self", symmetrical=False, related_name="forwarded_by")
     unsigned = models.BooleanField(default=True)
-    kinds = models.JSONField(default=every_kind)
+    kinds = models.JSONField(default=partial(list, Kind.values))
     deliver_by = models.CharField(max_length=8, choices=DeliverBy, default=DeliverBy.STORE)
     commitment = models.BooleanField(default=False)
     pull_by = models.CharField(max_length=8, choices=PullBy, default=PullBy.MOVE)

@@ -25,7 +25,3 @@ class PullBy(TextChoices):
     MOVE = "move", "C-MOVE"
     GET = "get", "C-GET"
     WADO = "wado", "WADO-RS"
-
-
-def every_kind() -> list[str]:
-    return list(Kind.values)

@@ -10,9 +10,9 @@ from django.db.models import Q
 
 from ml.findings import Indication, Procedure, Value
 from webapp.common.periods import check_period, day_field
-from webapp.studies.indexes import unindexed
 from webapp.studies.models import Study
 from webapp.studies.models.study import COUNTS_IN_RATES
+from webapp.studies.search import unindexed
 
 NOT_RECORDED = "(not recorded)"
 NAMED = ("unit", "endoscopist", "device", "regimen")

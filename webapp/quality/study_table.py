@@ -27,8 +27,8 @@ from django.db.models.functions import Cast, Coalesce
 
 from ml.evaluation import Array
 from webapp.quality.selection import Dimension, Selection
-from webapp.studies.indexes import unindexed
 from webapp.studies.models.study import COUNTED_BY, Study
+from webapp.studies.search import unindexed
 
 MISSING = -1
 _BITS = 4

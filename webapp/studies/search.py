@@ -1,9 +1,10 @@
 """Finding a patient as people type: in any order and case, without accents or punctuation."""
 
 import re
+from typing import Any
 
 from anyascii import anyascii
-from django.db import models
+from django.db import connection, models
 
 LONGEST_PART = 200  # three of them fit in a row of a PostgreSQL index
 
@@ -29,3 +30,18 @@ class SearchText(models.TextField):
         text = " ".join(part[:LONGEST_PART] for part in parts)
         setattr(model_instance, self.attname, text)
         return text
+
+    def deconstruct(self) -> Any:
+        """To migrations it is a plain text column, so they need not import this."""
+        name, _, args, options = super().deconstruct()
+        return name, "django.db.models.TextField", args, options
+
+
+def unindexed(wanted: models.Q) -> models.Q | models.Case:
+    """A filter that SQLite cannot see into, so that it walks the index of the sort or grouping.
+
+    Without statistics it would take the index of a filter, read every wide row and sort them all.
+    """
+    if wanted and connection.vendor == "sqlite":
+        return models.Case(models.When(wanted, then=True), default=False)
+    return wanted

@@ -7,9 +7,8 @@ from django.db.models import Q, QuerySet
 
 from ml.findings import Procedure, Verdict
 from webapp.common.periods import check_period, day_field
-from webapp.studies.indexes import unindexed
 from webapp.studies.models import State, Study
-from webapp.studies.search import LONGEST_PART, matching
+from webapp.studies.search import LONGEST_PART, matching, unindexed
 from webapp.worklist.queue import to_review_by
 
 LOOKUPS = {

@@ -3,8 +3,6 @@
 import django.core.serializers.json
 from django.db import migrations, models
 
-import webapp.audit.actions
-
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -29,6 +27,6 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="event",
             name="action",
-            field=models.CharField(choices=webapp.audit.actions.action_choices, max_length=32),
+            field=models.CharField(max_length=32),
         ),
     ]

@@ -1,20 +1,35 @@
 """Chain the entries that are there, and let none change from now on."""
 
+import hmac
+import json
+
 from django.apps.registry import Apps
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import FileSystemStorage
 from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
-from webapp.audit import heads
-from webapp.audit.chain import Head
-from webapp.audit.seals import SEALED, current_key
-
 BATCH = 2000
+SEALED = (
+    *("id", "at", "action", "actor", "address", "study_id", "study_uid"),
+    *("patient_id", "patient_id_issuer", "patient_name", "detail", "old", "new"),
+)
 IDENTITY = {
     "study_uid": "uid",
     "patient_id": "patient_id",
     "patient_id_issuer": "patient_id_issuer",
     "patient_name": "patient_name",
 }
+
+
+def digest(key: str, text: str) -> str:
+    return hmac.digest(key.encode(), text.encode(), "sha256").hex()
+
+
+def keep_head(key: str, number: int, link: str) -> None:
+    name = f"audit-heads/{number}-{link}-{digest(key, f'head {number} {link}')}"
+    FileSystemStorage(settings.HOME.root, allow_overwrite=True).save(name, ContentFile(b""))
 
 
 def chain_entries(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
@@ -26,19 +41,21 @@ def chain_entries(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
         for ours, theirs in IDENTITY.items()
     )
     editor.execute(f"UPDATE audit_event SET {copies} WHERE study_id IS NOT NULL")
-    heads.home().keep(Head())  # a later head would be a false one if this were rolled back
-    key, last_id, number, link = current_key(), 0, 0, ""
+    key, last_id, number, link = settings.HOME.key("audit"), 0, 0, ""
+    keep_head(key, number, link)  # a later head would be a false one if this were rolled back
     while batch := list(events.filter(id__gt=last_id).values_list(*SEALED)[:BATCH]):
         rows = []
         for values in batch:
-            last_id, number, seal = values[0], number + 1, key.seal(values)
-            link = key.link(number, seal, link)
+            content = json.dumps([values, []], sort_keys=True, separators=(",", ":"), default=str)
+            last_id, number, seal = values[0], number + 1, digest(key, f"seal {content}")
+            place = digest(key, f"place {number} {seal}")[:32]
+            link = place + digest(key, f"link {place} {link}")[32:]
             rows.append((seal, number, link, last_id))
         with editor.connection.cursor() as cursor:
             cursor.executemany(
                 "UPDATE audit_event SET seal = %s, number = %s, link = %s WHERE id = %s", rows
             )
-    editor.connection.on_commit(lambda: heads.home().keep(Head(number, link)))
+    editor.connection.on_commit(lambda: keep_head(key, number, link))
 
 
 REFUSAL = "'The audit trail is append-only.'"

@@ -173,7 +173,7 @@ class Migration(migrations.Migration):
             model_name="study",
             name="urgency",
             field=models.PositiveSmallIntegerField(
-                choices=[(0, "None"), (1, "PeriodicTask"), (2, "Inadequate"), (3, "Doubtful")],
+                choices=[(0, "None"), (1, "Routine"), (2, "Inadequate"), (3, "Doubtful")],
                 default=0,
             ),
         ),

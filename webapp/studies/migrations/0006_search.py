@@ -2,8 +2,6 @@
 
 from django.db import migrations, models
 
-import webapp.studies.search
-
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -23,7 +21,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="study",
             name="search_text",
-            field=webapp.studies.search.SearchText(default="", editable=False),
+            field=models.TextField(default="", editable=False),
         ),
         migrations.AddIndex(
             model_name="study",

@@ -1,6 +1,6 @@
 from django.db import migrations
 
-import webapp.studies.indexes
+from webapp.studies.migrations._indexes import SQLiteIndex
 
 
 class Migration(migrations.Migration):
@@ -12,7 +12,7 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddIndex(
             model_name="study",
-            index=webapp.studies.indexes.SQLiteIndex(
+            index=SQLiteIndex(
                 fields=[
                     "unit",
                     "endoscopist",

@@ -2,7 +2,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import webapp.studies.indexes
+from webapp.studies.migrations._indexes import SQLiteIndex
 
 
 class Migration(migrations.Migration):
@@ -132,7 +132,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="study",
-            index=webapp.studies.indexes.SQLiteIndex(
+            index=SQLiteIndex(
                 fields=[
                     "unit",
                     "endoscopist",

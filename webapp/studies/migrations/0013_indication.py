@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db import migrations, models
 
-import webapp.studies.indexes
+from webapp.studies.migrations._indexes import SQLiteIndex
 
 
 def mark_incomplete(apps: Any, schema_editor: object) -> None:
@@ -39,7 +39,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="study",
-            index=webapp.studies.indexes.SQLiteIndex(
+            index=SQLiteIndex(
                 fields=[
                     "unit",
                     "endoscopist",

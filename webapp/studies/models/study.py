@@ -5,7 +5,7 @@ from django.utils import timezone
 from ml.findings import Indication
 from webapp.jobs.base import Job
 from webapp.peers.models import Peer
-from webapp.studies.indexes import SQLiteIndex
+from webapp.studies.migrations._indexes import SQLiteIndex
 from webapp.studies.search import SearchText
 
 LISTED_BY = [

@@ -1,16 +1,8 @@
+"""Migrations and the models share this, so it must not change."""
+
 from typing import Any
 
-from django.db import connection, models
-
-
-def unindexed(wanted: models.Q) -> models.Q | models.Case:
-    """A filter that SQLite cannot see into, so that it walks the index of the sort or grouping.
-
-    Without statistics it would take the index of a filter, read every wide row and sort them all.
-    """
-    if wanted and connection.vendor == "sqlite":
-        return models.Case(models.When(wanted, then=True), default=False)
-    return wanted
+from django.db import models
 
 
 class SQLiteIndex(models.Index):
