@@ -38,9 +38,12 @@ class Worker(Service):
         check_broker_url()
 
     def run(self, up: Event) -> None:
-        for name in (TASK, self.queue.value):  # version 0.2 named its messages after their queue
-            app.task(surviving_outages()(lambda: self._start_due_jobs()), name=name)
+        @surviving_outages()
+        def start_due_jobs() -> None:
+            self._start_due_jobs()
 
+        for name in (TASK, self.queue.value):  # version 0.2 named its messages after their queue
+            app.task(start_due_jobs, name=name)
         up.set()  # the sweep takes work even while the broker is away
         app.WorkController(
             queues=[self.queue.value],
