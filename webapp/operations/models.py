@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from webapp.storage.erasure import Erasure  # noqa: F401 (Django loads it with this app)
 from webapp.studies.models import Instance, Study
 
 
@@ -37,15 +38,6 @@ class RemovedObject(models.Model):
 
     def __str__(self) -> str:
         return f"removed instance {self.pk}"
-
-
-class Erasure(models.Model):
-    """A stored file that no other row names any more. This one goes once the file has."""
-
-    name = models.TextField()
-
-    def __str__(self) -> str:
-        return f"erasure {self.pk}"
 
 
 class LastBackup(models.Model):

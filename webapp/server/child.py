@@ -26,9 +26,9 @@ from webapp.jobs.threads import start_repeating
 from webapp.server.checkpoints import checkpoint
 from webapp.server.children import BESIDE_GPUS
 from webapp.server.service import RestartNeededError, Service
+from webapp.server.storage_check import check_storage
 from webapp.server.supervisor import STOP_SIGNALS
 from webapp.server.sweep import Leftovers
-from webapp.storage.agreement import check_storage
 
 logger = logging.getLogger(__name__)
 

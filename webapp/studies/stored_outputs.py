@@ -10,8 +10,8 @@ from django.db import transaction
 
 from ml.findings import BundleIdentity
 from ml.pipeline import RecordingOutputs
-from webapp.operations.models import Erasure
 from webapp.storage import StagedFiles, open_object
+from webapp.storage.erasure import Erasure
 from webapp.studies.models import Instance
 
 logger = logging.getLogger(__name__)

@@ -18,12 +18,13 @@ from webapp.accounts.roles import Role
 from webapp.audit.actions import Action
 from webapp.audit.models import Event
 from webapp.bundles.models import Reanalysis
-from webapp.operations.models import Erasure, Policy, Promise
+from webapp.operations.models import Policy, Promise
 from webapp.operations.retention import removal
 from webapp.operations.retention.removal import remove_what_is_due
 from webapp.operations.retention.rules import due, preview
 from webapp.peers.commitment import what_is_here
 from webapp.review.models import Draft
+from webapp.storage.erasure import Erasure
 from webapp.studies.intake import Sender, receive
 from webapp.studies.models import Origin, State, Study
 from webapp.studies.outcomes import retry

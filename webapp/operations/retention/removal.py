@@ -13,11 +13,12 @@ from webapp.audit.trail import SYSTEM, record
 from webapp.common.outages import outage
 from webapp.labelling.models import Clip, ExportPart
 from webapp.labelling.retention import remove_with_video
-from webapp.operations.models import Erasure, Policy, RemovedObject
+from webapp.operations.models import Policy, RemovedObject
 from webapp.operations.retention.rules import GRACE_PERIOD, due, video_of
 from webapp.playback.copies import remove_copies
 from webapp.storage import local_copies
 from webapp.storage.backend import backend
+from webapp.storage.erasure import Erasure, erase_files
 from webapp.studies.models import Instance, Study
 
 logger = logging.getLogger(__name__)
@@ -62,13 +63,6 @@ def remove_video(pk: int) -> None:
         record(Action.VIDEO_REMOVED, SYSTEM, study, detail=f"{size}, after {policy.days} days.")
     remove_copies(study)  # after a kill, playback's periodic task does this
     logger.info("Removed the video of %s", study)
-
-
-def erase_files() -> None:
-    while erasures := dict(Erasure.objects.values_list("pk", "name")[:BATCH]):
-        for name in erasures.values():
-            backend.purge(name)
-        Erasure.objects.filter(pk__in=erasures).delete()
 
 
 def _policy_in_force() -> Policy:

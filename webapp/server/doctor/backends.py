@@ -16,12 +16,12 @@ from dicom_node.net.spool import LowDiskError, Spool
 from webapp.jobs.celery import app
 from webapp.operations.backups.tables import models_at
 from webapp.peers.variables import spool
+from webapp.server import storage_check
 from webapp.server.doctor.findings import Finding, fault, fine, warning
 from webapp.server.keys import check_keys
 from webapp.server.metrics import local_folders
 from webapp.server.schema import applied_migrations, pending_migrations
 from webapp.server.workers import check_broker_url
-from webapp.storage import agreement
 from webapp.storage.backend import backend
 from webapp.studies.models import Instance
 
@@ -109,7 +109,7 @@ def check_storage() -> Iterator[Finding]:
 
 def check_objects() -> Iterator[Finding]:
     """A storage that answers may still be the wrong one."""
-    agreement.check_storage()
+    storage_check.check_storage()
     stored = Instance.objects.exclude(file="").values_list("file", flat=True)
     names = {name for order in ("pk", "-pk") for name in stored.order_by(order)[:SAMPLED_OBJECTS]}
     if lost := [name for name in sorted(names) if not default_storage.exists(name)]:

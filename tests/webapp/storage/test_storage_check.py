@@ -2,7 +2,7 @@ import pytest
 
 from tests.webapp.made import colonoscopy_result, make_study
 from webapp.config.environment import SettingError
-from webapp.storage.agreement import check_storage
+from webapp.server.storage_check import check_storage
 
 
 def test_a_storage_that_lacks_the_results_is_refused(db, settings, tmp_path):
