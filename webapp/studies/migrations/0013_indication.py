@@ -30,13 +30,6 @@ class Migration(migrations.Migration):
             name="indication",
             field=models.CharField(default="unknown", max_length=16),
         ),
-        migrations.AlterField(
-            model_name="study",
-            name="urgency",
-            field=models.PositiveSmallIntegerField(
-                choices=[(0, "None"), (1, "Routine"), (2, "Inadequate"), (3, "Doubtful")], default=0
-            ),
-        ),
         migrations.AddIndex(
             model_name="study",
             index=SQLiteIndex(
