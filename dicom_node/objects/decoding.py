@@ -49,7 +49,7 @@ class FrameFormat:
     def of(cls, header: Header) -> Self:
         dataset, syntax = header.dataset, header.transfer_syntax_uid
         if syntax not in (*FRAME_SYNTAXES, ENCAPSULATED_UNCOMPRESSED):
-            raise DicomError(f"Frames in the transfer syntax '{syntax.name}' cannot be read.")
+            raise DicomError(f"The frames' encoding cannot be read ({syntax.name}).")
         rows, columns = integer(dataset, "Rows") or 0, integer(dataset, "Columns") or 0
         if min(rows, columns) < 1 or rows * columns > MAX_PIXELS:
             raise DicomError(f"A picture of {columns} x {rows} pixels cannot be read.")
@@ -57,8 +57,8 @@ class FrameFormat:
         is_known = model in _COLOUR_MODELS or syntax in JPEG_SYNTAXES
         if not is_known or integer(dataset, "SamplesPerPixel") != 3:
             raise DicomError(
-                "The frames are not in RGB or full-range YBR colour with three samples a pixel: "
-                f"their Photometric Interpretation is '{model[:16]}'."
+                "The frames are not in RGB or full-range YBR colour with three samples a pixel "
+                f"(Photometric Interpretation '{model[:16]}')."
             )
         allocated = integer(dataset, "BitsAllocated") or 0
         stored = min(integer(dataset, "BitsStored") or allocated, allocated)

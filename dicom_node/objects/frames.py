@@ -28,7 +28,7 @@ class FrameStack:
         self._header = pixel_data.header
         self._format = FrameFormat.of(pixel_data.header)
         if pixel_data.is_encapsulated != self._format.syntax.is_encapsulated:
-            raise DicomError("The pixel data does not match its transfer syntax.")
+            raise DicomError("The pictures are not encoded as the header says (transfer syntax).")
         self._positions: Sequence[int] = pixel_data.positions
         self._lengths: Sequence[int] = pixel_data.lengths
         if pixel_data.is_encapsulated:

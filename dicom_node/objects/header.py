@@ -28,6 +28,18 @@ _FILE_META = re.compile(rb"\x02\0[\0-\x02]\0(UL|OB|UI|\x04\0\0\0)")  # its first
 _DATA_SET = re.compile(rb"\x08\0[\0-\x18]\0([A-Z]{2}.\0|.\0\0\0)", re.DOTALL)
 _LARGEST_ELEMENT_IN_MEMORY = "16 MB"
 LONGEST_TEXT = 512  # the standard allows 64, and a database index holds about 670
+# Short, since a sender is told only 64 characters.
+_MEANINGS = {
+    "SOPClassUID": "The code for the kind of object",
+    "TransferSyntaxUID": "The code for the file's encoding",
+    "StudyInstanceUID": "The study's identifier",
+    "SeriesInstanceUID": "The series' identifier",
+    "SOPInstanceUID": "The object's identifier",
+    "PatientName": "The patient's name",
+    "PatientID": "The patient's ID",
+    "IssuerOfPatientID": "The ID's issuer",
+    "AccessionNumber": "The accession number",
+}
 
 
 class ObjectKind(StrEnum):
@@ -110,7 +122,7 @@ def _check_opening(file: BinaryIO) -> None:
     if not _begins_as_dicom(head):
         raise DicomError("The file is not a DICOM object.")
     if not (head.startswith(_MARK, _PREAMBLE) or _FILE_META.match(head)):
-        raise DicomError("The DICOM object's preamble and file meta header are missing or damaged.")
+        raise DicomError("The file's start is missing or damaged (preamble, file meta header).")
     file.seek(start)
     read_preamble(file, force=True)
     meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
@@ -161,14 +173,15 @@ def summarise(dataset: Dataset) -> Header:
 def _uid(dataset: Dataset, keyword: str) -> UID:
     value = text(dataset, keyword)
     if not _UID.fullmatch(value):
-        raise DicomError(f"{keyword} is {'not a valid UID' if value else 'missing'}.")
+        fault = "not valid" if value else "missing"
+        raise DicomError(f"{_MEANINGS[keyword]} is {fault} ({keyword}).")
     return UID(value)
 
 
 def _identifier(dataset: Dataset, keyword: str) -> str:
     """Never shortened, since that could make two patients one."""
     if len(value := text(dataset, keyword)) > LONGEST_TEXT:
-        raise DicomError(f"{keyword} has over {LONGEST_TEXT} characters.")
+        raise DicomError(f"{_MEANINGS[keyword]} has over {LONGEST_TEXT} characters ({keyword}).")
     return value
 
 

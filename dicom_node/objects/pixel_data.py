@@ -43,9 +43,9 @@ def locate_pixel_data(path: Path) -> PixelData:
         file.seek(0)
         header = parse_header(file)
         if (syntax := header.transfer_syntax_uid) == ExplicitVRBigEndian:
-            raise DicomError(f"Pixel data in the transfer syntax '{syntax.name}' cannot be read.")
+            raise DicomError(f"The pictures' encoding cannot be read ({syntax.name}).")
         if file.read(4) != _PIXEL_DATA:
-            raise DicomError("The object has no pixel data.")
+            raise DicomError("The object holds no pictures (it has no pixel data).")
         is_implicit_vr, _ = header.dataset.original_encoding
         length = int.from_bytes(_read(file, 4 if is_implicit_vr else 8)[-4:], "little")
         start = file.tell()

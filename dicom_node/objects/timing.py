@@ -44,12 +44,18 @@ def _steps_ms(dataset: Dataset, count: int, plays_in_real_time: bool) -> NDArray
         if not vector and plays_in_real_time and (step_ms := _playback_step_ms(dataset)):
             return np.full(count, step_ms)
         if not vector:
-            raise DicomError("The object has neither Frame Time nor Frame Time Vector.")
+            raise DicomError(
+                "The recording does not say when its frames were taken "
+                "(it has neither Frame Time nor Frame Time Vector)."
+            )
         is_raw = isinstance(vector, bytes)
         written = vector.decode() if is_raw else text(dataset, "FrameTimeVector")
         steps = np.array(with_decimal_point(written).rstrip("\0 \\").split("\\"), np.float64)
     except ValueError as error:
         raise DicomError("The frame times are not numbers.") from error
     if len(steps) not in (count, count + 1):  # the first frame's own 0 is sometimes left out
-        raise DicomError(f"Frame Time Vector has {len(steps)} values for {count + 1} frames.")
+        raise DicomError(
+            f"The list of frame times has {len(steps)} values for {count + 1} frames "
+            "(Frame Time Vector)."
+        )
     return steps[-count:]

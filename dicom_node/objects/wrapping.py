@@ -3,17 +3,14 @@
 import hashlib
 import struct
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from datetime import date, datetime
 from io import BytesIO
-from itertools import dropwhile
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 from uuid import uuid4
 
-import av
 from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.encaps import itemize_fragment
@@ -52,26 +49,33 @@ class StudyDetails:
     number: int = 1
 
 
-_ANONYMOUS = StudyDetails()
+@dataclass(frozen=True)
+class VideoFile:
+    path: Path
+    columns: int
+    rows: int
+    frame_count: int
+    frame_time_s: float
+    h264_level: int | None  # None unless it is 8-bit 4:2:0 H.264 in MP4
 
 
-def describe_video_file(video: Path, details: StudyDetails = _ANONYMOUS) -> Header:
+def describe_video(video: VideoFile, details: StudyDetails) -> Header:
     """A source for results to cite. The same file and details always give the same UIDs."""
-    return summarise(_describe_video(video, details))
+    return summarise(_video_dataset(video, details))
 
 
-def wrap_video(video: Path, target: Path, details: StudyDetails) -> Header:
+def write_video(video: VideoFile, target: Path, details: StudyDetails) -> Header:
     """Write any video, byte for byte, as a Video Endoscopic object.
 
     Only H.264 in MP4 gets a standard transfer syntax, and so can be sent to another node.
     """
-    dataset = _describe_video(video, details)
+    dataset = _video_dataset(video, details)
     _set_date(dataset, details.study_date)
     # Some containers take a pad byte for damage, so the private syntax does without it.
     is_padded = dataset.file_meta.TransferSyntaxUID != VIDEO_FILE_SYNTAX
-    with video.open("rb") as source, target.open("wb") as file:
+    with video.path.open("rb") as source, target.open("wb") as file:
         dataset.save_as(file, implicit_vr=False, little_endian=True, enforce_file_format=True)
-        _append_pixel_data(source, video.stat().st_size, file, is_padded)
+        _append_pixel_data(source, video.path.stat().st_size, file, is_padded)
     return read_header(target)
 
 
@@ -118,46 +122,19 @@ def _jpeg_size(frame: bytes) -> tuple[int, int]:
         raise DicomError("A frame is not a JPEG picture.") from error
 
 
-def _describe_video(video: Path, details: StudyDetails) -> Dataset:
-    dataset, syntax = _probe(video)
-    if video.stat().st_size > _MAX_FRAGMENT_LENGTH:
+def _video_dataset(video: VideoFile, details: StudyDetails) -> Dataset:
+    dataset = _cine(video.columns, video.rows, video.frame_count, video.frame_time_s)
+    levels = () if video.h264_level is None else _SYNTAX_UP_TO_LEVEL.items()
+    level = video.h264_level or 0
+    syntax = next((each for top, each in levels if level <= top), VIDEO_FILE_SYNTAX)
+    if video.path.stat().st_size > _MAX_FRAGMENT_LENGTH:
         syntax = _FRAGMENTABLE.get(syntax, syntax)
     dataset.PhotometricInterpretation = "YBR_PARTIAL_420"
     if syntax != VIDEO_FILE_SYNTAX:
         dataset.LossyImageCompressionMethod = "ISO_14496_10"
-    with video.open("rb") as file:
+    with video.path.open("rb") as file:
         _describe(dataset, details, syntax, hashlib.file_digest(file, "sha256").hexdigest())
     return dataset
-
-
-def _probe(video: Path) -> tuple[Dataset, uid.UID]:
-    options = {"protocol_whitelist": "none"}  # a playlist must not make FFmpeg open what it names
-    try:
-        with (
-            video.open("rb") as file,
-            av.open(file, "r", container_options=options, metadata_errors="ignore") as container,
-        ):
-            stream = container.streams.best("video")
-            if not isinstance(stream, av.VideoStream) or not stream.codec_context:
-                raise DicomError("The file holds no video.")
-            if not (rate := stream.guessed_rate or stream.average_rate):
-                raise DicomError("The video has no frame rate.")
-            codec = stream.codec_context
-            packets = dropwhile(lambda packet: not packet.is_keyframe, container.demux(stream))
-            count = 0
-            with suppress(IndexError):  # PyAV raises it at the end, if a stream began late
-                for packet in packets:
-                    count += packet.size > 0 and not packet.is_discard
-            fits = (
-                "mp4" in container.format.name
-                and codec.name == "h264"
-                and codec.pix_fmt in ("yuv420p", "yuvj420p")
-            )
-            levels = _SYNTAX_UP_TO_LEVEL.items() if fits else ()
-            syntax = next((each for top, each in levels if codec.level <= top), VIDEO_FILE_SYNTAX)
-            return _cine(codec.width, codec.height, count, float(1 / rate)), syntax
-    except (av.FFmpegError, OSError) as error:
-        raise DicomError(f"The video cannot be read: {error.strerror}.") from error
 
 
 def _cine(columns: int, rows: int, frame_count: int, frame_time_s: float) -> Dataset:

@@ -12,10 +12,11 @@ from ml.pipeline.masks import pack
 from ml.pipeline.motion import MotionTracker, Thumbnail, thumbnail
 from ml.runtime.model import Model
 from ml.track import Track
+from ml.video.frame_reader import FrameReader
 from ml.video.parallel import batched, in_order
 from ml.video.pictures.field import Field
 from ml.video.pictures.picture import masked
-from ml.video.sampling import Piece, Reader, Sample
+from ml.video.sampling import Piece, Sample
 
 SAMPLES_PER_SECOND = {Procedure.COLONOSCOPY: 5.0, Procedure.CAPSULE: None}
 HELD_BYTES = 48 << 20  # of the decoded frames behind one batch
@@ -33,7 +34,7 @@ class Scored:
 
 
 def score_recording(
-    reader: Reader, field: Field, model: Model, procedure: Procedure
+    reader: FrameReader, field: Field, model: Model, procedure: Procedure
 ) -> Generator[Scored]:
     side = model.input_size(procedure)
     inside, black = field.inside(side, side), np.zeros((side, side, 3), np.uint8)

@@ -20,7 +20,7 @@ from ml.video.pictures.field import Field, scope_guide
 from ml.video.pictures.picture import masked
 from ml.video.pictures.text import find_text
 from ml.video.recording import Recording
-from ml.video.seeking import Seeker
+from ml.video.video_reader import open_reader
 
 KEY_FRAMES = 6
 
@@ -65,13 +65,13 @@ def cut_key_frames(
 ) -> list[KeyFrame]:
     """In time order. There is a field for each recording."""
     side = model.input_size(procedure)
-    seekers = {n: Seeker(recordings[n]) for n in set(track.recording[list(chosen)].tolist())}
+    readers = {n: open_reader(recordings[n]) for n in set(track.recording[list(chosen)].tolist())}
 
     def cut(row: int) -> KeyFrame | None:
         recording, number = int(track.recording[row]), int(track.frame_number[row])
-        field, seeker = fields[recording], seekers[recording]
+        field, reader = fields[recording], readers[recording]
         try:
-            [(_, frame)] = seeker.images([number])
+            [(_, frame)] = reader.images([number])
         except RecordingError:  # it decoded in the pass, so the score stands without its picture
             return None
         height, width = frame.shape[:2]
@@ -89,7 +89,7 @@ def cut_key_frames(
             score=int(grades(track.bbps[row], track.visibility[row])),
             visibility=float(track.visibility[row]),
             segment=chosen[row],
-            stored_mask=seeker.geometry.stored(content & shown),
+            stored_mask=reader.geometry.stored(content & shown),
             text_checked=True,
         )
 

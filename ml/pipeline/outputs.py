@@ -16,10 +16,8 @@ from ml.pipeline.masks import MaskWriter
 from ml.runtime.model import Model
 from ml.track import Track
 from ml.video.pictures.field import Field, find_field
-from ml.video.recording import EncodedVideo, Recording
-from ml.video.sampling import Reader
-from ml.video.sequence_reader import SequenceReader
-from ml.video.video_reader import VideoReader
+from ml.video.recording import Recording
+from ml.video.video_reader import open_reader
 
 MOST_PARTS = 256  # small arrays that live long would fragment the heap
 LONGEST_SPAN_S = 1.0  # a longer wait for the next frame is a gap, not time spent looking
@@ -86,11 +84,10 @@ def compute_outputs(
     procedure: Procedure | None = None,
     on_progress: OnProgress | None = None,
 ) -> RecordingOutputs:
-    reader: Reader = (
-        VideoReader(recording) if isinstance(recording, EncodedVideo) else SequenceReader(recording)
-    )
-    field = find_field(reader.previews)
-    procedure = procedure or detect_procedure(reader.previews, field, model)
+    reader = open_reader(recording)
+    previews = reader.check()
+    field = find_field(previews)
+    procedure = procedure or detect_procedure(previews, field, model)
     parts: list[Track] = []
     masks = MaskWriter()
     masks.start_recording(field.box)
@@ -100,7 +97,7 @@ def compute_outputs(
             parts = [Track.merged(parts)]
         masks.add(scored.masks)
         if on_progress:
-            on_progress(min(int(scored.track.frame_number[-1]) / reader.count, 1))
+            on_progress(min(int(scored.track.frame_number[-1]) / reader.approximate_count, 1))
     return RecordingOutputs(procedure, _with_spans(parts), masks.finish(), field)
 
 

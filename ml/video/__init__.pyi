@@ -2,6 +2,7 @@ from .encoding import CLIP_SIDE as CLIP_SIDE
 from .encoding import MP4_OPTIONS as MP4_OPTIONS
 from .encoding import cut_out as cut_out
 from .encoding import encode as encode
+from .frame_reader import FrameReader as FrameReader
 from .parallel import in_order as in_order
 from .pictures.conversion import to_rgb as to_rgb
 from .pictures.field import WHOLE_FRAME as WHOLE_FRAME
@@ -18,10 +19,10 @@ from .recording import FrameSequence as FrameSequence
 from .recording import Recording as Recording
 from .recording import video_file as video_file
 from .sampling import sampled_indices as sampled_indices
-from .seeking import Seeker as Seeker
 from .streams.container import decoded as decoded
 from .streams.container import frame_rate as frame_rate
 from .streams.container import open_stream as open_stream
 from .streams.container import packets as packets
 from .streams.seek_index import SeekIndex as SeekIndex
 from .video_reader import check_decodes as check_decodes
+from .video_reader import open_reader as open_reader

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ml.video.pictures.field import Field, Image
+from ml.video.pictures.field import Image
 
 PREVIEW_FRAMES = 16
 
@@ -20,20 +19,6 @@ class Sample:
 
 
 Piece = Iterator[Sample]  # reading it does the decoding, and any thread may read it
-
-
-class Reader(Protocol):
-    count: int  # of frames
-    frame_bytes: int  # what a decoded frame holds
-    previews: list[Image]  # spread over the recording
-
-    def pieces(
-        self, field: Field, side: int, per_second: float | None, size: int
-    ) -> Iterator[Piece]:
-        """Evenly timed frames, or all when `per_second` is None, about `size` to a piece."""
-
-    def check_all_came(self, count: int) -> None:
-        """Takes the number of samples that the pieces gave."""
 
 
 def tick(time_s: ArrayLike, per_second: float) -> NDArray[np.int64]:

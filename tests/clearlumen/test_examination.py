@@ -10,8 +10,9 @@ from pydicom import dcmread, encaps, uid
 
 from clearlumen import selection
 from clearlumen.examination import NothingSoundError, NothingToScoreError, examine
+from clearlumen.plain_video import wrap_video
 from clearlumen.sources import study_in
-from dicom_node.objects.wrapping import StudyDetails, wrap_jpeg_frames, wrap_video
+from dicom_node.objects.wrapping import StudyDetails, wrap_jpeg_frames
 from ml.anatomy import UPPER_GI
 from ml.errors import RecordingError
 from ml.findings import Gap, Procedure

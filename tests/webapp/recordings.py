@@ -8,7 +8,8 @@ import numpy as np
 from pydicom import dcmread, encaps
 from pydicom.uid import VLEndoscopicImageStorage, generate_uid
 
-from dicom_node.objects.wrapping import StudyDetails, wrap_jpeg_frames, wrap_video
+from clearlumen.plain_video import wrap_video
+from dicom_node.objects.wrapping import StudyDetails, wrap_jpeg_frames
 from ml.synthetic.studies import capsule_frames, colonoscopy_frames
 
 FPS = 5

@@ -5,7 +5,7 @@ from pydicom import dcmread, uid
 
 from clearlumen.sources import open_recordings, read_sources
 from ml.errors import RecordingError
-from ml.video.seeking import Seeker
+from ml.video.video_reader import open_reader
 from tests.dicom_node.objects import encapsulated, write
 from tests.dicom_node.objects.test_frames import write_jpegs
 from tests.ml.video.test_video_reader import make
@@ -16,7 +16,7 @@ from webapp.commands.demo_studies import as_dicom
 def test_a_video_is_sent_whole_in_a_standard_syntax(tmp_path):
     sources = read_sources([as_dicom(make(tmp_path, "h264.mkv", 50), tmp_path / "a.dcm")])
     assert sources[0].header.transfer_syntax_uid == uid.MPEG4HP41
-    images = Seeker(open_recordings(sources)[0]).images([1, 50])
+    images = open_reader(open_recordings(sources)[0]).images([1, 50])
     assert [number_on(image) for _, image in images] == [1, 50]
 
 

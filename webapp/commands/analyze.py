@@ -96,8 +96,8 @@ def _analyze(
 def _write_results(
     file: Path, sources: "list[Header]", findings: Findings, key_frames: list[KeyFrame], out: Path
 ) -> None:
+    from clearlumen.plain_video import describe_video_file
     from dicom_node.objects.header import is_dicom, read_header
-    from dicom_node.objects.wrapping import describe_video_file
     from dicom_node.results.writer import write_results
 
     sources = sources or [read_header(file) if is_dicom(file) else describe_video_file(file)]

@@ -10,15 +10,23 @@ from threading import Event
 import av
 import cv2
 
+from clearlumen.plain_video import wrap_video
 from clearlumen.recordings import RECORDING_KINDS
 from clearlumen.sources import Source, open_recordings
 from dicom_node.errors import DicomError
 from dicom_node.objects.header import is_dicom, read_header
-from dicom_node.objects.wrapping import StudyDetails, wrap_jpeg_frames, wrap_video
+from dicom_node.objects.wrapping import StudyDetails, wrap_jpeg_frames
 from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
 from ml.errors import RecordingError
 from ml.synthetic import capsule_frames, colonoscopy_frames
-from ml.video import EncodedVideo, Seeker, check_decodes, encode, fit_within, video_file
+from ml.video import (
+    EncodedVideo,
+    check_decodes,
+    encode,
+    fit_within,
+    open_reader,
+    video_file,
+)
 from webapp.playback.decoding import COPY_SIDE
 from webapp.playback.survey import take_survey
 
@@ -86,8 +94,8 @@ def _wrapped_video(file: Path, target: Path) -> Path:
 
 
 def _transcode(video: EncodedVideo, target: Path) -> None:
-    survey = take_survey(seeker := Seeker(video))
-    frames = (frame for _, frame in seeker.frames(range(1, seeker.count + 1)))
+    survey = take_survey(reader := open_reader(video))
+    frames = (frame for _, frame in reader.frames(range(1, reader.count + 1)))
     size = fit_within(survey.height, round(survey.height * survey.aspect), COPY_SIDE)
     encode(frames, survey.times_s, size, target)
 

@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 
 from ml.errors import RecordingError
 from ml.findings import Procedure
-from ml.video import WHOLE_FRAME, Field, Image, Picture, Recording, Seeker, encode, sampled_indices
+from ml.video import (
+    WHOLE_FRAME,
+    Field,
+    FrameReader,
+    Image,
+    Picture,
+    Recording,
+    encode,
+    open_reader,
+    sampled_indices,
+)
 from webapp.labelling.blanking import blanked
 from webapp.labelling.signed import shown_frames
 from webapp.playback.recordings import result_recordings
@@ -31,7 +41,7 @@ class Footage:
         self.track, self._recordings = result.load_track(), recordings
         self._is_capsule = result.procedure == Procedure.CAPSULE
         self.shown = shown_frames(result, self.track)
-        self._opened: dict[int, tuple[Seeker, Field]] = {}
+        self._opened: dict[int, tuple[FrameReader, Field]] = {}
 
     def stills(self, rows: Sequence[int]) -> Iterator[tuple[int, Picture]]:
         """`rows` are places in the track."""
@@ -84,12 +94,12 @@ class Footage:
 
     def _pictures(self, recording: int, numbers: list[int]) -> Iterator[Picture]:
         if recording not in self._opened:
-            seeker = Seeker(self._recordings[recording])
-            self._opened[recording] = seeker, seeker.find_field()
-        seeker, field = self._opened[recording]
+            reader = open_reader(self._recordings[recording])
+            self._opened[recording] = reader, reader.find_field()
+        reader, field = self._opened[recording]
         if field is WHOLE_FRAME:
             raise RecordingError("The endoscope picture cannot be told from the text around it.")
-        return blanked((image for _, image in seeker.images(numbers)), field)
+        return blanked((image for _, image in reader.images(numbers)), field)
 
 
 @contextmanager

@@ -17,14 +17,15 @@ from ml.video import (
     MP4_OPTIONS,
     EncodedVideo,
     Field,
+    FrameReader,
     Image,
     Mask,
     Recording,
-    Seeker,
     cut_out,
     decoded,
     encode,
     fit_within,
+    open_reader,
     open_stream,
     packets,
     resize,
@@ -51,7 +52,7 @@ class Wanted:
 
 
 def survey(file: Path) -> Survey:
-    return take_survey(Seeker(_recording(file)))
+    return take_survey(open_reader(_recording(file)))
 
 
 def whole_frame(file: Path, wanted: Wanted) -> bytes:
@@ -78,7 +79,7 @@ def write_copy(file: Path, survey: Survey, target: Path) -> None:
         with suppress(RecordingError):  # MP4 refuses some stamps, and then it is transcoded
             _remux(recording, survey, target)
             return
-    frames = _progressive(_every_frame(Seeker(recording, survey.index)))
+    frames = _progressive(_every_frame(open_reader(recording, survey.index)))
     size = fit_within(survey.height, round(survey.height * survey.aspect), COPY_SIDE)
     encode(frames, survey.times_s, size, target)
 
@@ -90,8 +91,8 @@ def _recording(file: Path) -> Recording:
 
 def _image(file: Path, wanted: Wanted) -> Image:
     if not wanted.is_of_copy:
-        seeker = Seeker(_recording(file), wanted.survey.index)
-        return next(seeker.images([wanted.number], within=COPY_SIDE))[1]
+        reader = open_reader(_recording(file), wanted.survey.index)
+        return next(reader.images([wanted.number], within=COPY_SIDE))[1]
     for time_s in wanted.survey.times_s[wanted.number - 1 : wanted.number]:
         with open_stream(video_file(file)) as stream:
             assert isinstance(stream.container, av.container.InputContainer) and stream.time_base
@@ -115,19 +116,19 @@ def _remux(video: EncodedVideo, survey: Survey, target: Path) -> None:
             output.mux(packet)
 
 
-def _every_frame(seeker: Seeker) -> Iterator[av.VideoFrame]:
+def _every_frame(reader: FrameReader) -> Iterator[av.VideoFrame]:
     """A frame that does not decode is black, so that the others keep their place."""
     black = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8), "rgb24")
     done = lost = 0
-    while done < seeker.count:
-        last = seeker.count if seeker.index else done + 1
+    while done < reader.count:
+        last = reader.count if reader.index else done + 1
         try:
-            for _, frame in seeker.frames(range(done + 1, last + 1)):
-                _report(done := done + 1, seeker.count)
+            for _, frame in reader.frames(range(done + 1, last + 1)):
+                _report(done := done + 1, reader.count)
                 yield frame
         except RecordingError:
             done, lost = done + 1, lost + 1
-            if seeker.index and lost > MOST_LOST_FRAMES:
+            if reader.index and lost > MOST_LOST_FRAMES:
                 raise
             yield black
 

@@ -9,7 +9,14 @@ import numpy as np
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from ml.video import EncodedVideo, Field, Seeker, SeekIndex, frame_rate, open_stream
+from ml.video import (
+    EncodedVideo,
+    Field,
+    FrameReader,
+    SeekIndex,
+    frame_rate,
+    open_stream,
+)
 
 # What every browser decodes.
 PLAYABLE_PROFILES = ("Constrained Baseline", "Baseline", "Main", "High")
@@ -58,19 +65,19 @@ class Survey:
         )
 
 
-def take_survey(seeker: Seeker) -> Survey:
-    field, index = seeker.find_field(), seeker.index
-    _, frame = next(seeker.spread_frames())
-    way, aspect = Way.TRANSCODE, frame.width / frame.height * seeker.geometry.pixel_aspect
-    times_s = np.arange(seeker.count) / SEQUENCE_RATE
-    if index and isinstance(seeker.recording, EncodedVideo):
-        with open_stream(seeker.recording) as stream:
+def take_survey(reader: FrameReader) -> Survey:
+    field, index = reader.find_field(), reader.index
+    _, frame = next(reader.spread_frames())
+    way, aspect = Way.TRANSCODE, frame.width / frame.height * reader.geometry.pixel_aspect
+    times_s = np.arange(reader.count) / SEQUENCE_RATE
+    if index and isinstance(reader.recording, EncodedVideo):
+        with open_stream(reader.recording) as stream:
             if index.is_stamped:
                 times_s = (index.stamps - index.stamps[0]) * float(stream.time_base or 0)
             else:
-                times_s = np.arange(seeker.count) / frame_rate(stream)
+                times_s = np.arange(reader.count) / frame_rate(stream)
             # Browsers disagree on flips, and the mask must fit.
-            is_plain = not seeker.geometry.is_turned and not frame.interlaced_frame
+            is_plain = not reader.geometry.is_turned and not frame.interlaced_frame
             if _is_playable(stream, index) and is_plain:
                 way = Way.DIRECT if _is_plain_mp4(stream, index) else Way.REMUX
     return Survey(way, frame.height, aspect, times_s, field, index)

@@ -8,13 +8,12 @@ from tempfile import TemporaryDirectory
 from django.db import transaction
 from django.utils.text import capfirst
 
+from clearlumen.plain_video import wrap_video
 from dicom_node.errors import DicomError
 from dicom_node.net.spool import LowDiskError
 from dicom_node.objects.header import Header, is_dicom, read_header
-from dicom_node.objects.wrapping import wrap_video
 from dicom_node.syntaxes import ACCEPTED
 from ml.errors import InputError
-from ml.video import open_stream, video_file
 from webapp.jobs.presence import scratch_folder
 from webapp.jobs.retries import RetryPolicy
 from webapp.peers.variables import spool
@@ -92,6 +91,5 @@ def _as_dicom(path: Path, upload: Upload) -> tuple[Path, Header]:
         return path, header
     if upload.details is None:
         raise InputError(NEEDS_PATIENT)
-    with open_stream(video_file(path)):  # it refuses what the analysis could not open
-        wrapped = path.with_name("wrapped")
-        return wrapped, wrap_video(path, wrapped, DETAILS.validate_python(upload.details))
+    wrapped = path.with_name("wrapped")
+    return wrapped, wrap_video(path, wrapped, DETAILS.validate_python(upload.details))

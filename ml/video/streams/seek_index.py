@@ -8,7 +8,7 @@ from itertools import islice
 import av
 import numpy as np
 from av.video.stream import VideoStream
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ml.video.recording import EncodedVideo
 from ml.video.streams.container import PROBE_OPTIONS, decoded, open_stream, packets
@@ -32,6 +32,11 @@ class SeekIndex:
         return max(int(np.searchsorted(self.key_numbers, number, "right")) - 1, 0)
 
 
+def frame_numbers(stamps: NDArray[np.int64], of: ArrayLike) -> NDArray[np.int64]:
+    """A frame's number is the rank of its stamp among all that are shown."""
+    return stamps.searchsorted(np.asarray(of)) + 1
+
+
 def place_of(packet: av.Packet, stamped: bool) -> int | None:
     """What tells a key frame after a seek: its stamp, or else its byte in the file."""
     if not packet.is_keyframe:
@@ -44,7 +49,7 @@ def build_seek_index(video: EncodedVideo) -> SeekIndex:
     if index.stamps is None:
         return _counted_index(video)
     keys = index.packet_stamps[index.key_positions]
-    numbers, are_clean = index.stamps.searchsorted(keys) + 1, index.breaks == index.key_positions
+    numbers, are_clean = frame_numbers(index.stamps, keys), index.breaks == index.key_positions
     return SeekIndex(len(index.stamps), index.stamps, numbers, keys, keys, are_clean)
 
 

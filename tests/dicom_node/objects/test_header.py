@@ -89,7 +89,7 @@ def test_a_missing_or_misspelt_character_set_reads_as_latin_1(tmp_path, characte
 
 def test_an_endless_description_is_shortened_and_an_endless_identifier_refused():
     assert len(summarise(dataset(StudyDescription="x" * 5000)).description) == 512
-    with pytest.raises(DicomError, match="PatientID has over 512"):
+    with pytest.raises(DicomError, match="patient's ID has over 512"):
         summarise(dataset(PatientID="x" * 513))
 
 

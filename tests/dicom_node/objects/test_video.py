@@ -129,7 +129,7 @@ def test_a_stream_that_lost_its_last_fragment_or_is_noise_fails(tmp_path, contai
             PixelData=encapsulated(fragments),
         )
         video = EncapsulatedVideo(path)
-        VideoReader(EncodedVideo(video.open, video.declared_frames))
+        VideoReader(EncodedVideo(video.open, video.declared_frames)).check()
 
     stream = video_bytes(container=container)
     fragments = split(stream, len(stream) // 6 * 2 + 4)

@@ -1,18 +1,15 @@
 import pytest
 from pydicom.uid import MPEG4HP41F
 
+from clearlumen.plain_video import describe_video_file, wrap_video
 from dicom_node.errors import DicomError
 from dicom_node.objects import wrapping
 from dicom_node.objects.frames import FrameStack
 from dicom_node.objects.header import ObjectKind
 from dicom_node.objects.video import EncapsulatedVideo
-from dicom_node.objects.wrapping import (
-    StudyDetails,
-    describe_video_file,
-    wrap_jpeg_frames,
-    wrap_video,
-)
+from dicom_node.objects.wrapping import StudyDetails, wrap_jpeg_frames
 from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
+from ml.errors import RecordingError
 from tests.dicom_node.objects import distance, even, jpeg, picture, validation_errors, video_bytes
 
 DETAILS = StudyDetails("Synthetic^Zoë", "S1", "Synthetic colonoscopy")
@@ -76,5 +73,5 @@ def test_a_video_too_long_for_one_fragment_gets_several(tmp_path, monkeypatch):
 @pytest.mark.parametrize("content", [b"", b"text" * 100])
 def test_a_file_that_is_no_video(tmp_path, content):
     (tmp_path / "a.mp4").write_bytes(content)
-    with pytest.raises(DicomError, match="video"):
+    with pytest.raises(RecordingError, match="video"):
         describe_video_file(tmp_path / "a.mp4")

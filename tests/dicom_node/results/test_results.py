@@ -11,9 +11,9 @@ import pytest
 from pydicom import uid
 from pydicom.sr.codedict import codes as standard
 
+from clearlumen.plain_video import describe_video_file
 from dicom_node.errors import DicomError
 from dicom_node.objects.header import read_header, summarise
-from dicom_node.objects.wrapping import describe_video_file
 from dicom_node.results import codes
 from dicom_node.results.context import Patient
 from dicom_node.results.refiling import refile_results

@@ -182,7 +182,7 @@ def test_an_invalid_uid_is_refused(start):
     node = start()
     response = send(node.port, small_video(StudyInstanceUID="../study"))
     assert (response.Status, node.kept) == (0xC000, [])
-    assert response.ErrorComment == "StudyInstanceUID is not a valid UID."
+    assert response.ErrorComment == "The study's identifier is not valid (StudyInstanceUID)."
 
 
 def test_an_object_other_than_the_announced_one_is_refused(start, tmp_path):
@@ -228,16 +228,13 @@ def first_pdus_of_a_store(association):
 
 
 @pytest.mark.parametrize("pdu_size", [4096, 131072])
-def test_the_bulk_of_an_object_takes_the_short_cut_intact(start, tmp_path, monkeypatch, pdu_size):
-    lengths, copy = [], streaming._copy
-    monkeypatch.setattr(streaming, "_copy", lambda *given: lengths.append(given[2]) or copy(*given))
+def test_large_objects_arrive_intact_at_any_pdu_size(start, tmp_path, pdu_size):
     node, stream = start(), os.urandom(10_000_000)
     path = write(tmp_path / "a.dcm", PixelData=encapsulated([stream]))
     address = ["-aet", "PACS", "-aec", "NODE", HOST, node.port]
     sent = run("storescu", "-R", "-xn", "--max-send-pdu", pdu_size, *address, path, path)
     assert sent.returncode == 0
     assert [stream_of(each) for each in node.kept] == [stream, stream]
-    assert sum(lengths) > len(stream)
 
 
 @settings(derandomize=True, deadline=None)

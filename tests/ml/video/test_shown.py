@@ -14,9 +14,7 @@ from ml.errors import RecordingError
 from ml.video.pictures.field import SEARCH_SIDE, Field, fit_within, resize
 from ml.video.pictures.geometry import Geometry
 from ml.video.recording import FrameSequence, video_file
-from ml.video.seeking import Seeker
-from ml.video.sequence_reader import SequenceReader
-from ml.video.video_reader import VideoReader
+from ml.video.video_reader import VideoReader, open_reader
 from tests.dicom_node.objects import distance
 from tests.ml.video.test_container import ffmpeg
 from tests.ml.videos import encode
@@ -34,13 +32,14 @@ def source(tmp_path_factory):
 
 
 def assert_shows_the_scene(recording, size=(64, 96)):
-    reader = (SequenceReader if isinstance(recording, FrameSequence) else VideoReader)(recording)
+    reader = open_reader(recording)
+    previews = reader.check()
     *_, sample = chain.from_iterable(reader.pieces(CORNER, 32, None, 4))
     assert distance(sample.picture, SCENE[0, 0]) < 2.5
-    [(_, image)] = Seeker(recording).images([6])
+    [(_, image)] = open_reader(recording).images([6])
     assert image.shape[:2] == size
-    assert reader.previews[0].shape[:2] == fit_within(*size, SEARCH_SIDE)
-    for each in (image, reader.previews[0]):
+    assert previews[0].shape[:2] == fit_within(*size, SEARCH_SIDE)
+    for each in (image, previews[0]):
         assert distance(resize(each, 64, 96), SCENE) < 5
 
 
@@ -63,7 +62,7 @@ def test_every_turn_and_flip_is_undone(tmp_path, stored, matrix):
     struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, a, b, 0, c, d)
     path.write_bytes(data)
     assert_shows_the_scene(video := video_file(path))
-    mask = Seeker(video).geometry.stored(SCENE[..., 1] > 128)
+    mask = open_reader(video).geometry.stored(SCENE[..., 1] > 128)
     assert np.array_equal(mask, stored[..., 1] > 128)
 
 
@@ -130,4 +129,4 @@ def test_colour_tags_of_the_container_alone_reach_every_decoder(source, tmp_path
 )
 def test_colours_that_would_come_out_wrong_are_refused(source, tmp_path, tags, cause):
     with pytest.raises(RecordingError, match=cause):
-        VideoReader(video_file(ffmpeg(source, tmp_path / "a.mp4", f"{tags} {QUICK}")))
+        VideoReader(video_file(ffmpeg(source, tmp_path / "a.mp4", f"{tags} {QUICK}"))).check()

@@ -43,6 +43,7 @@ def make(folder, name, count=150, **more):
 
 def read(video, per_second=5):
     reader = VideoReader(video)
+    reader.check()
     pieces = in_order(list, reader.pieces(WHOLE_FRAME, 64, per_second, 4))
     samples = [sample for piece in pieces for sample in piece]
     reader.check_all_came(len(samples))

@@ -1,5 +1,6 @@
 import pytest
 from django.db import connection
+from django.db.models.signals import post_init
 from django.utils import timezone
 from sklearn.metrics import cohen_kappa_score
 
@@ -75,19 +76,16 @@ def test_the_draw_is_balanced_and_takes_no_study_twice(db, open_round):
     assert "open already" in anna.post("/labelling/rounds/new/", again).text
 
 
-def test_the_draw_holds_no_lock_and_yields_to_a_round_opened_meanwhile(
-    transactional_db, monkeypatch
-):
+def test_the_draw_holds_no_lock_and_yields_to_a_round_opened_meanwhile(transactional_db):
     make_study(colonoscopy_result((3, 3, 3)))
-    clips = rounds._clips
+    rivals = [Round(title="Other", procedure="colonoscopy")]
 
-    def overtaken(*arguments):
-        assert not connection.in_atomic_block
-        monkeypatch.setattr(rounds, "_clips", clips)
-        rounds.open_round(Round(title="Other", procedure="colonoscopy"), [], rounds.Draw(1))
-        return clips(*arguments)
+    def overtake_once_a_study_is_read(**_):
+        if rivals:
+            assert not connection.in_atomic_block
+            rounds.open_round(rivals.pop(), [], rounds.Draw(1))
 
-    monkeypatch.setattr(rounds, "_clips", overtaken)
+    post_init.connect(overtake_once_a_study_is_read, Study)  # weakly, so it ends with the test
     with pytest.raises(InputError, match="No study fits"):
         rounds.open_round(Round(procedure="colonoscopy"), [], rounds.Draw(1))
     assert Round.objects.get().clips.count() == 3
