@@ -13,7 +13,7 @@ class UnreachableError(RetriableDicomError):
     """The peer is away as a whole, so any other call to it would fail too."""
 
 
-class TurnedAwayError(DicomError):
+class PeerRefusalError(DicomError):
     """The peer refuses us as a whole, until someone mends its settings or ours."""
 
 

@@ -16,7 +16,7 @@ from pynetdicom.events import Event
 from pynetdicom.pdu import A_ASSOCIATE_RJ
 from pynetdicom.transport import AssociationSocket
 
-from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
+from dicom_node.errors import DicomError, PeerRefusalError, RetriableDicomError, UnreachableError
 from dicom_node.net import status
 from dicom_node.net.flow_control import FlowControlledDimse
 from dicom_node.net.reactor import pause_reliably
@@ -130,7 +130,7 @@ class _Negotiation:
     def pdu_received(self, event: Event) -> None:
         # `is_rejected` misses a rejection when the peer closes the connection right after it.
         if isinstance(event.pdu, A_ASSOCIATE_RJ):
-            kind = UnreachableError if event.pdu.result == _REJECTED_FOR_NOW else TurnedAwayError
+            kind = UnreachableError if event.pdu.result == _REJECTED_FOR_NOW else PeerRefusalError
             cause = event.pdu.reason_str
             self.errors.append(kind(f"{self.peer} rejected the association: {cause}."))
 
@@ -142,7 +142,7 @@ class _Negotiation:
             offered = (
                 cast(UID, each.abstract_syntax).name for each in association.rejected_contexts
             )
-            raise TurnedAwayError(f"{peer} does not accept {', '.join(dict.fromkeys(offered))}.")
+            raise PeerRefusalError(f"{peer} does not accept {', '.join(dict.fromkeys(offered))}.")
         if not self.is_connected:
             raise UnreachableError(f"{peer} cannot be reached.")
         if not association.is_established:

@@ -19,7 +19,6 @@ from pynetdicom.pdu_primitives import P_DATA
 from dicom_node.errors import DicomError
 from dicom_node.files import file_meta
 from dicom_node.net.spool import Spool, SpooledObject
-from dicom_node.net.streaming import stream_data_sets
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -61,7 +60,6 @@ class SpoolingDimse(DIMSEServiceProvider):
         super().__init__(association)
         self._spool = spool
         self._objects: list[SpooledObject] = []
-        stream_data_sets(association)
 
     def receive_primitive(self, primitive: P_DATA) -> None:
         if self.message is None:

@@ -6,11 +6,11 @@ from typing import Protocol
 
 from pydicom import Dataset
 
-from dicom_node.errors import TurnedAwayError
+from dicom_node.errors import PeerRefusalError
 from dicom_node.services.receiving import OnFile
 
 
-class UnknownDestinationError(TurnedAwayError):
+class UnknownDestinationError(PeerRefusalError):
     """Some archives also say this of a destination that they know, but cannot reach just now."""
 
 

@@ -11,7 +11,7 @@ from pynetdicom import evt
 from pynetdicom.association import Association
 from pynetdicom.events import Event
 
-from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, retriable_first
+from dicom_node.errors import DicomError, PeerRefusalError, RetriableDicomError, retriable_first
 from dicom_node.net import status
 from dicom_node.net.associations import Context, Peer, associate, plain_contexts, refusal, status_in
 from dicom_node.net.spool import Spool
@@ -55,7 +55,7 @@ class _Finder:
 
     def _check_offered(self, association: Association, model: UID, what: str) -> None:
         if all(each.abstract_syntax != model for each in association.accepted_contexts):
-            raise TurnedAwayError(f"{self.peer} does not offer {what}.")
+            raise PeerRefusalError(f"{self.peer} does not offer {what}.")
 
     def _follow(self, association: Association, responses: Responses, what: str) -> None:
         association.dimse_timeout = RETRIEVAL_SILENCE_S

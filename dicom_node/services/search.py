@@ -12,7 +12,7 @@ from typing import Self
 
 from pydicom import Dataset
 
-from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError
+from dicom_node.errors import DicomError, PeerRefusalError, RetriableDicomError
 from dicom_node.objects.values import day, text, texts
 from dicom_node.services.archive import Archive, Level, Matches
 
@@ -101,7 +101,7 @@ class _Search:
     def ask(self, period: _Period) -> Matches:
         try:
             answer = self._find(period)
-        except (RetriableDicomError, TurnedAwayError):
+        except (RetriableDicomError, PeerRefusalError):
             raise
         except DicomError:
             # No status means "too many": that is the cause only if a narrow query is answered.
@@ -146,7 +146,7 @@ class _Search:
     def _split(self, period: _Period) -> dict[_Period, Matches]:
         try:
             return {half: self.ask(half) for half in period.halves()}
-        except (RetriableDicomError, TurnedAwayError):
+        except (RetriableDicomError, PeerRefusalError):
             raise
         except DicomError:
             if period.first < period.last:

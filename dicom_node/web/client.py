@@ -13,7 +13,7 @@ import urllib3
 from pydicom import Dataset
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, SSLError
 
-from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
+from dicom_node.errors import DicomError, PeerRefusalError, RetriableDicomError, UnreachableError
 from dicom_node.identity import IMPLEMENTATION_VERSION_NAME
 from dicom_node.net.settings import CONNECT_S, SILENCE_S
 from dicom_node.net.tls import cause_of
@@ -78,8 +78,8 @@ class WebService:
         if code in _PASSING:
             return RetriableDicomError(message)
         if code < HTTPStatus.BAD_REQUEST:
-            return TurnedAwayError(f"{message} Redirects are not followed.")
-        return (TurnedAwayError if code == HTTPStatus.UNAUTHORIZED else DicomError)(message)
+            return PeerRefusalError(f"{message} Redirects are not followed.")
+        return (PeerRefusalError if code == HTTPStatus.UNAUTHORIZED else DicomError)(message)
 
     def datasets_in(self, response: urllib3.BaseHTTPResponse, what: str) -> list[Dataset]:
         content = response.read(LARGEST_ANSWER + 1)

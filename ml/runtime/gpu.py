@@ -15,7 +15,7 @@ _FROM_THE_GPU = re.compile("CUDA|cuDNN|CUDNN|CUBLAS|NVIDIA")
 _failures: list[str] = []
 
 
-def is_installed() -> bool:
+def gpu_is_installed() -> bool:
     # Importing torch takes seconds and much memory, so first see whether there is a driver.
     try:
         ctypes.CDLL("libcuda.so.1")
@@ -24,9 +24,9 @@ def is_installed() -> bool:
     return bool(find_spec("torch") and find_spec("timm"))
 
 
-def obstacle() -> str:
+def gpu_obstacle() -> str:
     """Why the GPU cannot be used. torch calls a card available even if it has no code for it."""
-    if not is_installed():
+    if not gpu_is_installed():
         return "it needs an NVIDIA GPU and the `gpu` extra"
     import torch
 
@@ -48,7 +48,7 @@ def obstacle() -> str:
     return ""
 
 
-def failure() -> str | None:
+def gpu_failure() -> str | None:
     """After most CUDA errors every later call fails too, until the process is replaced."""
     return _failures[0] if _failures else None
 

@@ -71,10 +71,10 @@ def load_model(bundle: Bundle, device: Device = "auto") -> Model:
 def choose_device(device: Device) -> Literal["cpu", "cuda"]:
     if device == "cpu":
         return "cpu"
-    if not (obstacle := gpu.obstacle()):
+    if not (obstacle := gpu.gpu_obstacle()):
         return "cuda"
     if device == "cuda":
         raise InputError(f"CUDA was asked for, but {obstacle}.")
-    if gpu.is_installed():
+    if gpu.gpu_is_installed():
         logger.warning("The CPU is used in place of CUDA, since %s.", obstacle)
     return "cpu"

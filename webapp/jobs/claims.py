@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from threading import Condition
 
-from ml.runtime import gpu
+from ml.runtime import gpu_failure
 from webapp.jobs.base import Job
 from webapp.jobs.celery import Queue
 from webapp.jobs.progress import Progress, start_progress
@@ -70,7 +70,7 @@ class Claims:
 
     def _with_room(self, queue: Queue) -> list[JobHandler]:
         busy = [claim.handler for claim in self._running if claim.handler.queue is queue]
-        if self._is_closed or gpu.failure():
+        if self._is_closed or gpu_failure():
             return []
         if busy and queue is Queue.ANALYSIS:  # which has one network
             return []

@@ -10,7 +10,7 @@ from django.utils.text import capfirst
 
 from dicom_node.errors import DicomError
 from ml.errors import InputError
-from ml.runtime import gpu
+from ml.runtime import gpu_failure
 from webapp.common.outages import outage
 from webapp.jobs.base import Job
 from webapp.jobs.celery import Queue
@@ -52,7 +52,7 @@ def optional_handler(model: type[OptionalJob], function: str, rank: int) -> JobH
         except FAULTS as error:
             row.fail(cause_of(error))
         except Exception:
-            if not (cause := gpu.failure()):
+            if not (cause := gpu_failure()):
                 raise
             retries.retry(row, cause)  # or a bundle too large for the GPU would be tried for ever
 

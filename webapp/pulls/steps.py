@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
+from dicom_node.errors import DicomError, PeerRefusalError, RetriableDicomError, UnreachableError
 from dicom_node.net.spool import LowDiskError
 from dicom_node.services.archive import Archive, UnknownDestinationError
 from dicom_node.services.search import find_studies
@@ -31,7 +31,7 @@ _UID_LENGTH = 64
 def take_step(pull: Pull) -> None:
     try:
         if not pull.peer.active:
-            raise TurnedAwayError(f"{pull.peer} has been removed.")
+            raise PeerRefusalError(f"{pull.peer} has been removed.")
         archive = archive_of(pull.peer, spool(scratch_folder()))
         (_search if pull.is_searching else _fetch_next)(pull, archive)
     except UnknownDestinationError as error:
@@ -100,7 +100,7 @@ def _attempt(wanted: PulledStudy, archive: Archive) -> None:
     row.update(attempts=attempts, due_at=timezone.now() + backoff(attempts))
     try:
         row.update(state=fetch(wanted, archive), error="")
-    except (UnreachableError, TurnedAwayError, LowDiskError):
+    except (UnreachableError, PeerRefusalError, LowDiskError):
         row.update(attempts=wanted.attempts, due_at=wanted.due_at)  # no fault of this study's
         raise
     except DicomError as error:

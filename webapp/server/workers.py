@@ -5,7 +5,7 @@ from functools import partial
 from threading import Event
 from typing import ClassVar
 
-from ml.runtime import gpu
+from ml.runtime import gpu_failure
 from webapp.bundles.active import worker_model
 from webapp.bundles.models import KnownBundle
 from webapp.common.outages import surviving_outages
@@ -82,11 +82,11 @@ class AnalysisWorker(Worker):
             # A trial that is owed comes before any study, and withdraws a bundle that does not run.
             if not KnownBundle.objects.exclude(due_at=None).exists():
                 model.warm_up()
-        if cause := gpu.failure():
+        if cause := gpu_failure():
             raise SettingError(f"No analysis can run, since {cause}. See CLEARLUMEN_DEVICE.")
 
     def tend(self) -> None:
-        if cause := gpu.failure():
+        if cause := gpu_failure():
             with surviving_outages():
                 self.stop()
             raise RestartNeededError(cause)

@@ -11,18 +11,15 @@ from io import BytesIO
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pydicom import uid
 from pynetdicom import AE, build_context
 from pynetdicom.dimse_messages import C_STORE_RQ
 from pynetdicom.dimse_primitives import C_STORE
 from pynetdicom.dsutils import encode
 from pynetdicom.pdu import P_DATA_TF
-from pynetdicom.pdu_primitives import P_DATA
 
 from dicom_node.errors import DicomError, RefusedObjectError, RetriableDicomError
-from dicom_node.net import spool, streaming
+from dicom_node.net import spool
 from dicom_node.net.settings import PDU_SIZE
 from dicom_node.net.spool import Spool
 from dicom_node.net.spooling_dimse import SpoolingDimse
@@ -235,18 +232,6 @@ def test_large_objects_arrive_intact_at_any_pdu_size(start, tmp_path, pdu_size):
     sent = run("storescu", "-R", "-xn", "--max-send-pdu", pdu_size, *address, path, path)
     assert sent.returncode == 0
     assert [stream_of(each) for each in node.kept] == [stream, stream]
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.lists(st.tuples(st.integers(0, 3), st.binary(max_size=9)), min_size=1, max_size=3))
-def test_only_a_lone_middle_fragment_takes_the_short_cut(fragments):
-    primitive = P_DATA()
-    primitive.presentation_data_value_list = [[1, bytes([c]) + data] for c, data in fragments]
-    header = P_DATA_TF(primitive).encode()[:12]
-    [(control, data), *others] = fragments
-    assert streaming.middle_fragment_length(header) == (0 if control or others else len(data))
-    assert streaming.middle_fragment_length(header[:-1]) == 0
-    assert streaming.middle_fragment_length(b"\x07" + header[1:]) == 0
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from pydicom import uid
 from pynetdicom import AE, evt
 
-from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
+from dicom_node.errors import DicomError, PeerRefusalError, RetriableDicomError, UnreachableError
 from dicom_node.objects.header import read_header
 from dicom_node.services.scu import Peer, echo, store
 from dicom_node.services.stand_in import StandInPacs
@@ -106,12 +106,12 @@ def test_an_unaccepted_class_is_final_and_holds_back_nothing(pacs, still, tmp_pa
     kind, message = failure_of(peer, [video, still])
     assert (kind, len(received)) == (DicomError, 1)
     assert "does not accept Video Endoscopic" in message
-    assert failure_of(peer, [video])[0] is TurnedAwayError
+    assert failure_of(peer, [video])[0] is PeerRefusalError
 
 
 def test_a_rejection_names_its_reason(pacs, still):
     kind, message = failure_of(pacs(id), [still], calling_ae_title="OTHER")
-    assert kind is TurnedAwayError
+    assert kind is PeerRefusalError
     assert "Calling AE title not recognised" in message
 
 

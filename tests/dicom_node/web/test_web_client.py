@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from dicom_node.errors import DicomError, RetriableDicomError, TurnedAwayError, UnreachableError
+from dicom_node.errors import DicomError, PeerRefusalError, RetriableDicomError, UnreachableError
 from dicom_node.net.spool import Spool
 from dicom_node.objects.attributes import item
 from dicom_node.services.archive import Level, Series
@@ -47,7 +47,7 @@ def saying(held=(), failed=None):
         (202, saying([FIRST], {SECOND: 0xA700}), RetriableDicomError, "0xA700"),
         (409, saying([], {FIRST: 0x0122}), DicomError, "0x0122"),
         (409, saying([FIRST, SECOND]), DicomError, "HTTP 409"),
-        (401, "Secret^Name", TurnedAwayError, "HTTP 401 Unauthorized."),
+        (401, "Secret^Name", PeerRefusalError, "HTTP 401 Unauthorized."),
         (500, "Secret^Name", RetriableDicomError, "HTTP 500"),
         (503, "", UnreachableError, "HTTP 503"),
     ],
@@ -72,9 +72,9 @@ def test_no_redirect_proxy_or_url_in_an_answer_is_followed(two, spool, monkeypat
     with mock_service(lambda request: calls.append(request) or (200, {}, [])) as elsewhere:
         monkeypatch.setenv("http_proxy", elsewhere.url)
         with mock_service(lambda _: (307, {"Location": elsewhere.url}, [])) as service:
-            with pytest.raises(TurnedAwayError, match="Redirects are not followed"):
+            with pytest.raises(PeerRefusalError, match="Redirects are not followed"):
                 archive.store(service, two)
-            with pytest.raises(TurnedAwayError, match="Redirects are not followed"):
+            with pytest.raises(PeerRefusalError, match="Redirects are not followed"):
                 archive.WebArchive(service, spool).retrieve(SERIES, print)
         match = item(StudyInstanceUID="1.2", RetrieveURL=elsewhere.url).to_json_dict()
         match["00081030"] = {"vr": "LO", "BulkDataURI": elsewhere.url}

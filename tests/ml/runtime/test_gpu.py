@@ -18,7 +18,7 @@ def card(monkeypatch):
     for name in ("is_available", "get_device_capability", "get_arch_list"):
         monkeypatch.setattr(torch.cuda, name, getattr(card, name))
     monkeypatch.setattr(torch, "ones", card.ones)
-    monkeypatch.setattr(gpu, "is_installed", lambda: True)
+    monkeypatch.setattr(gpu, "gpu_is_installed", lambda: True)
     return card
 
 
@@ -57,4 +57,4 @@ def test_only_the_gpus_own_errors_condemn_it(error, is_the_gpus, monkeypatch):
     monkeypatch.setattr(gpu, "_failures", [])
     with pytest.raises(DeviceError if is_the_gpus else RuntimeError), gpu.noting_failure():
         raise error
-    assert bool(gpu.failure()) == is_the_gpus
+    assert bool(gpu.gpu_failure()) == is_the_gpus

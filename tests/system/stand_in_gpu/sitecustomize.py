@@ -29,6 +29,6 @@ if sys.orig_argv[-1] == "analysis":
                 raise RuntimeError(errors[0])
             return super().__call__(pictures)
 
-    gpu.obstacle = lambda: ""
+    gpu.gpu_obstacle = lambda: ""
     model.BATCH_SIZES["cuda"] = 4
     sys.modules["ml.runtime.torch_runner"] = SimpleNamespace(TorchRunner=Runner)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.conf import settings
 
 from ml.bundles import SHIPPED, Bundle
-from ml.runtime import choose_device, gpu, load_model
+from ml.runtime import choose_device, gpu_obstacle, load_model
 from webapp.bundles.archive import open_checked
 from webapp.bundles.models import Activation
 from webapp.server.children import visible_gpus
@@ -19,7 +19,7 @@ def check_gpu() -> Iterator[Finding]:
         yield fine(f"CUDA is used, on {len(gpus)} GPUs.")
     elif gpus and wanted == "auto":
         yield warning(
-            f"There is a GPU, but CUDA is not used, since {gpu.obstacle()}.",
+            f"There is a GPU, but CUDA is not used, since {gpu_obstacle()}.",
             "See GPUs in docs/reference/deployment.md, or set CLEARLUMEN_DEVICE=cpu.",
         )
     else:
