@@ -6,9 +6,9 @@ from webapp.labelling.models import Clip, ExportPart, Harvest, Still
 from webapp.labelling.retention import tidy
 
 JOB_HANDLERS = [
-    optional_handler(Still, "webapp.labelling.stored_stills.check_still", rank=15),
-    optional_handler(Harvest, "webapp.labelling.sampling.harvest", rank=20),
-    optional_handler(Clip, "webapp.labelling.cutting.cut", rank=25),
+    optional_handler(Still, "webapp.labelling.pictures.stored_stills.check_still", rank=15),
+    optional_handler(Harvest, "webapp.labelling.pictures.sampling.harvest", rank=20),
+    optional_handler(Clip, "webapp.labelling.pictures.cutting.cut", rank=25),
     optional_handler(ExportPart, "webapp.labelling.export.parts.make_part", rank=30),
 ]
 PERIODIC_TASKS = [PeriodicTask(timedelta(hours=1), tidy)]

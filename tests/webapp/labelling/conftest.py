@@ -5,8 +5,8 @@ import pytest
 from ml.video.pictures.text import find_text
 from tests.webapp.bundles.conftest import run  # noqa: F401
 from webapp.accounts.models import User
-from webapp.labelling import blanking
 from webapp.labelling.models import Round
+from webapp.labelling.pictures import blanking
 
 _texts = {}
 

@@ -12,8 +12,8 @@ from PIL import Image
 from ml.synthetic.bowel import draw_colon
 from ml.video.pictures.field import WHOLE_FRAME
 from tests.webapp.labelling.filmed import TEXT, filmed_study, has_text, sign_as
-from webapp.labelling import blanking
 from webapp.labelling.models import Export, Still
+from webapp.labelling.pictures import blanking
 from webapp.studies.pictures import as_jpeg
 
 upgrade = import_module("webapp.labelling.migrations.0003_search_stored_pictures").owe_a_search

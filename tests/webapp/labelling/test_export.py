@@ -21,8 +21,8 @@ from webapp.audit.models import Event
 from webapp.jobs.optional import LONGEST_DELAY
 from webapp.labelling import rounds
 from webapp.labelling.export.parts import make_part
-from webapp.labelling.footage import footage_of
 from webapp.labelling.models import Export, ExportPart, Question, Round
+from webapp.labelling.pictures.footage import footage_of
 from webapp.labelling.pseudonyms import Pseudonyms
 from webapp.labelling.retention import remove_with_video, tidy
 from webapp.studies.models import Study

@@ -11,8 +11,8 @@ from tests.webapp.labelling.filmed import filmed_study, has_text
 from tests.webapp.made import colonoscopy_result, make_study, track_of
 from webapp.audit.models import Event
 from webapp.labelling import choosing, retention
-from webapp.labelling.footage import footage_of
 from webapp.labelling.models import Answer, Harvest, Question, Still
+from webapp.labelling.pictures.footage import footage_of
 
 PATCHES, FRAMES = "/labelling/patches/", "/labelling/frames/"
 

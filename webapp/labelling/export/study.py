@@ -14,13 +14,13 @@ from ml.findings import ColonoscopyFindings, Corrections, Procedure
 from webapp.jobs.optional import FAULTS, cause_of
 from webapp.labelling.export.reviewed import reviewed_frames
 from webapp.labelling.export.sheets import Rows, closed_scores, exported_stills
-from webapp.labelling.footage import Footage, OnFrame, footage_of
 from webapp.labelling.models import Clip, Question, Still
+from webapp.labelling.pictures.footage import Footage, OnFrame, footage_of
+from webapp.labelling.pictures.stored_stills import check_still
 from webapp.labelling.pseudonyms import Pseudonyms
 from webapp.labelling.retention import identifiable_studies
 from webapp.labelling.scales import KINDS, SKIP, UNUSABLE
 from webapp.labelling.signed import WHOLE, landmarks_of, scores_of, signed_studies, spans_of
-from webapp.labelling.stored_stills import check_still
 from webapp.storage import open_object
 from webapp.studies.models import Report, Result, Study
 from webapp.studies.pictures import as_jpeg

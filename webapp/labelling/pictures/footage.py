@@ -23,7 +23,7 @@ from ml.video import (
     open_reader,
     sampled_indices,
 )
-from webapp.labelling.blanking import blanked
+from webapp.labelling.pictures.blanking import blanked
 from webapp.labelling.signed import shown_frames
 from webapp.playback.recordings import result_recordings
 from webapp.studies.models import Result

@@ -12,8 +12,8 @@ from ml.runtime import Model
 from ml.video import Field, Picture, masked, resize
 from webapp.bundles.active import worker_model
 from webapp.labelling import choosing
-from webapp.labelling.footage import footage_of
 from webapp.labelling.models import Harvest, Question, Still
+from webapp.labelling.pictures.footage import footage_of
 from webapp.labelling.retention import lock_video, trim_stills
 from webapp.storage import StagedFiles
 from webapp.studies.pictures import as_jpeg

@@ -7,8 +7,8 @@ from django.db import transaction
 
 from webapp.jobs.optional import give_way
 from webapp.jobs.presence import scratch_folder
-from webapp.labelling.footage import footage_of
 from webapp.labelling.models import Clip
+from webapp.labelling.pictures.footage import footage_of
 from webapp.labelling.retention import drop_former_file, lock_video
 from webapp.storage import StagedFiles
 

@@ -1,0 +1,1 @@
+"""Stills and clips that name no patient, made in the analysis worker."""
