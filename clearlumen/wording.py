@@ -21,10 +21,15 @@ PROCEDURES = {Procedure.COLONOSCOPY: "Colonoscopy", Procedure.CAPSULE: "Colon ca
 CECUM = {"recognised": "Recognised", "given": "Confirmed", "unknown": "Not confirmed"}
 
 
-def person(dicom_name: str) -> str:
-    """`Family^Given^Middle` becomes `Family, Given Middle`, in the first script that is given."""
+def name_parts(dicom_name: str) -> list[str]:
+    """Family, given, middle, prefix and suffix, as far as given, in the first script that is."""
     spelling = next((group for group in dicom_name.split("=") if group.strip("^ ")), "")
-    family, *others = (part.strip() for part in spelling.split("^"))
+    return [part.strip() for part in spelling.split("^")]
+
+
+def person(dicom_name: str) -> str:
+    """`Family^Given^Middle` becomes `Family, Given Middle`."""
+    family, *others = name_parts(dicom_name)
     return ", ".join(filter(None, [family, " ".join(filter(None, others))]))
 
 

@@ -22,11 +22,11 @@ def check_source(text: str) -> str:
 
 
 def check_url(text: str) -> str:
-    """The root of a DICOMweb service."""
+    """The root of a DICOMweb or FHIR service."""
     parts = urlsplit(text)
     is_plain = re.fullmatch(r"[!-~]+", text) and not re.search("[?#]", text)
     if parts.scheme not in ("http", "https") or not is_plain or parts.port == 0:
-        raise ValueError("a DICOMweb URL looks like https://pacs.example.org/dicom-web")
+        raise ValueError("a URL looks like https://example.org/path, with no query")
     if "@" in parts.netloc:
         raise ValueError("the user name and password do not belong in the URL")
     check_host(parts.hostname or "")

@@ -26,6 +26,17 @@ class CheckedField(forms.CharField):
             raise forms.ValidationError(f"{str(error)[0].upper()}{str(error)[1:]}.") from error
 
 
+def secret_field(label: str) -> forms.RegexField:
+    return forms.RegexField(
+        r"^[^\x00-\x1f\x7f]*\Z",
+        label=label,
+        required=False,
+        max_length=8000,
+        widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
+        help_text="Empty keeps the present one, unless the URL or the user name changes.",
+    )
+
+
 def split(text: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"[^,\s]+", text)))
 
@@ -98,14 +109,7 @@ class PeerForm(forms.Form):
         widget=forms.TextInput({"autocomplete": "off"}),
         help_text="Empty for a bearer token.",
     )
-    secret = forms.RegexField(
-        r"^[^\x00-\x1f\x7f]*\Z",
-        label="Password or bearer token",
-        required=False,
-        max_length=8000,
-        widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
-        help_text="Empty keeps the present one, unless the URL or the user name changes.",
-    )
+    secret = secret_field("Password or bearer token")
 
     def __init__(self, data: Any = None, *, peer: Peer | None = None) -> None:
         super().__init__(data, initial=as_entered(peer or Peer()), label_suffix="")

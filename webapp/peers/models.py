@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from webapp.jobs.base import Job, JobQuerySet, Row
 from webapp.peers.addresses import covers
-from webapp.peers.options import DeliverBy, Kind, PullBy, Results
+from webapp.peers.options import AccessionField, DeliverBy, Kind, Protocol, PullBy, Results
 
 
 class Peer(models.Model):
@@ -64,6 +64,52 @@ class Peer(models.Model):
         return self.takes_signed and self.unsigned and self.kinds != [Kind.PDF]
 
 
+class Destination(models.Model):
+    """A hospital record. It shares the archives' deliveries, and webapp.ehr speaks to it."""
+
+    name = models.CharField(max_length=40, unique=True)
+    protocol = models.CharField(max_length=8, choices=Protocol, default=Protocol.HL7)
+    active = models.BooleanField(default=True)  # a removed one stays, for what it was sent
+    unsigned = models.BooleanField(default=False)
+    issuer = models.TextField(blank=True)  # of the patient IDs of studies that name none
+    certificate_name = models.TextField(blank=True)
+
+    host = models.TextField(blank=True)
+    port = models.PositiveIntegerField(null=True)
+    tls = models.BooleanField(default=False)
+    accession_field = models.CharField(
+        max_length=8, choices=AccessionField, default=AccessionField.OBR_18
+    )
+    sending_facility = models.TextField(blank=True)
+    receiving_application = models.TextField(blank=True)
+    receiving_facility = models.TextField(blank=True)
+
+    url = models.TextField(blank=True)
+    patient_system = models.TextField(blank=True)
+    username = models.TextField(blank=True)
+    secret = models.TextField(blank=True)  # sealed
+    token_url = models.TextField(blank=True)
+
+    tested_at = models.DateTimeField(null=True)
+    test_error = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("destination", args=[self.pk])
+
+    @property
+    def address(self) -> str:
+        return self.url if self.protocol == Protocol.FHIR else f"{self.host}, port {self.port}"
+
+
+Recipient = Peer | Destination
+
+
 class RefusedCaller(models.Model):
     class Reason(models.TextChoices):
         UNKNOWN = "unknown", "Not a peer"
@@ -91,10 +137,15 @@ class RefusedCaller(models.Model):
 
 
 class PeerJobQuerySet(JobQuerySet[Row]):
+    recipient_fields: tuple[str, ...] = ("peer",)
+
     def due(self) -> Self:
-        """One row at a time for each peer, so that a silent one holds up a single thread."""
-        busy = self.model.objects.filter(claimed_by__gte=UUID(int=0)).values("peer")
-        return super().due().exclude(peer__in=busy)
+        """One row at a time for each recipient, so that a silent one holds up a single thread."""
+        due, claimed = super().due(), self.model.objects.filter(claimed_by__gte=UUID(int=0))
+        for field in self.recipient_fields:
+            busy = claimed.exclude(**{field: None})  # with a NULL, NOT IN would exclude every row
+            due = due.exclude(**{f"{field}__in": busy.values(field)})
+        return due
 
 
 class CommitmentRequest(Job):

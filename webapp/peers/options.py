@@ -1,4 +1,4 @@
-"""The choices in a peer's settings. The command line needs them before Django has started."""
+"""The choices in the settings of a peer or a destination. They need no Django set-up."""
 
 from django.db.models import TextChoices
 
@@ -25,3 +25,14 @@ class PullBy(TextChoices):
     MOVE = "move", "C-MOVE"
     GET = "get", "C-GET"
     WADO = "wado", "WADO-RS"
+
+
+class Protocol(TextChoices):
+    HL7 = "hl7", "HL7 v2"
+    FHIR = "fhir", "FHIR R4"
+
+
+class AccessionField(TextChoices):
+    OBR_18 = "OBR-18", "OBR-18"
+    OBR_2 = "OBR-2", "OBR-2 and OBR-18"
+    OBR_3 = "OBR-3", "OBR-3 and OBR-18"

@@ -12,7 +12,7 @@ from webapp.audit.trail import record
 from webapp.peers.admission import hash_of
 from webapp.peers.models import Peer, RefusedCaller
 from webapp.peers.sealing import seal
-from webapp.studies.delivery import hasten_deliveries
+from webapp.studies.delivery import retry_waiting
 
 SETTINGS = [
     "host",
@@ -77,7 +77,7 @@ def save_peer(
         detail += ". Its DICOMweb secret changed."
     record(Action.PEER_SAVED, actor, address=address, detail=detail, old=old, new=settings_of(peer))
     RefusedCaller.objects.filter(ae_title=ae_title, address__in=[host, *allow_from]).delete()
-    hasten_deliveries(peer)
+    retry_waiting(peer)
     return peer
 
 
@@ -87,7 +87,7 @@ def remove_peer(ae_title: str, *, actor: str, address: str = "") -> None:
     record(Action.PEER_REMOVED, actor, address=address, detail=ae_title, old=settings_of(peer))
     Peer.objects.filter(pk=peer.pk).update(active=False, secret="", token_hash="")
     peer.forwarded_by.clear()
-    hasten_deliveries(peer)  # so that they fail now, in plain sight
+    retry_waiting(peer)  # so that they fail now, in plain sight
 
 
 def allow_caller(caller: RefusedCaller, *, actor: str, address: str = "") -> Peer:

@@ -1,4 +1,4 @@
-"""A peer's DICOMweb secret is stored encrypted, under a key that is not in the database."""
+"""A recipient's secret is stored encrypted, under a key that is not in the database."""
 
 from base64 import urlsafe_b64encode
 
@@ -6,19 +6,19 @@ from cryptography.fernet import Fernet, InvalidToken
 from django.utils.crypto import salted_hmac
 
 from dicom_node.errors import UnreachableError
-from webapp.peers.models import Peer
+from webapp.peers.models import Recipient
 
 
 def seal(secret: str) -> str:
     return secret and _cipher().encrypt(secret.encode()).decode()
 
 
-def secret_of(peer: Peer) -> str:
+def secret_of(recipient: Recipient) -> str:
     try:
-        return peer.secret and _cipher().decrypt(peer.secret).decode()
+        return recipient.secret and _cipher().decrypt(recipient.secret).decode()
     except InvalidToken:  # its results then wait, as they do for a peer that is away
         raise UnreachableError(
-            f"The DICOMweb password or token of {peer} was stored under another "
+            f"The password or token of {recipient} was stored under another "
             "CLEARLUMEN_SECRET_KEY. Enter it again."
         ) from None
 

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from webapp.peers import delivery_views, views
+from webapp.peers.models import Destination
 
 urlpatterns = [
     path("peers/", views.peer_list, name="peers"),
@@ -13,4 +14,10 @@ urlpatterns = [
     path("deliveries/", delivery_views.waiting, name="deliveries"),
     path("deliveries/<int:pk>/", delivery_views.change, name="delivery-change"),
     path("deliveries/to/<int:pk>/retry/", delivery_views.retry_all, name="deliveries-retry"),
+    path(
+        "deliveries/to/record/<int:pk>/retry/",
+        delivery_views.retry_all,
+        {"model": Destination},
+        name="deliveries-retry-record",
+    ),
 ]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from django import db
 from django.conf import settings
-from django.db.models import Count, Min, OuterRef, Q, Subquery
+from django.db.models import Count, Min, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -28,8 +28,9 @@ from webapp.config.home import SHORTEST_KEY, read_secret
 from webapp.jobs.presence import living
 from webapp.jobs.roles import Role
 from webapp.operations.models import LastBackup
-from webapp.peers.models import Peer
+from webapp.peers.models import Destination, Peer
 from webapp.studies.models import Delivery, State, Study
+from webapp.studies.models.delivery import Backlog
 
 TOKEN = "CLEARLUMEN_METRICS_TOKEN"
 
@@ -85,24 +86,16 @@ def _studies() -> Iterator[Metric]:
 
 
 def _deliveries() -> Iterator[Metric]:
-    is_pending = Q(outcome=Delivery.Outcome.PENDING)
-    tallies = (
-        Delivery.objects.unfinished()
-        .values_list("peer__ae_title")
-        .annotate(
-            waiting=Count("pk", filter=is_pending),
-            failed=Count("pk", filter=~is_pending),
-            oldest=Min("owed_at", filter=is_pending),
-        )
-    )
-    peers = Peer.objects.filter(active=True).values_list("ae_title", flat=True)
-    waiting, failed, ages = (dict.fromkeys(peers, 0.0) for _ in range(3))
-    for peer, *tally, oldest in tallies:
-        waiting[peer], failed[peer] = tally
-        ages[peer] = _age(oldest)
-    yield _gauges("deliveries_waiting", "Results that are owed.", "peer", waiting)
+    active = [*Peer.objects.filter(active=True), *Destination.objects.filter(active=True)]
+    backlogs = {each: Backlog() for each in active} | Delivery.objects.all().backlog()
+    # A destination may have the name of a peer.
+    named = {f"{'' if isinstance(r, Peer) else 'ehr:'}{r}": b for r, b in backlogs.items()}
+    waiting = {name: each.waiting + each.uncommitted for name, each in named.items()}
+    failed = {name: each.failed for name, each in named.items()}
+    ages = {name: _age(each.oldest_pending) for name, each in named.items()}
+    yield _gauges("deliveries_waiting", "Results that are queued.", "peer", waiting)
     yield _gauges("deliveries_failed", "Results that were given up on.", "peer", failed)
-    yield _gauges("oldest_waiting_delivery_age_seconds", "Since it was owed.", "peer", ages)
+    yield _gauges("oldest_waiting_delivery_age_seconds", "Since it was queued.", "peer", ages)
 
 
 def _processes() -> Iterator[Metric]:

@@ -24,7 +24,7 @@ from webapp.peers.models import Peer
 from webapp.peers.variables import credentials, spool
 from webapp.pulls.arrivals import receive_from_peer
 from webapp.server.service import Service
-from webapp.studies.delivery import hear_commitment
+from webapp.studies.delivery import receive_commitment
 from webapp.studies.senders import TICK_S, quiet_period, senders
 
 logger = logging.getLogger(__name__)
@@ -134,7 +134,7 @@ def _on_commitment_request(caller: Caller, uid: str, references: list[Reference]
 
 
 def _on_commitment_report(caller: Caller, uid: str, verdicts: Verdicts) -> None:
-    hear_commitment(caller.ae_title, uid, verdicts)
+    receive_commitment(caller.ae_title, uid, verdicts)
 
 
 def _peer(caller: Caller) -> Peer:

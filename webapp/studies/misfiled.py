@@ -18,12 +18,13 @@ from webapp.jobs.presence import scratch_folder
 from webapp.storage import StagedFiles, local_copies
 from webapp.studies import lifecycle
 from webapp.studies.changes import Change, announce
-from webapp.studies.delivery import tell_archives
+from webapp.studies.delivery import withdraw_from_archives
 from webapp.studies.models import KeyPicture, Result, Study
 from webapp.studies.summary import summarise
 
 # The reason that was typed may name the right patient, and this goes to the wrong one's record.
 WRONG_PATIENT = "It was filed under wrong patient details."
+REINSTATED = "Reinstated."
 CHANGED = "The study has changed meanwhile. Check it, and try again."
 
 
@@ -55,7 +56,7 @@ def reinstate(study_id: int, reason: str, *, actor: str, address: str = "") -> N
         study.report, study.signed_at = reports[-1], reports[0].signed_at
     summarise(study)
     lifecycle.queue(study)
-    record(Action.RETRIED, actor, study, address=address, detail=f"Reinstated. {reason}")
+    record(Action.RETRIED, actor, study, address=address, detail=f"{REINSTATED} {reason}")
     announce(study, Change.REINSTATED)
 
 
@@ -96,7 +97,7 @@ def _standing(study: Study) -> tuple[object, ...]:
 
 
 def _void(study: Study, reason: str) -> None:
-    tell_archives(study, reason)
+    withdraw_from_archives(study, reason)
     study.voided_at = timezone.now()
     study.save(update_fields=["voided_at"])
 

@@ -68,7 +68,7 @@ def test_metrics_tell_what_waits_and_for_how_long(scrape):
         Peer.objects.create(ae_title='A"B'),
         make_study(colonoscopy_result([3] * 3)).result,
     )
-    Delivery.objects.create(result=result, peer=peer, owed_at=ago(2))
+    Delivery.objects.create(result=result, peer=peer, queued_at=ago(2))
     found = scrape()
     assert (found["studies_waiting today"], found["studies_waiting backlog"]) == (2, 1)
     assert found["oldest_waiting_study_age_seconds"] == pytest.approx(3600, abs=600)

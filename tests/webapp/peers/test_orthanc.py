@@ -13,13 +13,14 @@ from tests.system.installation import until
 from tests.system.orthanc import Orthanc
 from tests.webapp.archives import Ports, analysed, numbers, video, work_without_pauses
 from tests.webapp.queues import run_delivery_queue
+from webapp.peers import contact
 from webapp.peers.contact import probe
 from webapp.peers.models import CommitmentRequest, Peer, RefusedCaller
 from webapp.peers.registry import save_peer, set_token
 from webapp.pulls import control
 from webapp.pulls.models import Pull
 from webapp.pulls.progress import PullProgress, progress_of
-from webapp.studies.delivery import destinations, sending
+from webapp.studies.delivery import destinations
 from webapp.studies.models import Delivery, Instance, Study
 
 
@@ -97,10 +98,10 @@ def test_a_delivery_counts_only_once_orthanc_has_committed(orthanc):
 
 
 def test_what_orthanc_has_lost_is_sent_again(orthanc, monkeypatch):
-    send = sending.send
+    send = contact.send
     analysed(peer_for(orthanc, commitment=True))
     with monkeypatch.context() as patch:
-        patch.setattr(sending, "send", lambda peer, paths: send(peer, paths[1:]))
+        patch.setattr(contact, "send", lambda peer, paths: send(peer, paths[1:]))
         run_delivery_queue()
         until(lambda: Delivery.objects.get().refusals == 1)
     study = Study.objects.get()

@@ -16,7 +16,7 @@ from tests.webapp.queues import run_delivery_queue
 from webapp.common.outages import StorageError
 from webapp.peers.registry import save_peer
 from webapp.studies import delivery
-from webapp.studies.delivery import outcomes, sending
+from webapp.studies.delivery import dicom, outcomes
 from webapp.studies.models import Delivery, Result, Study
 
 
@@ -164,7 +164,7 @@ def test_an_outage_at_either_end_uses_up_no_refusals(archive, monkeypatch):
     analysed(save_peer("WRONG_TITLE", "127.0.0.1", archive().port, actor="test"))
     Delivery.objects.update(attempts=300)
     with monkeypatch.context() as patch:
-        patch.setattr(sending, "parcel_of", unreadable)
+        patch.setattr(dicom, "payload_of", unreadable)
         run_delivery_queue()
     for _ in range(outcomes.REFUSALS_ALLOWED):
         assert Study.objects.get().state == "analysed"
@@ -180,14 +180,14 @@ def test_a_slow_commitment_is_asked_for_again_and_the_first_answer_counts(archiv
     run_delivery_queue()
     assert pacs.got() == [1, 3, 11, 12, 21, 22]
 
-    Delivery.objects.update(sent_at=timezone.now() - sending.COMMITMENT_PATIENCE)
+    Delivery.objects.update(sent_at=timezone.now() - dicom.COMMITMENT_PATIENCE)
     work_without_pauses()
     study.refresh_from_db()
     assert (study.state, study.delivered_at, len(set(asked))) == ("failed", None, 4)
 
     for transaction_uid, each in zip(asked, Delivery.objects.order_by("pk"), strict=False):
         verdicts = Verdicts([Reference(*pair) for pair in each.references], {})
-        delivery.hear_commitment("ANOTHER", transaction_uid, verdicts)
+        delivery.receive_commitment("ANOTHER", transaction_uid, verdicts)
         assert Delivery.objects.get(pk=each.pk).outcome == "failed"
-        delivery.hear_commitment("PACS", transaction_uid, verdicts)
+        delivery.receive_commitment("PACS", transaction_uid, verdicts)
     assert Study.objects.get().state == "delivered"

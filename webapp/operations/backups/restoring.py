@@ -15,7 +15,7 @@ from webapp.audit.models import Event
 from webapp.audit.trail import SYSTEM, record, settle_everywhere
 from webapp.operations.backups import tables
 from webapp.operations.backups.layout import OBJECTS, Backup, Manifest, digest_of
-from webapp.peers.models import Peer
+from webapp.peers.models import Destination, Peer
 from webapp.peers.sealing import secret_of
 from webapp.server.schema import applied_migrations, database_exists
 from webapp.storage import open_object
@@ -58,10 +58,10 @@ def count_absent_objects() -> int:
 
 
 def lost_passwords() -> Iterator[str]:
-    """A sentence for each peer whose password this installation's secret key cannot read."""
-    for peer in Peer.objects.all():
+    """A sentence for each recipient whose password this installation's secret key cannot read."""
+    for recipient in [*Peer.objects.all(), *Destination.objects.all()]:
         try:
-            secret_of(peer)
+            secret_of(recipient)
         except UnreachableError as error:
             yield str(error)
 

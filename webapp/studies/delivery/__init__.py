@@ -1,10 +1,12 @@
-"""Step 4: send results and signed reports to the archives.
+"""Step 4: send results and signed reports to the archives and the hospital record.
 
 Whatever changes a delivery's outcome first locks its study, whose state follows from them.
 """
 
-from webapp.studies.delivery.outcomes import RETRIES, Outcome, hasten_deliveries
+from webapp.studies.delivery.dicom import receive_commitment
+from webapp.studies.delivery.outcomes import RETRIES, Outcome, retry_waiting
 from webapp.studies.delivery.routing import (
+    PARTIAL,
     cancel_delivery,
     destinations,
     holders,
@@ -12,26 +14,32 @@ from webapp.studies.delivery.routing import (
     owe_deliveries,
     retry_deliveries,
     send_results,
+    signature_stands,
+    supersede,
     supersede_result,
-    tell_archives,
+    withdraw_from_archives,
 )
-from webapp.studies.delivery.sending import deliver, hear_commitment
+from webapp.studies.delivery.sending import Transport, deliver
 from webapp.studies.lifecycle import update_state
 
 __all__ = [
+    "PARTIAL",
     "RETRIES",
     "Outcome",
+    "Transport",
     "cancel_delivery",
     "deliver",
     "destinations",
-    "hasten_deliveries",
-    "hear_commitment",
     "holders",
     "last_report_sent",
     "owe_deliveries",
+    "receive_commitment",
     "retry_deliveries",
+    "retry_waiting",
     "send_results",
+    "signature_stands",
+    "supersede",
     "supersede_result",
-    "tell_archives",
     "update_state",
+    "withdraw_from_archives",
 ]

@@ -23,7 +23,7 @@ KINDS = {
 
 
 @contextmanager
-def parcel_of(delivery: Delivery) -> Iterator[dict[Path, Reference]]:
+def payload_of(delivery: Delivery) -> Iterator[dict[Path, Reference]]:
     """In the order to send them: a report comes after what it cites."""
     if delivery.withdrawal:
         evidence, documents = [], _written(delivery.withdrawal)
@@ -41,7 +41,7 @@ def parcel_of(delivery: Delivery) -> Iterator[dict[Path, Reference]]:
             path: Reference(header.sop_class_uid, header.instance_uid)
             for path, header in headers.items()
             if delivery.withdrawal
-            or KINDS.get(header.sop_class_uid, Kind.IMAGES) in delivery.peer.kinds
+            or KINDS.get(header.sop_class_uid, Kind.IMAGES) in delivery.archive.kinds
         }
 
 

@@ -9,4 +9,4 @@ register = template.Library()
 @register.filter
 def withdrawals(study: Study) -> QuerySet[Delivery]:
     deliveries = Delivery.objects.of(study).exclude(withdrawal=None)
-    return deliveries.select_related("peer", "withdrawal").order_by("id")
+    return deliveries.select_related("peer", "destination", "withdrawal").order_by("id")
