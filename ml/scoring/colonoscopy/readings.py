@@ -22,7 +22,7 @@ from ml.track import Track
 
 NO_SCORE = -1
 LONGEST_WASH_S = 30.0  # of progress; a longer dirty run is more than one place
-CLEAN_AGAIN_S = 5.0  # one clean view this long, or two in a row
+CLEAN_AGAIN_S = 10.0  # of progress; less is only a clean patch in a dirty stretch
 
 Flags = NDArray[np.bool_]
 Scores = NDArray[np.int8]  # a row for each reading, and a column for each view
@@ -83,18 +83,14 @@ class Judge:
 
     def washable(self, scores: Scores) -> Flags:
         """Dirty, and soon followed by clean mucosa that may be the same place."""
-        count = len(self.views)
-        clean = np.pad(
-            (scores >= ADEQUATE_SCORE) & ~self.blind, ((0, 0), (0, 1)), constant_values=1
-        )
-        stays_clean = np.pad(clean[:, 1:] | (self._live_s >= CLEAN_AGAIN_S), ((0, 0), (0, 1)))
-        positions = np.where(clean, np.arange(count + 1), count)
-        following = np.minimum.accumulate(positions[:, ::-1], axis=1)[:, :0:-1]
+        count, clean = len(self.views), (scores >= ADEQUATE_SCORE) & ~self.blind
+        clean_until = _next(~clean)
+        lasts_s = self._progress_s[clean_until] - self._progress_s[:-1]
+        following = _next(clean & ((lasts_s >= CLEAN_AGAIN_S) | (clean_until == count)))
         soon = self._progress_s[following] - self._progress_s[:-1] <= LONGEST_WASH_S
         return (
             (scores < ADEQUATE_SCORE)
             & ~self._certain
-            & np.take_along_axis(stays_clean, following, axis=1)
             & (soon | (following == np.arange(count) + 1))
             & (np.append(self._given_part, -1)[following] == self._given_part)
         )
@@ -125,6 +121,12 @@ class Judge:
             found.append(np.where(inside.any(axis=1), ruled, NO_SCORE))
         seen_s = np.diff(self._seen_s[np.searchsorted(self._time_s, edges - 1e-3)], axis=1)
         return np.where(enough_seen(seen_s), np.column_stack(found), NO_SCORE)
+
+
+def _next(flags: Flags) -> NDArray[np.intp]:
+    """For each view, the first one from there on that is flagged, or else their number."""
+    positions = np.where(flags, np.arange(flags.shape[1]), flags.shape[1])
+    return np.minimum.accumulate(positions[:, ::-1], axis=1)[:, ::-1]
 
 
 def fails(segment_scores: NDArray[np.int64]) -> Flags:

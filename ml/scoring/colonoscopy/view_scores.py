@@ -16,11 +16,13 @@ from ml.track import frame_scores
 
 DIRTY_RATES = np.array([0.01, 0.4, 0.93])  # in a clean, a patchy and a dirty stretch
 FIRST_LEVEL = np.array([0.8, 0.05, 0.15])
-NEXT_LEVEL = np.array([[0.998, 0.001, 0.001], [0.03, 0.95, 0.02], [0.04, 0.01, 0.95]])
-CALIBRATED_AT = 0.25  # the share of dirty frames that the network's probabilities assume
+NEXT_LEVEL = np.array([[0.999, 0.0003, 0.0007], [0.03, 0.95, 0.02], [0.04, 0.01, 0.95]])
+# These two turn the network's log odds into evidence, and were chosen on validation scripts.
+CALIBRATED_AT = 0.3  # the probability that speaks for neither side
+SHARPNESS = 1.5
 STRONGEST_LOG_ODDS = 6.0
 FULL_LOOK_S = 2.0  # a shorter view shares its evidence with its neighbours
-ERROR_LOG_ODDS = 1.0  # standard deviation
+ERROR_LOG_ODDS = 0.7  # standard deviation
 ERROR_CORRELATION = 0.8  # from one view to the next
 CERTAIN_LOG_ODDS = 30.0
 PLAIN_EVERY = 9  # over a tenth of the draws, so no verdict overrules the network's own reading
@@ -55,7 +57,7 @@ def _log_ratios(
     """How much each view speaks for dirty against clean. A row for each view."""
     dirty, clean = probabilities.reshape(-1, 2, 2).sum(axis=2).T
     odds = np.log(dirty / clean).clip(-STRONGEST_LOG_ODDS, STRONGEST_LOG_ODDS)
-    odds -= np.log(CALIBRATED_AT / (1 - CALIBRATED_AT))
+    odds = SHARPNESS * (odds - np.log(CALIBRATED_AT / (1 - CALIBRATED_AT)))
     errors = random.normal(0, ERROR_LOG_ODDS, (len(views), draws))
     for n in range(1, len(views)):
         errors[n] = (
