@@ -43,7 +43,7 @@ class RetryPolicy(Generic[Row]):
 
     def hand_back(self, row: Row, pause: timedelta = timedelta(), cause: str = "") -> None:
         """A planned stop or an outage is not the job's fault, so it costs no attempt."""
-        self.requeue(row, pause, cause, attempts=row.attempts - 1)
+        self.requeue(row, pause, cause, attempts=max(row.attempts - 1, 0))
 
     def handle(self, row: Row, error: Exception) -> None:
         """An error that the job itself did not expect."""

@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import pytest
 from django.db import connection
+from django.db.models.signals import post_save
 from django.forms.models import model_to_dict
 from django.test.utils import CaptureQueriesContext
 
@@ -12,8 +13,6 @@ from tests.webapp.queues import run_analysis_queue
 from webapp.bundles import reanalysis, replacing, switching
 from webapp.bundles.models import Reanalysis
 from webapp.bundles.reanalysis import reanalysis_progress
-from webapp.jobs.celery import Queue
-from webapp.jobs.registry import handlers
 from webapp.review.models import Draft
 from webapp.studies.models import Delivery, Report, Result, Study
 
@@ -119,9 +118,16 @@ def test_a_result_of_older_rules_is_outdated_and_a_clinician_goes_first(push, vi
     for _ in range(2):
         reanalysis.reanalyse_study(study.pk, lambda *entry, **_: asked.append(entry))
     assert asked == [("reanalysis-asked", study)]
-    first = next(handler for handler in handlers(Queue.ANALYSIS) if handler.model.objects.due())
-    assert [row.study for row in first.model.objects.due()] == [study]
-    assert reanalysis.stop_reanalysis(unnoted) == 1
-    work()
+    stopped = []
+
+    def stop_the_batch(**_):
+        stopped.append(reanalysis.stop_reanalysis(unnoted))
+
+    post_save.connect(stop_the_batch, Result)
+    try:
+        work()
+    finally:
+        post_save.disconnect(stop_the_batch, Result)
+    assert stopped == [1]  # it had not begun when the clinician's result came
     assert not reanalysis.is_outdated(Study.objects.get(pk=study.pk).result)
     assert not reanalysis.reanalysis_of(study).problem

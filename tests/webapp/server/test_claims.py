@@ -17,19 +17,19 @@ from webapp.jobs import claims as module
 from webapp.jobs.celery import Queue
 from webapp.jobs.claims import Claims, StalledError
 from webapp.jobs.progress import current_progress
+from webapp.jobs.registry import handlers
 from webapp.jobs.retries import RetryPolicy
 from webapp.studies import outcomes
-from webapp.studies.jobs import JOB_HANDLERS
 from webapp.studies.models import Delivery, State, Study
 
 pytestmark = pytest.mark.django_db(transaction=True)
-ANALYSIS, DELIVERY = JOB_HANDLERS[:2]
+ANALYSIS, DELIVERY = map({each.model: each for each in handlers()}.get, (Study, Delivery))
 
 
 @pytest.fixture
 def claims_for(monkeypatch):
-    def claims_for(*handlers):
-        monkeypatch.setattr(module, "handlers", lambda queue: handlers)
+    def claims_for(*declared):
+        monkeypatch.setattr(module, "handlers", lambda queue: declared)
         return Claims()
 
     return claims_for
@@ -142,3 +142,26 @@ def test_only_work_that_stands_still_is_a_hang(claims_for, monkeypatch):
     claims = claims_for(replace(ANALYSIS, run=slow_then_stuck, stall_limit=timedelta(minutes=1)))
     claims.run_due_jobs(Queue.ANALYSIS)
     assert Study.objects.get().state == "failed"
+
+
+def test_progress_is_shown_until_the_claim_is_void(claims_for, monkeypatch):
+    monkeypatch.setattr("webapp.jobs.progress.SAVE_EVERY_S", 0)
+    seen = []
+
+    def analyse(study):
+        for share in (0.25, 0.5):
+            current_progress().advance(share)
+            seen.append((Study.objects.get().progress, current_progress().is_cancelled))
+            study.release()
+
+    owe()
+    claims_for(replace(ANALYSIS, run=analyse)).run_due_jobs(Queue.ANALYSIS)
+    assert seen == [(0.25, False), (0.25, True)]
+
+
+def test_a_job_whose_attempts_were_reset_under_its_claim_is_handed_back(claims_for):
+    owe()
+    Study.objects.claim_next()
+    Study.objects.update(attempts=0)  # as resuming a pull does
+    claims_for(ANALYSIS).hand_back_dropped(Queue.ANALYSIS)
+    assert Study.objects.due().get().attempts == 0
