@@ -19,8 +19,8 @@ from tests.webapp.labelling.filmed import IDENTITY, filmed_study, has_text, sign
 from tests.webapp.made import make_study
 from webapp.audit.models import Event
 from webapp.jobs.optional import LONGEST_DELAY
+from webapp.jobs.registry import handlers
 from webapp.labelling import rounds
-from webapp.labelling.export.parts import make_part
 from webapp.labelling.models import Export, ExportPart, Question, Round
 from webapp.labelling.pictures.footage import footage_of
 from webapp.labelling.pseudonyms import Pseudonyms
@@ -189,7 +189,7 @@ def test_an_export_gives_way_to_a_study_that_has_waited(db, client_as, stored):
     client_as("clinician").post("/labelling/export/", {"signed": 10, "videos": "on"})
     part = ExportPart.objects.claim_next()
     make_study(state="received", due_at=timezone.now() - LONGEST_DELAY)
-    part.attempt(make_part)
+    next(each for each in handlers() if each.model is ExportPart).run(part)
     assert (ExportPart.objects.due().get().attempts, stored("labelling")) == (0, [])
 
 
