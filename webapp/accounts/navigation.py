@@ -11,6 +11,7 @@ from webapp.accounts.roles import may_open
 
 MAIN = {
     "study-list": "Studies",
+    "recalls": "Recalls",
     "upload": "Upload",
     "labelling": "Labelling",
     "quality": "Quality",
@@ -23,6 +24,7 @@ ADMINISTRATION = {
     "deliveries": "Deliveries",
     "pulls": "Pulls",
     "bundles": "Models",
+    "recall-intervals": "Recall intervals",
     "retention": "Retention",
 }
 

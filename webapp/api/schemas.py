@@ -8,7 +8,7 @@ from ninja import Field, Schema
 from ninja.errors import HttpError
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from ml.findings import Findings, IncompleteCause, Procedure, Verdict
+from ml.findings import Findings, IncompleteCause, Indication, Procedure, Verdict
 from webapp.studies.models import Origin, Report, State, Study
 from webapp.studies.search import LONGEST_PART
 from webapp.uploads.models import Stage
@@ -76,6 +76,7 @@ class StudyOut(Schema):
     endoscopist: str
     unit: str
     regimen: str
+    indication: Indication
     device: str
     origin: Origin
     state: State
@@ -149,7 +150,12 @@ class Signed(Schema):
     exclusions: list[str]
     incomplete_cause: IncompleteCause | None
     gaps_acknowledged: bool
+    advice: str = Field(description="On a repeat, as it was signed. Empty if none is advised.")
     findings: Findings
+
+    @staticmethod
+    def resolve_advice(report: Report) -> str:
+        return report.advice.text
 
     @staticmethod
     def resolve_incomplete_cause(report: Report) -> IncompleteCause | None:

@@ -35,6 +35,7 @@ class Action(models.TextChoices):
     SIGNED = "signed"
     PATIENT_CORRECTED = "patient-corrected", "Patient corrected"
     WITHDRAWN = "withdrawn"
+    RECALL_CHANGED = "recall-changed", "Recall changed"
     SEND_ASKED = "send-asked", "Sending asked for"
     COMMITTED = "committed", "Storage committed"
     PULL_STARTED = "pull-started", "Pull started"

@@ -40,6 +40,7 @@ INSTALLED_APPS = [
     "webapp.server",
     "webapp.pulls",
     "webapp.quality",
+    "webapp.recalls",
     "webapp.review",
     "webapp.studies",
     "webapp.uploads",

@@ -15,6 +15,7 @@ from ml.findings import (
     Exclusion,
     Findings,
     IncompleteCause,
+    Indication,
     Mark,
     Override,
     Procedure,
@@ -86,6 +87,13 @@ class ReviewForm(forms.Form):
         self._signing = signing
         self._is_capsule = reading.automatic.procedure is Procedure.CAPSULE
         self.fields["end"].label = "Excretion" if self._is_capsule else "Withdrawal ends"
+        self.fields["indication"] = forms.ChoiceField(
+            choices=[
+                ("", f"As recorded: {reading.study.indication_label.lower()}"),
+                *((each.value, each.label) for each in Indication),
+            ],
+            required=False,
+        )
         standing_s = landmarks.starts_s(reading.findings)
         for segment, label in LANDMARKS.items():
             field = self.fields[f"start_{segment}"] = TimeField(label)
@@ -186,6 +194,7 @@ class ReviewForm(forms.Form):
             "whole": self._override(WHOLE),
             "exclusions": [each for each in Exclusion if each in given["exclusions"]],
             "incomplete_cause": IncompleteCause(cause) if cause else None,
+            "indication": Indication(given["indication"]) if given["indication"] else None,
             "comment": given["comment"],
         }
 

@@ -19,7 +19,7 @@ from clearlumen.wording import (
     result_in_words,
     span,
 )
-from ml.findings import DISCLAIMER, Gap, automatic_scores
+from ml.findings import DISCLAIMER, Gap, Indication, automatic_scores
 from webapp.review import wording
 from webapp.storage import open_object
 from webapp.studies.models import Report, Study
@@ -32,14 +32,14 @@ MOST_GAPS = 6  # more would shrink the page past reading
 def render_pdf(report: Report, organisation: str) -> bytes:
     content = {
         "organisation": organisation,
-        **_study(report.study),
+        **_study(report.study, report.advice.indication),
         **_findings(report),
         **_signature(report),
     }
     return typeset(LAYOUT, content, "pdf")
 
 
-def _study(study: Study) -> dict[str, Any]:
+def _study(study: Study, indication: Indication) -> dict[str, Any]:
     born = study.patient_birth_date
     facts = {
         "Patient ID": study.patient_id or "None",
@@ -50,6 +50,7 @@ def _study(study: Study) -> dict[str, Any]:
         "Accession": study.accession_number,
         "Endoscopist": legible(person(study.endoscopist or study.physician)),
         "Unit": study.unit,
+        "Indication": "" if indication is Indication.UNKNOWN else indication.label,
     }
     spellings = filter(None, map(person, study.patient_name.split("=")))
     return {
@@ -69,7 +70,7 @@ def _findings(report: Report) -> dict[str, Any]:
         "reasons": findings.reasons,
         "gaps": _gaps(findings.gaps),
         "gaps_acknowledged": report.corrections.gaps_acknowledged,
-        "advice": wording.advice(findings),
+        "advice": report.advice.text,
         "figures": figures(findings),
         "diagram": colon_svg(findings),
         "segments": [

@@ -2,12 +2,15 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from ml.findings import RULES, Corrections, Findings
+from ml.findings import RULES, Corrections, Findings, Indication
 from ml.scoring import correct
 from webapp.bundles.registry import bundle_of
 from webapp.playback.tracks import track_of
+from webapp.recalls.intervals import advise
 from webapp.review.models import Draft
+from webapp.studies.advice import Advice
 from webapp.studies.models import Report, Result, Study
 
 
@@ -40,6 +43,13 @@ class Reading:
     def is_by_old_rules(self) -> bool:
         return self.automatic.rules < RULES
 
+    @cached_property
+    def advice(self) -> Advice:
+        if self.is_signed and self.study.report:
+            return self.study.report.advice
+        indication = self.corrections.indication or Indication(self.study.indication)
+        return advise(self.findings, indication, self.study.performed_on)
+
     @property
     def stamp(self) -> str:
         """It changes whenever a page that shows this reading goes out of date."""
@@ -48,7 +58,8 @@ class Reading:
 
     @property
     def findings_digest(self) -> str:
-        return _digest(self.findings.model_dump_json())
+        """Of what the signer must have seen."""
+        return _digest(self.findings.model_dump_json() + self.advice.text)
 
     def with_corrections(self, corrections: Corrections) -> "Reading":
         if corrections == self.corrections:
@@ -84,8 +95,8 @@ def continued(study: Study, earlier: Draft | Report, draft: Draft | None) -> Rea
 
 def _carried_over(corrections: Corrections, old: Result, new: Result) -> Corrections:
     if (new.source_uids, new.procedure) != (old.source_uids, old.procedure):
-        kept = corrections.model_dump(include={"exclusions", "incomplete_cause", "comment"})
-        return Corrections(**kept)
+        kept = {"exclusions", "incomplete_cause", "indication", "comment"}
+        return Corrections(**corrections.model_dump(include=kept))
     if new.findings.gaps != old.findings.gaps:
         return corrections.model_copy(update={"gaps_acknowledged": False})
     return corrections

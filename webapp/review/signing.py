@@ -11,7 +11,7 @@ from django.utils import timezone
 from clearlumen.wording import result_in_words
 from dicom_node.objects.header import read_header
 from dicom_node.results.signed import Review, Signature, write_signed
-from ml.findings import Corrections
+from ml.findings import Corrections, Indication
 from webapp.accounts.models import User
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
@@ -24,7 +24,7 @@ from webapp.review.reading import Reading
 from webapp.storage import StagedFiles, local_copies
 from webapp.studies.changes import Change, announce
 from webapp.studies.delivery import last_report_sent, owe_deliveries
-from webapp.studies.models import Report
+from webapp.studies.models import Report, Study
 from webapp.studies.reporting import patient_of
 from webapp.studies.summary import summarise
 
@@ -43,6 +43,7 @@ def sign(request: HttpRequest, reading: Reading, shown: PageState) -> None:
         signer_name=user.get_full_name(),
         findings_json=reading.findings.model_dump(mode="json"),
         corrections_json=reading.corrections.model_dump(mode="json"),
+        advice_json=reading.advice.model_dump(mode="json"),
         exclusions=[each.value for each in reading.corrections.exclusions],
     )
     with StagedFiles("reports") as staged:
@@ -53,10 +54,18 @@ def sign(request: HttpRequest, reading: Reading, shown: PageState) -> None:
             Draft.objects.filter(study=study).delete()
             study.report = report
             summarise(study)
+            _keep_indication(study, report)
             _audit(request, report)
             owe_deliveries(study)
             announce(study, Change.SIGNED)
         staged.confirm()
+
+
+def _keep_indication(study: Study, report: Report) -> None:
+    """The signer's word outranks the header and any import."""
+    if report.corrections.indication or report.advice.indication is not Indication.UNKNOWN:
+        study.indication = report.advice.indication.value
+        study.save(update_fields=["indication"])
 
 
 def _write_documents(report: Report, user: User, staged: StagedFiles) -> None:
@@ -69,7 +78,14 @@ def _write_documents(report: Report, user: User, staged: StagedFiles) -> None:
         version=report.version,
         amendment_reason=report.amendment_reason,
     )
-    review = Review(report.result.findings, report.corrections, report.findings, signature)
+    review = Review(
+        report.result.findings,
+        report.corrections,
+        report.findings,
+        signature,
+        report.advice.indication,
+        report.advice.text,
+    )
     with (
         TemporaryDirectory(dir=scratch_folder()) as folder,
         local_copies([report.result.dicom_files[-1], *_predecessors(report)]) as paths,

@@ -1,33 +1,19 @@
 """Results and corrections in words, the same on the page, in the PDF and in the audit trail."""
 
 from clearlumen.wording import (
-    is_sigmoidoscopy,
     precise_clock,
 )
 from ml.findings import (
     Answer,
     Corrections,
-    Findings,
     Mark,
     Override,
-    Procedure,
     SegmentScore,
     Stretch,
-    Verdict,
 )
 
 MARKS = {"therapy": "therapy", "washing": "washing", "ileum": "ileum", "not-colon": "not colon"}
 ANSWERS = {"washed": "washed off", "cannot-tell": "cannot tell"}
-REPEAT_ADVICE = (
-    "After an inadequate preparation, the US Multi-Society Task Force advises a repeat "
-    "colonoscopy within 1 year."
-)
-
-
-def advice(findings: Findings) -> str:
-    """The guideline speaks of colonoscopy only."""
-    is_colonoscopy = findings.procedure is Procedure.COLONOSCOPY and not is_sigmoidoscopy(findings)
-    return REPEAT_ADVICE if is_colonoscopy and findings.verdict is Verdict.INADEQUATE else ""
 
 
 def doubt(segment: SegmentScore) -> str:
@@ -55,6 +41,7 @@ def corrections_in_words(corrections: Corrections) -> dict[str, str]:
         "Missing parts": "acknowledged" if corrections.gaps_acknowledged else "",
         "Exclusions": "; ".join(each.label for each in corrections.exclusions),
         "Why incomplete": cause.label if cause else "",
+        "Indication": corrections.indication.label if corrections.indication else "",
         "Comment": corrections.comment,
     }
     return {name: text for name, text in words.items() if text}

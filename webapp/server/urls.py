@@ -10,6 +10,7 @@ APPS = [
     "uploads",
     "labelling",
     "bundles",
+    "recalls",
     "quality",
     "audit",
     "accounts",

@@ -15,6 +15,8 @@ from clearlumen.identity import PATIENT_FIELDS, same_pixels
 from clearlumen.recordings import RECORDING_KINDS
 from dicom_node.objects.header import Header, ObjectKind, parse_header
 from dicom_node.objects.image_series import may_be_capsule_frame
+from dicom_node.objects.indication import indication_of
+from ml.findings import Indication
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record, record_unless_repeated
 from webapp.operations.retention.returning import has_pixels_of, put_back, reopen_if_whole
@@ -148,6 +150,8 @@ def _file(instance: Instance, header: Header, sender: Sender) -> None:
             setattr(study, field, getattr(study, field) or value)
     study.performed_on = study.study_date or study.performed_on
     study.endoscopist = study.endoscopist or endoscopist_named(study.physician)
+    if study.indication == Indication.UNKNOWN and not study.signed_at:
+        study.indication = indication_of(header.dataset).value
     is_first = not study.instances.exclude(pk=instance.pk).exists()
     is_scored = _is_scored(study, header)
     may_explain_a_gap = header.kind is ObjectKind.STILL and study.gaps

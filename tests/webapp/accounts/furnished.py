@@ -16,6 +16,7 @@ from webapp.labelling.models import Export, Round
 from webapp.peers.models import Peer, RefusedCaller
 from webapp.pulls.models import Pull
 from webapp.quality.models import Merge, Preview
+from webapp.recalls.models import Recall
 from webapp.studies.models import Delivery, KeyPicture
 from webapp.uploads.models import Upload
 
@@ -61,6 +62,7 @@ def furnish(push, work, video, folder, clinician):
     return {
         "studies/": study,
         "api/v1/studies/": study,
+        "recalls/": Recall.objects.update_or_create(study=study, defaults={"due_on": today})[0],
         "results/": study.result,
         "key-frames/": KeyPicture.objects.first(),
         "upload/": upload,

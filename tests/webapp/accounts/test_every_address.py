@@ -21,11 +21,12 @@ MAY_OPEN = {
     "login/|logout/|session/|oidc/(login|callback)/|healthz|livez|readyz|api/v1/": EVERYONE,
     "metrics": set(),  # only its own token opens it
     "account/": ANY_ROLE,
-    "|(studies|results|key-frames|upload|labelling)/.*": CLINICIAN,
+    "|(studies|results|key-frames|upload|labelling|recalls)/.*": CLINICIAN,
     "quality/(targets|endoscopists)/.*": ADMINISTRATOR,
     "quality/import/.*": CLINICIAN | ADMINISTRATOR,
     "quality/.*": ANY_ROLE,
     "(audit|users|tokens|peers|deliveries|pulls|models|retention)/.*": ADMINISTRATOR,
+    "recall-intervals/": ADMINISTRATOR,
     "api/v1/(studies|uploads).*": CLINICIAN,
     "api/v1/(quality|openapi.json)": ANY_ROLE,
 }

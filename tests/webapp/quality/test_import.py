@@ -44,7 +44,7 @@ def confirm(client, preview):
 
 
 def values():
-    return list(Study.objects.order_by("id").values_list(*plan.FIELDS))
+    return list(Study.objects.order_by("id").values_list("regimen", "unit", "endoscopist"))
 
 
 def xlsx(*rows, stray=None, merged=None):

@@ -18,7 +18,7 @@ from tests.ml import tracks
 from tests.webapp.made import make_study, sign, track_of
 from tests.webapp.review.reviewing import BUNDLE, capsule, pdf_pages
 from webapp.review.pdf import render_pdf
-from webapp.review.wording import REPEAT_ADVICE, corrections_in_words
+from webapp.review.wording import corrections_in_words
 
 YES = codes.YES_NO[True].value
 SIGNATURE = Signature(
@@ -40,6 +40,7 @@ EVERYTHING = Corrections(
     whole={"score": 2, "reason": "Seen"},
     exclusions=["incomplete"],
     incomplete_cause="poor-preparation",
+    indication="symptoms",
     comment="A comment",
 )
 
@@ -106,7 +107,7 @@ def test_without_a_cecum_there_is_one_score(documents):
 def test_a_sigmoidoscopy_says_so(documents, tmp_path):
     page, groups = documents(SIGMOIDOSCOPY)
     assert "Sigmoidoscopy" in page and "Left colon" in page
-    assert not [words for words in ("Right colon", "Cecum", REPEAT_ADVICE) if words in page]
+    assert not [words for words in ("Right colon", "Cecum", "Repeat") if words in page]
     assert values_of(groups["Left colon"])["BBPS-SEGMENT"] == 1
     assert b"SIGMOIDOSCOPY" in (tmp_path / "signed-report.dcm").read_bytes()
 

@@ -22,11 +22,13 @@ from tests.webapp.review.reviewing import (
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
 from webapp.bundles.models import Reanalysis
-from webapp.review.history import earlier_studies
-from webapp.review.wording import REPEAT_ADVICE
+from webapp.studies.history import earlier_studies
 from webapp.studies.models import State, Study
 
 pytestmark = pytest.mark.django_db
+
+
+REPEAT_ADVICE = "Repeat the colonoscopy within"
 
 
 def test_the_page_leads_with_the_verdict_and_records_the_view(alice):

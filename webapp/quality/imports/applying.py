@@ -11,9 +11,18 @@ from django.http import HttpRequest
 from ml.errors import InputError
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_edits, record_request
-from webapp.quality.imports.plan import FIELDS, Edit, Line, Status, current_values, studies_of
+from webapp.quality.imports.plan import (
+    FIELDS,
+    Edit,
+    Line,
+    Status,
+    current_values,
+    signed_indications,
+    studies_of,
+)
 from webapp.quality.merging import in_batches
 from webapp.quality.models import ImportedSpelling
+from webapp.recalls.changes import follow_report
 from webapp.studies.endoscopists import merged_names
 from webapp.studies.models import Study
 
@@ -30,6 +39,7 @@ def apply(request: HttpRequest, lines: list[Line]) -> int:
     with transaction.atomic():
         _check_unchanged(lines, current_values(ids, lock=True))
         _write(edits)
+        _follow_indications([edit.study_id for edit in edits if "indication" in edit.new])
         _keep_spellings(lines)
         record_edits(request, "Import", ((studies[e.study_id], e.old, e.new) for e in edits))
         detail = f"{len(lines)} rows, {len(ids)} studies changed"
@@ -51,6 +61,17 @@ def _check_unchanged(lines: list[Line], current: dict[int, dict[str, str]]) -> N
                 f"Nothing was imported: the study of {line.where} has changed since this "
                 "preview. Choose the file again."
             )
+
+
+def _follow_indications(ids: list[int]) -> None:
+    if signed_indications(ids):
+        raise InputError(
+            "Nothing was imported: a study has been signed since this preview. "
+            "Choose the file again."
+        )
+    for batch in in_batches(ids):
+        for study in batch.filter(recall__isnull=False).select_related("report"):
+            follow_report(study)
 
 
 def _keep_spellings(lines: list[Line]) -> None:

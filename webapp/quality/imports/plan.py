@@ -7,7 +7,9 @@ from typing import IO
 
 from pydantic import BaseModel, TypeAdapter
 
+from dicom_node.objects.indication import indication_in
 from ml.errors import InputError
+from ml.findings import Indication
 from ml.sheets import Layout, Row, is_blank, read_rows, slug, tidy
 from webapp.quality.imports.accessions import Accessions, NoStudy
 from webapp.quality.imports.spellings import Spellings
@@ -16,15 +18,18 @@ from webapp.quality.selection import NOT_RECORDED, known_names
 from webapp.studies.endoscopists import merged_names
 
 MAX_BYTES, MAX_ROWS, MAX_LENGTH = 30_000_000, 20_000, 200
-FIELDS = ("regimen", "unit", "endoscopist")
+FIELDS = ("regimen", "unit", "endoscopist", "indication")
 _HEADINGS = {
     "accession": "accession accessionnumber accessionno accessionnr accessionnum accessionid accno",
     "regimen": "regimen regime prep preparation bowelprep bowelpreparation prepregimen "
     "preparationregimen bowelprepregimen bowelpreparationregimen",
     "unit": "unit endoscopyunit department",
     "endoscopist": "endoscopist endoscopistname colonoscopist performingphysician",
+    "indication": "indication indications primaryindication reasonforprocedure",
 }
 _COLUMNS = {other: name for name, others in _HEADINGS.items() for other in others.split()}
+_INDICATIONS = {slug(name): each for each in Indication for name in (each, each.label)}
+_INDICATIONS[slug(NOT_RECORDED)] = Indication.UNKNOWN
 _FORMULA_ERROR = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)")
 
 
@@ -55,6 +60,10 @@ class Line(BaseModel):
     study_ids: list[int] = []  # also those that it does not change
     spelling: str | None = None  # of the endoscopist, before any merge
 
+    def remark(self, sentence: str) -> None:
+        if sentence not in self.message:
+            self.message = f"{self.message} {sentence}".strip()
+
 
 LINES = TypeAdapter(list[Line])
 
@@ -69,8 +78,8 @@ def plan(name: str, file: IO[bytes], *, skip_unknown: bool) -> tuple[list[Line],
     rows = read_rows(name, file, Layout(_heading, MAX_BYTES))
     if not rows:
         raise InputError(
-            f"{name} needs a heading row with Accession number and at least one of Regimen, Unit "
-            "and Endoscopist, and rows below it."
+            f"{name} needs a heading row with Accession number and at least one of Regimen, Unit, "
+            "Endoscopist and Indication, and rows below it."
         )
     if len(rows) > MAX_ROWS:
         raise InputError(f"{name} has {len(rows):,} rows: import up to {MAX_ROWS:,} at a time.")
@@ -115,6 +124,7 @@ class _Planner:
                 line.spelling = spelling
                 values["endoscopist"] = self._merged.get(spelling, spelling)
             ids, line.message = self._accessions.find(accession)
+            _read_indication(line, values)
             line.edits = [Edit(study_id=pk, old={}, new=self._new(pk, values, where)) for pk in ids]
             line.study_ids = ids
         except ValueError as problem:
@@ -134,7 +144,9 @@ class _Planner:
                 )
             if is_blank(text):
                 continue
-            if slug(text) == slug(NOT_RECORDED):
+            if field == "indication":
+                values[field] = text
+            elif slug(text) == slug(NOT_RECORDED):
                 values[field] = ""
             elif field == "endoscopist":
                 values[field] = self._spellings.of(text)
@@ -153,12 +165,33 @@ class _Planner:
         }
 
 
+def _read_indication(line: Line, values: dict[str, str]) -> None:
+    """Reporting systems export free text, so words that we cannot place are no error."""
+    if (text := values.pop("indication", None)) is None:
+        return
+    indication = _INDICATIONS.get(slug(text))
+    if indication is None and (indication := indication_in(text)) is Indication.UNKNOWN:
+        line.remark("The indication is not understood, and stays as it is.")
+    else:
+        values["indication"] = indication.value
+
+
+def signed_indications(ids: list[int]) -> dict[int, str]:
+    """Those that a signed report names. Only an amendment changes them."""
+    named = "report__advice_json__indication"
+    rows = (row for batch in in_batches(ids) for row in batch.values_list("id", named))
+    return {pk: name for pk, name in rows if name not in (None, Indication.UNKNOWN)}
+
+
 def _keep_differences(lines: list[Line]) -> None:
-    current = current_values(studies_of(lines))
+    ids = studies_of(lines)
+    current, signed = current_values(ids), signed_indications(ids)
     for line in lines:
         for edit in line.edits:
             now = current[edit.study_id]
             edit.new = {field: value for field, value in edit.new.items() if value != now[field]}
+            if edit.study_id in signed and edit.new.pop("indication", None):
+                line.remark("The signed report names another indication: amend it to change that.")
             edit.old = {field: now[field] for field in edit.new}
         line.edits = [edit for edit in line.edits if edit.new]
         if line.edits:

@@ -21,17 +21,17 @@ from webapp.review import wording
 from webapp.review.drafts import other_editors
 from webapp.review.evidence import worst_pictures
 from webapp.review.forms import ReviewForm
-from webapp.review.history import earlier_studies
 from webapp.review.questions import open_prompts
 from webapp.review.reading import Reading, reading_of
 from webapp.studies.delivery import destinations
+from webapp.studies.history import earlier_studies
 from webapp.studies.models import Delivery, Result, Study
 
 EVENTS_PER_PAGE = 10
 
 
 def find_study(pk: int) -> Study:
-    related = Study.objects.select_related("result", "report__result", "draft__result")
+    related = Study.objects.select_related("result", "report__result", "draft__result", "recall")
     return get_object_or_404(related, pk=pk)
 
 
@@ -95,7 +95,7 @@ def reading_context(reading: Reading, form: ReviewForm) -> dict[str, Any]:
         "procedure": procedure_in_words(findings),
         "figures": figures(findings),
         "diagram": colon_svg(findings),
-        "advice": wording.advice(findings),
+        "advice": reading.advice.text,
         "in_words": result_in_words(findings),
         "automatic_in_words": result_in_words(reading.automatic),
         "corrections_in_words": wording.corrections_in_words(corrections),

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from ml.findings import Corrections
+from webapp.studies.advice import ADVICE_OF_0_2, Advice, needs_repeat
 from webapp.studies.models.result import Result, WithDicomFiles, WithFindings
 from webapp.studies.models.study import Study
 
@@ -37,6 +38,7 @@ class Report(Corrected, WithDicomFiles):
     signer_name = models.TextField(blank=True)  # the full name, if the account had one
     signed_at = models.DateTimeField(default=timezone.now)
     exclusions = models.JSONField(default=list)  # values of ml.findings.Exclusion
+    advice_json = models.JSONField(null=True)  # version 0.2 stored none
     report_uid = models.CharField(max_length=64, unique=True)
     dicom_files = models.JSONField()
 
@@ -50,6 +52,12 @@ class Report(Corrected, WithDicomFiles):
     @property
     def pdf_file(self) -> str:
         return self.dicom_files[0] if self.dicom_files else ""
+
+    @cached_property
+    def advice(self) -> Advice:
+        if self.advice_json is None:
+            return Advice(text=ADVICE_OF_0_2 if needs_repeat(self.findings) else "")
+        return Advice.model_validate(self.advice_json)
 
     @property
     def signed_by(self) -> str:

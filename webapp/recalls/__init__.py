@@ -1,0 +1,1 @@
+"""Patients whose colonoscopy has to be repeated, from the signed advice to the repeat."""
