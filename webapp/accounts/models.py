@@ -1,7 +1,9 @@
 from functools import partial
+from typing import cast
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.http import HttpRequest
 from django.urls import reverse
 
 from webapp.accounts.roles import Role
@@ -35,3 +37,8 @@ class User(AbstractUser):
     @property
     def role_labels(self) -> list[str]:
         return [str(role.label) for role in Role if role in self.roles]
+
+
+def user_of(request: HttpRequest) -> User:
+    """On a page that only signed-in users may open."""
+    return cast(User, request.user)

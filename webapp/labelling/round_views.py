@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from ml.errors import InputError
-from webapp.accounts.models import User
+from webapp.accounts.models import User, user_of
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import address_of, record_request, record_unless_repeated
@@ -24,7 +24,7 @@ from webapp.labelling.models import Clip, Round
 from webapp.labelling.questions import HANDFUL
 from webapp.labelling.scales import BLINDED, SKIP
 from webapp.labelling.signed import set_aside
-from webapp.labelling.views import refusal, user_of
+from webapp.labelling.views import refusal
 from webapp.playback.ranges import ranged_response
 from webapp.storage import open_object
 from webapp.studies.models import Study

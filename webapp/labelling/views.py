@@ -1,14 +1,12 @@
 """Label patches and frames. The page's script fetches questions, and sends each answer."""
 
-from typing import cast
-
 from django.db import transaction
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from webapp.accounts.models import User
+from webapp.accounts.models import User, user_of
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
@@ -18,10 +16,6 @@ from webapp.labelling.questions import colleagues_hold_some, offer, replenish
 from webapp.labelling.retention import remake_in_export, shown_stills, withdraw_from_export
 from webapp.labelling.scales import IDENTIFYING, KINDS, SKIP, Scale
 from webapp.storage import open_object
-
-
-def user_of(request: HttpRequest) -> User:
-    return cast(User, request.user)
 
 
 def refusal(request: HttpRequest, scale: Scale) -> HttpResponse | None:

@@ -1,4 +1,3 @@
-from typing import cast
 from urllib.parse import urlencode
 
 from django.contrib import messages
@@ -12,7 +11,7 @@ from django.utils.text import capfirst
 from django.views.decorators.http import require_POST, require_safe
 
 from ml.errors import InputError
-from webapp.accounts.models import User
+from webapp.accounts.models import user_of
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import asked_by, record_request
@@ -81,9 +80,7 @@ def search(request: HttpRequest) -> HttpResponse:
 def choose_reviewer(request: HttpRequest) -> HttpResponse:
     form, old = ReviewerForm(request.POST), endoscopist_of(request.user)
     if form.is_valid() and (new := form.cleaned_data["endoscopist"]) != old:
-        Reviewer.objects.update_or_create(
-            user=cast(User, request.user), defaults={"endoscopist": new}
-        )
+        Reviewer.objects.update_or_create(user=user_of(request), defaults={"endoscopist": new})
         change = {"old": {"endoscopist": old}, "new": {"endoscopist": new}}
         record_request(request, Action.SETTING_CHANGED, None, detail="Own review list", **change)
     return redirect(reverse("study-list", query={"review": "on"}))

@@ -1,7 +1,5 @@
 """A user's own account."""
 
-from typing import cast
-
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.http import HttpRequest, HttpResponse
@@ -9,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from webapp.accounts.forms import OwnPasswordForm
-from webapp.accounts.models import User
+from webapp.accounts.models import user_of
 from webapp.accounts.passwords import set_password
 from webapp.accounts.roles import Role, allow
 from webapp.audit.trail import address_of
@@ -18,7 +16,7 @@ from webapp.audit.trail import address_of
 @allow(*Role)
 @require_http_methods(["GET", "HEAD", "POST"])
 def account(request: HttpRequest) -> HttpResponse:
-    user = cast(User, request.user)
+    user = user_of(request)
     form = OwnPasswordForm(user, request) if user.is_local else None
     if not (form and form.is_valid()):
         return render(request, "accounts/account.html", {"form": form})

@@ -1,7 +1,6 @@
 """Choose a spreadsheet, read its preview, and confirm it."""
 
 from collections import Counter
-from typing import cast
 
 from django import forms
 from django.contrib import messages
@@ -10,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from ml.errors import InputError
-from webapp.accounts.models import User
+from webapp.accounts.models import user_of
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
@@ -54,7 +53,7 @@ def upload(request: HttpRequest) -> HttpResponse:
                 messages.warning(request, f"Columns not read: {', '.join(unread)}.")
             lines.sort(key=lambda line: list(Status).index(line.status))
             stored = LINES.dump_python(lines, mode="json")
-            waiting = Preview.objects.create(author=cast(User, request.user), lines=stored)
+            waiting = Preview.objects.create(author=user_of(request), lines=stored)
             return redirect("quality-preview", waiting.pk)
     return render(request, "quality/import.html", {"form": form})
 
