@@ -20,7 +20,7 @@ from webapp.commands.serve import announce
 from webapp.commands.shared import database, plain_errors
 from webapp.config.environment import PREFIX, Environment, read_environment
 from webapp.jobs.roles import Role
-from webapp.server.children import Post
+from webapp.server.children import ChildSpec
 from webapp.server.supervisor import STOP_SIGNALS, Supervisor
 
 USERNAME = "demo"
@@ -55,7 +55,7 @@ def command(files: tuple[Path, ...]) -> None:
             cleanup.callback(pusher.join)
             cleanup.callback(stopping.set)
 
-        status = Supervisor([Post(role) for role in Role], on_ready).run()
+        status = Supervisor([ChildSpec(role) for role in Role], on_ready).run()
     sys.exit(status)
 
 

@@ -7,7 +7,7 @@ import click
 from webapp.commands.shared import database, plain_errors
 from webapp.config.environment import Environment, read_environment
 from webapp.jobs.roles import Role
-from webapp.server.children import posts_for
+from webapp.server.children import child_specs
 from webapp.server.supervisor import Supervisor
 
 ROLE = click.Choice([role.value for role in Role])
@@ -29,8 +29,8 @@ def command(only: tuple[str, ...], child: str | None) -> None:
     roles = [role for role in Role if role in only or not only]
     with plain_errors():
         environment = read_environment()
-        posts = posts_for(roles, environment)
-    sys.exit(Supervisor(posts, on_ready=lambda: announce(environment, roles)).run())
+        specs = child_specs(roles, environment)
+    sys.exit(Supervisor(specs, on_ready=lambda: announce(environment, roles)).run())
 
 
 def announce(environment: Environment, roles: list[Role]) -> None:

@@ -14,7 +14,7 @@ BESIDE_GPUS = "BESIDE_GPU_WORKERS"  # marks a worker whose device we chose, not 
 
 
 @dataclass(frozen=True, eq=False)
-class Post:
+class ChildSpec:
     role: Role
     variables: tuple[tuple[str, str], ...] = ()
     cores: tuple[int, ...] = ()  # none: all
@@ -23,24 +23,24 @@ class Post:
         return os.environ | dict(self.variables)
 
 
-def posts_for(roles: Sequence[Role], environment: Environment) -> list[Post]:
-    posts = [Post(role) for role in roles if role is not Role.ANALYSIS]
+def child_specs(roles: Sequence[Role], environment: Environment) -> list[ChildSpec]:
+    specs = [ChildSpec(role) for role in roles if role is not Role.ANALYSIS]
     if Role.ANALYSIS in roles:
         gpus = visible_gpus() if environment.device != "cpu" and find_spec("torch") else []
         cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
-        posts += analysis_posts(gpus, environment.cpu_workers, cores)
-    return posts
+        specs += analysis_specs(gpus, environment.cpu_workers, cores)
+    return specs
 
 
-def analysis_posts(gpus: list[str], cpu_workers: int | None, cores: list[int]) -> list[Post]:
+def analysis_specs(gpus: list[str], cpu_workers: int | None, cores: list[int]) -> list[ChildSpec]:
     """One for each GPU. Those on the CPU divide the cores, since each fills all that it has."""
-    posts = [Post(Role.ANALYSIS, (("CUDA_VISIBLE_DEVICES", gpu),)) for gpu in gpus]
+    specs = [ChildSpec(Role.ANALYSIS, (("CUDA_VISIBLE_DEVICES", gpu),)) for gpu in gpus]
     on_cpu = (("CLEARLUMEN_DEVICE", "cpu"), (BESIDE_GPUS, "1")) if gpus else ()
     count = cpu_workers or (0 if gpus else 1)
     for number in range(count):
         first, end = (n * len(cores) // count for n in (number, number + 1))
-        posts.append(Post(Role.ANALYSIS, on_cpu, tuple(cores[first : max(end, first + 1)])))
-    return posts
+        specs.append(ChildSpec(Role.ANALYSIS, on_cpu, tuple(cores[first : max(end, first + 1)])))
+    return specs
 
 
 def visible_gpus() -> list[str]:

@@ -1,6 +1,6 @@
 import pytest
 
-from webapp.server.children import BESIDE_GPUS, analysis_posts, choose_gpus
+from webapp.server.children import BESIDE_GPUS, analysis_specs, choose_gpus
 
 INSTALLED = ["GPU-a", "GPU-b", "GPU-c"]
 
@@ -23,8 +23,8 @@ def test_the_visible_gpus(visible, chosen):
 def test_each_gpu_gets_one_worker_and_cpu_workers_come_beside_them():
     on_gpus = [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in INSTALLED]
     for asked, more in [(None, []), (1, [{"CLEARLUMEN_DEVICE": "cpu", BESIDE_GPUS: "1"}])]:
-        posts = analysis_posts(INSTALLED, asked, [0, 1])
-        assert [dict(post.variables) for post in posts] == on_gpus + more
+        specs = analysis_specs(INSTALLED, asked, [0, 1])
+        assert [dict(spec.variables) for spec in specs] == on_gpus + more
 
 
 @pytest.mark.parametrize(
@@ -37,4 +37,4 @@ def test_each_gpu_gets_one_worker_and_cpu_workers_come_beside_them():
     ],
 )
 def test_cpu_workers_divide_the_cores(asked, cores, shares):
-    assert [post.cores for post in analysis_posts([], asked, cores)] == shares
+    assert [spec.cores for spec in analysis_specs([], asked, cores)] == shares
