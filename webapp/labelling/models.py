@@ -18,10 +18,13 @@ class PseudonymKey(models.Model):
         return "pseudonym key"
 
 
-class Harvest(OptionalJob):
+class Sampling(OptionalJob):
     """The choosing of pictures from one study."""
 
-    study = models.OneToOneField(Study, models.CASCADE, related_name="harvest")
+    study = models.OneToOneField(Study, models.CASCADE, related_name="sampling")
+
+    class Meta:
+        db_table = "labelling_harvest"
 
     def __str__(self) -> str:
         return f"pictures of study {self.study_id}"

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from webapp.accounts.models import User
 from webapp.jobs.celery import Queue, wake
-from webapp.labelling.models import Answer, Harvest, Question, Still
+from webapp.labelling.models import Answer, Question, Sampling, Still
 from webapp.labelling.retention import discarded_stills, shown_stills
 from webapp.labelling.scales import KINDS, SKIP
 from webapp.labelling.signed import with_video
@@ -48,15 +48,15 @@ def replenish(kind: str, user: User) -> bool:
     """
     if Still.objects.exclude(due_at=None).exclude(file="").exists():
         return True
-    waiting = Harvest.objects.exclude(due_at=None)
+    waiting = Sampling.objects.exclude(due_at=None)
     if not waiting.exists():
         is_low = open_questions(kind, user)[:RUNNING_LOW].count() < RUNNING_LOW
         for procedure in KINDS[kind].procedures:
             studies = with_video().filter(procedure=procedure)
-            newest = (studies.filter(harvest=None) if is_low else studies)[:STUDIES_AT_ONCE]
-            Harvest.objects.bulk_create(
+            newest = (studies.filter(sampling=None) if is_low else studies)[:STUDIES_AT_ONCE]
+            Sampling.objects.bulk_create(
                 (
-                    Harvest(study_id=study, due_at=timezone.now())
+                    Sampling(study_id=study, due_at=timezone.now())
                     for study in newest.values_list("pk", flat=True)
                 ),
                 ignore_conflicts=True,

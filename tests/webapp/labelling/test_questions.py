@@ -11,7 +11,7 @@ from tests.webapp.labelling.filmed import filmed_study, has_text
 from tests.webapp.made import colonoscopy_result, make_study, track_of
 from webapp.audit.models import Event
 from webapp.labelling import choosing, retention
-from webapp.labelling.models import Answer, Harvest, Question, Still
+from webapp.labelling.models import Answer, Question, Sampling, Still
 from webapp.labelling.pictures.footage import footage_of
 
 PATCHES, FRAMES = "/labelling/patches/", "/labelling/frames/"
@@ -92,7 +92,7 @@ def test_a_study_without_its_video_costs_only_its_own_pictures(db, client_as, as
     make_study(colonoscopy_result((3, 3, 3)))
     ask(client := client_as("clinician"), FRAMES)
     work()
-    assert "no longer stored" in Harvest.objects.get().problem
+    assert "no longer stored" in Sampling.objects.get().problem
     assert ask(client, FRAMES)["preparing"] is False
 
 

@@ -12,14 +12,14 @@ from ml.runtime import Model
 from ml.video import Field, Picture, masked, resize
 from webapp.bundles.active import worker_model
 from webapp.labelling import choosing
-from webapp.labelling.models import Harvest, Question, Still
+from webapp.labelling.models import Question, Sampling, Still
 from webapp.labelling.pictures.footage import footage_of
 from webapp.labelling.retention import lock_video, trim_stills
 from webapp.storage import StagedFiles
 from webapp.studies.pictures import as_jpeg
 
 
-def harvest(row: Harvest) -> None:
+def sample_stills(row: Sampling) -> None:
     if (result := row.study.result) is None:
         raise RecordingError("The study has no result.")
     procedure, model = Procedure(result.procedure), worker_model()
