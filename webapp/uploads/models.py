@@ -76,12 +76,13 @@ class Upload(Job):
         return self.stage in (Stage.RECEIVING, Stage.FILING)
 
 
-class Part(models.Model):
+class UploadPart(models.Model):
     upload = models.ForeignKey(Upload, models.PROTECT, related_name="parts")
     offset = models.PositiveBigIntegerField()
     file = models.FileField()
 
     class Meta:
+        db_table = "uploads_part"
         ordering = ["offset"]
 
     def __str__(self) -> str:

@@ -14,7 +14,7 @@ from webapp.storage import StagedFiles
 from webapp.uploads import gaps
 from webapp.uploads.batches import DETAILS, details_of, place
 from webapp.uploads.forms import VideoForm
-from webapp.uploads.models import Batch, Part, Stage, Upload
+from webapp.uploads.models import Batch, Stage, Upload, UploadPart
 
 COPIES_WHILE_FILING = 3  # the parts, the joined file, and the DICOM object around it
 ABANDONED_AFTER = timedelta(hours=6)
@@ -105,6 +105,6 @@ def _give_up(reason: str, **which: object) -> None:
 
 
 def discard_spent_parts() -> None:
-    for part in Part.objects.filter(upload__stage__in=[Stage.FILED, Stage.FAILED]):
+    for part in UploadPart.objects.filter(upload__stage__in=[Stage.FILED, Stage.FAILED]):
         part.file.delete(save=False)
         part.delete()

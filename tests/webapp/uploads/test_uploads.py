@@ -13,7 +13,7 @@ from tests.webapp.uploads.videos import encode, file_all
 from webapp.bundles.active import worker_model
 from webapp.studies.models import Study
 from webapp.uploads import transfer
-from webapp.uploads.models import Part, Upload
+from webapp.uploads.models import Upload, UploadPart
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -178,5 +178,5 @@ def test_abandoned_uploads_are_cleared_away(clinician, stored):
     old, fresh = Upload.objects.order_by("id")
     Upload.objects.filter(pk=old.pk).update(touched_at=timezone.now() - timedelta(days=8))
     transfer.tidy()
-    assert Upload.objects.get() == Part.objects.get().upload == fresh
+    assert Upload.objects.get() == UploadPart.objects.get().upload == fresh
     assert len(stored("uploads")) == 1

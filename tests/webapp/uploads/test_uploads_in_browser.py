@@ -5,7 +5,7 @@ from tests.webapp.made import make_study
 from tests.webapp.uploads.videos import encode, file_all
 from webapp.studies.models import Study
 from webapp.uploads import views
-from webapp.uploads.models import Part, Upload
+from webapp.uploads.models import Upload, UploadPart
 
 
 def test_upload_with_a_correction_a_break_and_a_cancel(browse, plain, video, monkeypatch):
@@ -47,7 +47,7 @@ def test_upload_with_a_correction_a_break_and_a_cancel(browse, plain, video, mon
     expect(page.get_by_role("progressbar")).not_to_have_attribute("value", "0")
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("It was cancelled.")).to_be_visible()
-    assert Upload.objects.latest("id").stage == "failed" and not Part.objects.exists()
+    assert Upload.objects.latest("id").stage == "failed" and not UploadPart.objects.exists()
 
 
 def test_a_procedure_that_lacks_a_video_says_so_and_is_completed_later(browse, plain, tmp_path):
