@@ -32,7 +32,7 @@ def command(folder: Path, keep: int | None, full: bool, no_objects: bool, no_key
         home = configure_django()
         from webapp.audit.actions import Action
         from webapp.audit.trail import record
-        from webapp.operations.backups.making import Contents, make_backup
+        from webapp.operations.backups.making import BackupOptions, make_backup
         from webapp.operations.models import LastBackup
         from webapp.server.keys import check_keys
 
@@ -42,7 +42,9 @@ def command(folder: Path, keep: int | None, full: bool, no_objects: bool, no_key
         if is_current:
             check_keys(home)
             record(Action.BACKED_UP, operator(), detail=f"Begun, into {folder.absolute()}.")
-        backup, manifest = make_backup(folder, Contents(not no_objects, not no_keys, full), keep)
+        backup, manifest = make_backup(
+            folder, BackupOptions(not no_objects, not no_keys, full), keep
+        )
         if is_current and not manifest.missing:
             db.close_old_connections()
             LastBackup(pk=1, ended_at=timezone.now()).save()

@@ -9,14 +9,16 @@ from django.core.files.storage import default_storage
 from ml.errors import InputError
 from tests.webapp.made import colonoscopy_result, make_study
 from webapp.operations.backups import ledger, tables
-from webapp.operations.backups.making import Contents, make_backup
+from webapp.operations.backups.making import BackupOptions, make_backup
 from webapp.operations.models import Policy
 from webapp.studies.models import Instance, Study
 
 
 @pytest.fixture
 def back_up(transactional_db, tmp_path):
-    return lambda keep=None, **contents: make_backup(tmp_path / "b", Contents(**contents), keep)
+    return lambda keep=None, **contents: make_backup(
+        tmp_path / "b", BackupOptions(**contents), keep
+    )
 
 
 def test_others_write_during_a_snapshot_and_it_does_not_see_them(transactional_db):

@@ -24,7 +24,7 @@ class Table(BaseModel):
     rows: int
 
 
-class Manifest(BaseModel):
+class BackupManifest(BaseModel):
     format: Literal[1] = 1
     release: str
     made_at: datetime
@@ -83,7 +83,7 @@ class Backup:
     def is_sealed_by(self, audit_key: str) -> bool:
         return (self.folder / SEAL).read_bytes().strip() == self.seal(audit_key).encode()
 
-    def check(self) -> Manifest:
+    def check(self) -> BackupManifest:
         """Read every file, and raise unless all are as they were written."""
         last = ""
         for last, digest in self.checksums():
@@ -93,7 +93,7 @@ class Backup:
         if last != MANIFEST:
             raise InputError(f"the backup is damaged: {CHECKSUMS} is cut short")
         try:
-            manifest = Manifest.model_validate_json((self.folder / MANIFEST).read_bytes())
+            manifest = BackupManifest.model_validate_json((self.folder / MANIFEST).read_bytes())
         except ValidationError:
             raise InputError("a later release made this backup: restore it with that") from None
         if sum(1 for _ in self.objects()) != (manifest.objects or 0):

@@ -23,7 +23,7 @@ from webapp.operations.backups.layout import (
     NAME_FORMAT,
     SEAL,
     Backup,
-    Manifest,
+    BackupManifest,
     digest_of,
     written_durably,
 )
@@ -36,13 +36,15 @@ UNFINISHED = ".unfinished"
 
 
 @dataclass(frozen=True)
-class Contents:
+class BackupOptions:
     objects: bool = True
     keys: bool = True  # only those generated in the home: whoever gives a key keeps it
     full: bool = False  # share no file with the last backup
 
 
-def make_backup(folder: Path, contents: Contents, keep: int | None) -> tuple[Backup, Manifest]:
+def make_backup(
+    folder: Path, contents: BackupOptions, keep: int | None
+) -> tuple[Backup, BackupManifest]:
     with _draft_in(folder) as draft:
         earlier = list(filter(_is_ours, Backup.all_in(folder)))
         shares = contents.objects and not contents.full
@@ -85,7 +87,7 @@ def _draft_in(folder: Path) -> Iterator[Backup]:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def _copy_state(draft: Backup, ledger: Ledger, with_objects: bool) -> Manifest:
+def _copy_state(draft: Backup, ledger: Ledger, with_objects: bool) -> BackupManifest:
     """An object may be deleted after the snapshot that names it. Then a later snapshot is taken."""
     missed_before: set[str] = set()
     for _ in range(ROUNDS):
@@ -100,7 +102,7 @@ def _copy_state(draft: Backup, ledger: Ledger, with_objects: bool) -> Manifest:
                 ledger.want(object_names(models.values()))
         missed = ledger.fetch()
         if missed <= missed_before:  # a row still names them, so they are lost, not deleted
-            return Manifest(
+            return BackupManifest(
                 release=version("clearlumen"),
                 made_at=made_at,
                 migrations=migrations,
@@ -121,7 +123,7 @@ def _copy_keys(draft: Backup) -> Iterator[Path]:
             yield draft.key(name)
 
 
-def _seal(draft: Backup, manifest: Manifest, ledger: Ledger, files: list[Path]) -> None:
+def _seal(draft: Backup, manifest: BackupManifest, ledger: Ledger, files: list[Path]) -> None:
     with written_durably(draft.folder / CHECKSUMS) as lines:
         for count, (path, digest) in enumerate(ledger.settle(), 1):
             manifest.objects = count

@@ -14,7 +14,7 @@ from webapp.audit.chain import Head
 from webapp.audit.models import Event
 from webapp.audit.trail import SYSTEM, record, settle_everywhere
 from webapp.operations.backups import tables
-from webapp.operations.backups.layout import OBJECTS, Backup, Manifest, digest_of
+from webapp.operations.backups.layout import OBJECTS, Backup, BackupManifest, digest_of
 from webapp.peers.models import Destination, Peer
 from webapp.peers.sealing import secret_of
 from webapp.server.schema import applied_migrations, database_exists
@@ -26,7 +26,7 @@ def has_tables() -> bool:
     return database_exists() and bool(connection.introspection.table_names())
 
 
-def check_was_cut_short(manifest: Manifest) -> None:
+def check_was_cut_short(manifest: BackupManifest) -> None:
     """Raises unless the tables are this backup's, and nothing has been done since they loaded."""
     is_ours = Event._meta.db_table in connection.introspection.table_names()
     deeds = Event.objects.exclude(actor=SYSTEM).order_by("id").values_list("action", "detail")
@@ -37,7 +37,7 @@ def check_was_cut_short(manifest: Manifest) -> None:
         )
 
 
-def load(backup: Backup, manifest: Manifest, actor: str) -> None:
+def load(backup: Backup, manifest: BackupManifest, actor: str) -> None:
     for name, digest in backup.objects():
         if not default_storage.exists(name):
             with (backup.folder / OBJECTS / name).open("rb") as file:
@@ -66,7 +66,7 @@ def lost_passwords() -> Iterator[str]:
             yield str(error)
 
 
-def finish(manifest: Manifest, actor: str) -> list[str]:
+def finish(manifest: BackupManifest, actor: str) -> list[str]:
     """Acknowledge the restore's entry, and return the faults that the trail has besides."""
     settle_everywhere()
     entry = Event.objects.filter(action=Action.RESTORED).latest("id")
@@ -77,5 +77,5 @@ def finish(manifest: Manifest, actor: str) -> list[str]:
     return [each.text for each in faults if each.name not in known]
 
 
-def _origin(manifest: Manifest) -> str:
+def _origin(manifest: BackupManifest) -> str:
     return f"From the backup of {manifest.made_at:%Y-%m-%d %H:%M:%S} UTC."

@@ -17,7 +17,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from ml.errors import InputError
-from webapp.operations.backups.layout import Backup, Manifest, Table, written_durably
+from webapp.operations.backups.layout import Backup, BackupManifest, Table, written_durably
 
 Model = type[models.Model]
 Migrations = Collection[tuple[str, str]]
@@ -67,7 +67,7 @@ def dump(model: Model, target: Path) -> Table:
 
 
 @contextmanager
-def loading(backup: Backup, manifest: Manifest) -> Iterator[None]:
+def loading(backup: Backup, manifest: BackupManifest) -> Iterator[None]:
     """Make the backup's schema, fill it and migrate it: all or nothing, with the block."""
     tables = models_at(manifest.migrations)
     with connection.constraint_checks_disabled(), transaction.atomic(durable=True):
