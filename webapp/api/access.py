@@ -18,7 +18,7 @@ from webapp.studies.models import Study
 USE_NOTED_EVERY = timedelta(minutes=1)
 
 
-class Request(HttpRequest):
+class ApiRequest(HttpRequest):
     auth: Token
 
 
@@ -56,7 +56,7 @@ def refusal_of(token: Token | None, scope: Scope | None) -> HttpError | None:
 
 
 def audit(
-    request: Request, action: Action, what: str, study: Study | None = None, **more: Any
+    request: ApiRequest, action: Action, what: str, study: Study | None = None, **more: Any
 ) -> None:
     token, address = request.auth, address_of(request)
     record(

@@ -3,7 +3,7 @@
 from ninja import Query, Router
 from ninja.errors import HttpError
 
-from webapp.api.access import Bearer, Request, audit
+from webapp.api.access import ApiRequest, Bearer, audit
 from webapp.api.forms import causes
 from webapp.api.schemas import PROBLEMS, refuse_unknown
 from webapp.api.scopes import Scope
@@ -15,7 +15,7 @@ router = Router(auth=Bearer(Scope.QUALITY), tags=[Scope.QUALITY.value])
 
 
 @router.get("/quality", response={200: Figures, **PROBLEMS})
-def read_quality(request: Request, selection: Query[Selection]) -> Figures:
+def read_quality(request: ApiRequest, selection: Query[Selection]) -> Figures:
     """What the quality pages show, for the same filters."""
     refuse_unknown(request, Selection)
     form = SelectionForm(selection.parameters())

@@ -6,7 +6,7 @@ from django.db.models import Q
 from ninja import Query, Router, Schema
 from ninja.errors import HttpError
 
-from webapp.api.access import Bearer, Request, audit
+from webapp.api.access import ApiRequest, Bearer, audit
 from webapp.api.schemas import (
     PROBLEMS,
     Curve,
@@ -29,7 +29,7 @@ router = Router(auth=Bearer(Scope.STUDIES), tags=[Scope.STUDIES.value])
 LOOKUPS = forms.LOOKUPS | {"before": "id__lt"}
 
 
-def _page(request: Request, action: Action, listing: Listing) -> dict[str, Any]:
+def _page(request: ApiRequest, action: Action, listing: Listing) -> dict[str, Any]:
     asked = listing.model_dump(mode="json", exclude_none=True, exclude={"limit"})
     conditions = [_condition(name, value) for name, value in asked.items()]
     if listing.state is None:
@@ -52,7 +52,7 @@ def _condition(name: str, value: Any) -> Q:
     return Q(**{LOOKUPS.get(name, name): value})
 
 
-def _viewed(request: Request, pk: int, what: str) -> Study:
+def _viewed(request: ApiRequest, pk: int, what: str) -> Study:
     if not (study := Study.objects.filter(pk=pk).first()):
         raise HttpError(404, "There is no such study.")
     audit(request, Action.VIEWED, what, study)
@@ -60,33 +60,33 @@ def _viewed(request: Request, pk: int, what: str) -> Study:
 
 
 @router.get("/studies", response={200: StudyPage, **PROBLEMS})
-def list_studies(request: Request, listing: Query[Listing]) -> dict[str, Any]:
+def list_studies(request: ApiRequest, listing: Query[Listing]) -> dict[str, Any]:
     """Newest first."""
     refuse_unknown(request, Listing)
     return _page(request, Action.LISTED, listing)
 
 
 @router.post("/studies/search", response={200: StudyPage, **PROBLEMS})
-def search_studies(request: Request, search: Search) -> dict[str, Any]:
+def search_studies(request: ApiRequest, search: Search) -> dict[str, Any]:
     """A POST, so that no name or ID is written to a proxy's log."""
     refuse_unknown(request, Schema)
     return _page(request, Action.SEARCHED, search)
 
 
 @router.get("/studies/{id}", response={200: StudyOut, **PROBLEMS})
-def read_study(request: Request, id: int) -> Study:
+def read_study(request: ApiRequest, id: int) -> Study:
     return _viewed(request, id, "Study")
 
 
 @router.get("/studies/{id}/results", response={200: Results, **PROBLEMS})
-def read_results(request: Request, id: int) -> dict[str, Any]:
+def read_results(request: ApiRequest, id: int) -> dict[str, Any]:
     """The current automatic result, and every signed version. A withdrawn study has neither."""
     study = _viewed(request, id, "Results")
     return {"automatic": study.result, "signed": [] if study.is_withdrawn else study.reports.all()}
 
 
 @router.get("/studies/{id}/curve", response={200: Curve, **PROBLEMS})
-def read_curve(request: Request, id: int) -> Curve:
+def read_curve(request: ApiRequest, id: int) -> Curve:
     if not (result := _viewed(request, id, "Curve").result):
         raise HttpError(404, "The study has no result.")
     track = result.load_track()

@@ -8,7 +8,7 @@ from ninja import File, Form, Router, Status, UploadedFile
 from ninja.errors import HttpError
 
 from dicom_node.objects.header import is_dicom
-from webapp.api.access import Bearer, Request, audit
+from webapp.api.access import ApiRequest, Bearer, audit
 from webapp.api.forms import causes
 from webapp.api.schemas import PROBLEMS, Problem, UploadOut, Video
 from webapp.api.scopes import Scope
@@ -30,7 +30,9 @@ def _checked(video: Video) -> VideoForm:
 
 
 @router.post("/uploads", response={202: UploadOut, 413: Problem, 507: Problem, **PROBLEMS})
-def upload_file(request: Request, file: File[UploadedFile], video: Form[Video]) -> Status[Upload]:
+def upload_file(
+    request: ApiRequest, file: File[UploadedFile], video: Form[Video]
+) -> Status[Upload]:
     """The file is durable once this answers. Ask for the upload until it names its study."""
     path = Path(cast(TemporaryUploadedFile, file).temporary_file_path())
     plain = None if is_dicom(path) else _checked(video)
@@ -40,7 +42,7 @@ def upload_file(request: Request, file: File[UploadedFile], video: Form[Video]) 
 
 
 @router.get("/uploads/{id}", response={200: UploadOut, **PROBLEMS})
-def read_upload(request: Request, id: int) -> Upload:
+def read_upload(request: ApiRequest, id: int) -> Upload:
     if not (upload := Upload.objects.filter(pk=id, sender=request.auth.owner.username).first()):
         raise HttpError(404, "The token's owner has no such upload.")
     audit(request, Action.LISTED, f"The stage of {upload}")
