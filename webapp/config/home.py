@@ -41,7 +41,7 @@ class Home:
         self.scratch = root / "scratch"
         self.broker = root / "broker"
         self.locks = root / "locks"
-        self.intents = root / "intents"
+        self.staging_locks = root / "intents"
 
     def prepare(self) -> None:
         """Make what is missing."""
@@ -49,7 +49,7 @@ class Home:
         # A folder that holds other things may be shared on purpose; what we put in it is private.
         if not any(self.root.iterdir()):
             self.root.chmod(0o700)
-        transient = (self.spool, self.scratch, self.broker, self.locks, self.intents)
+        transient = (self.spool, self.scratch, self.broker, self.locks, self.staging_locks)
         for folder in (self.objects, *transient):
             folder.mkdir(exist_ok=True)
         with self.setting_up():

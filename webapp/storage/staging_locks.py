@@ -27,7 +27,7 @@ class StagingLock:
         token = uuid4().hex
         self.prefix = f"{folder}/{token[:2]}/{token}"
         name = f"{_database_mark()}-{quote(self.prefix, safe='')}"
-        self._path = lock_files.lease_path(settings.HOME.intents, name)
+        self._path = lock_files.lease_path(settings.HOME.staging_locks, name)
         # Also when this is forgotten, as by a transaction that is rolled back.
         self.abandon = finalize(self, lock_files.take(self._path).close)
 
@@ -38,7 +38,7 @@ class StagingLock:
 
 def abandoned() -> set[Path]:
     """Only the database that they were made for can tell whether their files are named."""
-    dropped = lock_files.dropped(settings.HOME.intents)
+    dropped = lock_files.dropped(settings.HOME.staging_locks)
     return {lock for lock in dropped if lock.name.startswith(_database_mark())}
 
 

@@ -13,8 +13,8 @@ def seaweed():
 @pytest.fixture
 def configure(settings, monkeypatch, set_variables, tmp_path):
     """Choose the storage as an administrator does."""
-    monkeypatch.setattr(settings.HOME, "intents", tmp_path / "intents")
-    settings.HOME.intents.mkdir()
+    monkeypatch.setattr(settings.HOME, "staging_locks", tmp_path / "intents")
+    settings.HOME.staging_locks.mkdir()
 
     def configure(**variables):
         set_variables(**variables)

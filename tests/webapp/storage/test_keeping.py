@@ -74,7 +74,7 @@ def test_after_a_lost_commit_the_sweep_keeps_only_what_a_row_names(names, column
     assert names() == {name}
     sweep()
     assert names() == ({name} if column else set())
-    assert not any(settings.HOME.intents.iterdir())
+    assert not any(settings.HOME.staging_locks.iterdir())
 
 
 def test_a_start_on_the_wrong_database_deletes_nothing(transactional_db, folder, monkeypatch):
