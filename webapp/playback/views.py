@@ -19,10 +19,10 @@ from ml.pipeline import CHUNK, SIDE, MaskReader
 from webapp.accounts.roles import Role, allow
 from webapp.common.outages import StorageError
 from webapp.playback import copies, stills
-from webapp.playback.curve import curve_of, steps
 from webapp.playback.models import Playback
 from webapp.playback.ranges import ranged_response
 from webapp.playback.recordings import StoredObject, source_instances
+from webapp.playback.timeline import curve_of, steps
 from webapp.playback.tracks import track_of
 from webapp.playback.viewings import record_picture, record_playing
 from webapp.storage import open_object

@@ -2,7 +2,7 @@ from django import template
 
 from clearlumen.wording import is_sigmoidoscopy
 from ml.findings import Corrections, Findings, Segment
-from webapp.playback.annotations import MARK_KINDS, annotations_of
+from webapp.playback.timeline import MARK_KINDS, annotations_of
 from webapp.studies.models import Result
 
 register = template.Library()

@@ -15,7 +15,7 @@ from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.trail import record_request
 from webapp.bundles.reanalysis import reanalyse_study
-from webapp.playback.annotations import annotations_of
+from webapp.playback.timeline import annotations_of
 from webapp.review import drafts, signing
 from webapp.review.drafts import ConflictError, PageState
 from webapp.review.evidence import worst_pictures

@@ -1,8 +1,11 @@
-"""A track as the timeline reads it: columns of whole numbers that compress well."""
+"""What the timeline reads: a track as whole numbers, which compress well, and the annotations."""
+
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.findings import Corrections, Mark
 from ml.scoring import BAND_EDGES, CLIP_S, grades
 from ml.track import Track
 
@@ -26,3 +29,13 @@ def curve_of(track: Track) -> dict[str, object]:
         "bandEdges": BAND_EDGES,
         "clipS": CLIP_S,
     }
+
+
+MARK_KINDS = {
+    kind: kind.replace("-", " ").capitalize()
+    for kind in get_args(Mark.model_fields["kind"].annotation)
+}
+
+
+def annotations_of(corrections: Corrections) -> dict[str, Any]:
+    return corrections.model_dump(mode="json", include={"marks", "end_s"})
