@@ -18,7 +18,7 @@ from webapp.jobs.progress import current_progress
 from webapp.playback import decoding
 from webapp.playback.isolation import Decoder
 from webapp.playback.models import Playback
-from webapp.playback.survey import Survey, Way
+from webapp.playback.survey import PlaybackMethod, Survey
 from webapp.storage import StagedFiles, open_object
 from webapp.studies.models import Instance, Study
 
@@ -58,7 +58,7 @@ def surveyed(playback: Playback, decoder: Decoder, limit_s: float) -> Survey:
     with StagedFiles(FOLDER) as staged:
         name = staged.add_bytes(survey.to_bytes(), ".npz")
         unsurveyed = Playback.objects.filter(pk=playback.pk, survey_file=str(playback.survey_file))
-        if unsurveyed.update(survey_file=name, is_direct=survey.way is Way.DIRECT):
+        if unsurveyed.update(survey_file=name, is_direct=survey.method is PlaybackMethod.DIRECT):
             staged.confirm()
     return survey
 
@@ -68,7 +68,7 @@ def prepare(playback: Playback) -> None:
     try:
         with closing(Decoder(NICENESS)) as decoder:
             survey = surveyed(playback, decoder, TIME_LIMIT_S)
-            if survey.way is Way.DIRECT:
+            if survey.method is PlaybackMethod.DIRECT:
                 playback.release()
             else:
                 _make_copy(playback, survey, decoder)

@@ -33,7 +33,7 @@ from ml.video import (
     video_file,
 )
 from webapp.playback.decoder import report_progress
-from webapp.playback.survey import Survey, Way, take_survey
+from webapp.playback.survey import PlaybackMethod, Survey, take_survey
 from webapp.studies.pictures import as_jpeg, with_mask
 
 COPY_SIDE = 1280
@@ -75,7 +75,7 @@ def small_picture(file: Path, wanted: Wanted, mask: tuple[Box, Mask] | None) -> 
 
 def write_copy(file: Path, survey: Survey, target: Path) -> None:
     recording = _recording(file)
-    if survey.way is Way.REMUX and isinstance(recording, EncodedVideo):
+    if survey.method is PlaybackMethod.REMUX and isinstance(recording, EncodedVideo):
         with suppress(RecordingError):  # MP4 refuses some stamps, and then it is transcoded
             _remux(recording, survey, target)
             return

@@ -27,7 +27,7 @@ LONGEST_GROUP = 600  # frames between key frames; beyond it a seek takes seconds
 SEQUENCE_RATE = 20  # the player sets its own pace
 
 
-class Way(StrEnum):
+class PlaybackMethod(StrEnum):
     """How a recording reaches the browser."""
 
     DIRECT = "direct"  # from the stored object
@@ -37,7 +37,7 @@ class Way(StrEnum):
 
 @dataclass(frozen=True)
 class Survey:
-    way: Way
+    method: PlaybackMethod
     height: int
     aspect: float  # as shown: pixels are not always square
     times_s: NDArray[np.float64]  # at which the browser shows each frame
@@ -45,8 +45,13 @@ class Survey:
     index: SeekIndex | None
 
     def to_bytes(self) -> bytes:
-        plain = {name: getattr(self, name) for name in ("way", "height", "aspect", "times_s")}
-        parts = plain | vars(self.field) | (vars(self.index) if self.index else {})
+        plain = {name: getattr(self, name) for name in ("height", "aspect", "times_s")}
+        parts = (
+            {"way": self.method}
+            | plain
+            | vars(self.field)
+            | (vars(self.index) if self.index else {})
+        )
         np.savez_compressed(file := BytesIO(), allow_pickle=False, **parts)
         return file.getvalue()
 
@@ -56,7 +61,7 @@ class Survey:
             parts = {name: each if each.ndim else each.item() for name, each in file.items()}
         index = {each.name: parts[each.name] for each in fields(SeekIndex) if each.name in parts}
         return cls(
-            Way(parts["way"]),
+            PlaybackMethod(parts["way"]),
             parts["height"],
             parts["aspect"],
             parts["times_s"],
@@ -68,7 +73,10 @@ class Survey:
 def take_survey(reader: FrameReader) -> Survey:
     field, index = reader.find_field(), reader.index
     _, frame = next(reader.spread_frames())
-    way, aspect = Way.TRANSCODE, frame.width / frame.height * reader.geometry.pixel_aspect
+    method, aspect = (
+        PlaybackMethod.TRANSCODE,
+        frame.width / frame.height * reader.geometry.pixel_aspect,
+    )
     times_s = np.arange(reader.count) / SEQUENCE_RATE
     if index and isinstance(reader.recording, EncodedVideo):
         with open_stream(reader.recording) as stream:
@@ -79,8 +87,10 @@ def take_survey(reader: FrameReader) -> Survey:
             # Browsers disagree on flips, and the mask must fit.
             is_plain = not reader.geometry.is_turned and not frame.interlaced_frame
             if _is_playable(stream, index) and is_plain:
-                way = Way.DIRECT if _is_plain_mp4(stream, index) else Way.REMUX
-    return Survey(way, frame.height, aspect, times_s, field, index)
+                method = (
+                    PlaybackMethod.DIRECT if _is_plain_mp4(stream, index) else PlaybackMethod.REMUX
+                )
+    return Survey(method, frame.height, aspect, times_s, field, index)
 
 
 def _is_playable(stream: VideoStream, index: SeekIndex) -> bool:
