@@ -1,6 +1,5 @@
 """Join a complete upload, and hand it to the intake. A second run finds a copy, and adds none."""
 
-import hashlib
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +12,7 @@ from dicom_node.errors import DicomError
 from dicom_node.net.spool import LowDiskError
 from dicom_node.objects.header import Header, is_dicom, read_header
 from dicom_node.syntaxes import ACCEPTED
+from ml.bundles import file_hash
 from ml.errors import InputError
 from webapp.jobs.presence import scratch_folder
 from webapp.jobs.retries import RetryPolicy
@@ -62,7 +62,7 @@ def _take_in(upload: Upload) -> Study:
                 with open_object(part.file.name) as source:
                     shutil.copyfileobj(source, file, 1 << 20)
         path, header = _as_dicom(joined, upload)
-        digest = _digest(joined) if upload.video else ""
+        digest = file_hash(joined) if upload.video else ""
         # The analysis waits until the study has been told what its batch lacks.
         analyse_at = gaps.patience_ends() if upload.video else None
         sender = Sender(upload.sender, upload.address, Origin.UPLOADED, analyse_at=analyse_at)
@@ -73,11 +73,6 @@ def _take_in(upload: Upload) -> Study:
         instance = study.instances.get(uid=header.instance_uid, replaced=False)
         gaps.note_filed(upload.video, instance, digest)
     return study
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _as_dicom(path: Path, upload: Upload) -> tuple[Path, Header]:
