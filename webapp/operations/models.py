@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from webapp.storage.erasure import Erasure  # noqa: F401 (Django loads it with this app)
-from webapp.studies.models import Instance, Study
+from webapp.studies.models import Study
 
 
 class Policy(models.Model):
@@ -27,17 +27,6 @@ class Promise(models.Model):
 
     def __str__(self) -> str:
         return f"promise for study {self.pk}"
-
-
-class RemovedObject(models.Model):
-    """A received object whose file is gone. The digest tells whether a new arrival is the same."""
-
-    instance = models.OneToOneField(Instance, models.CASCADE, primary_key=True, related_name="+")
-    study = models.ForeignKey(Study, models.CASCADE, related_name="removed_objects")
-    pixel_digest = models.CharField(max_length=64, blank=True)  # blank: it could not be read
-
-    def __str__(self) -> str:
-        return f"removed instance {self.pk}"
 
 
 class LastBackup(models.Model):

@@ -6,7 +6,6 @@ from dicom_node.errors import DicomError
 from ml.errors import InputError
 from ml.runtime import Model
 from webapp.jobs.progress import current_progress
-from webapp.pulls.awaiting import hold_back
 from webapp.studies.files import study_files
 from webapp.studies.gaps import note_damage
 from webapp.studies.models import Study
@@ -29,10 +28,9 @@ def examine_study(study: Study, model: Model, keeps_outputs: bool = False) -> Ex
 
 def analyse_study(study: Study, model: Model) -> None:
     try:
-        if not hold_back(study):
-            examination = examine_study(study, model, keeps_outputs=True)
-            note_damage(study, examination.damaged_uids)
-            report(study, examination)
+        examination = examine_study(study, model, keeps_outputs=True)
+        note_damage(study, examination.damaged_uids)
+        report(study, examination)
     except NothingToScoreError as error:
         skip(study, str(error))
     except NothingSoundError as error:

@@ -19,7 +19,6 @@ from dicom_node.objects.indication import indication_of
 from ml.findings import Indication
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record, record_unless_repeated
-from webapp.operations.retention.returning import has_pixels_of, put_back, reopen_if_whole
 from webapp.peers.models import Peer
 from webapp.storage import StagedFiles, local_copies, open_object
 from webapp.studies import lifecycle
@@ -29,6 +28,7 @@ from webapp.studies.image_arrival import images_may_count, quiet_spell
 from webapp.studies.models import Instance, Origin, State, Study
 from webapp.studies.outcomes import reassess
 from webapp.studies.quarantine import conflict, is_filed_under, succeed_withdrawn
+from webapp.studies.returning import has_pixels_of, put_back, reopen_if_whole
 from webapp.studies.senders import quiet_period
 
 logger = logging.getLogger(__name__)

@@ -13,13 +13,13 @@ from webapp.audit.trail import SYSTEM, record
 from webapp.common.outages import outage
 from webapp.labelling.models import Clip, ExportPart
 from webapp.labelling.retention import remove_with_video
-from webapp.operations.models import Policy, RemovedObject
+from webapp.operations.models import Policy
 from webapp.operations.retention.rules import GRACE_PERIOD, due, video_of
 from webapp.playback.copies import remove_copies
 from webapp.storage import local_copies
 from webapp.storage.backend import backend
 from webapp.storage.erasure import Erasure, erase_files
-from webapp.studies.models import Instance, Study
+from webapp.studies.models import Instance, RemovedObject, Study
 
 logger = logging.getLogger(__name__)
 

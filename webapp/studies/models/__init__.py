@@ -1,5 +1,6 @@
 from webapp.studies.models.delivery import Delivery, Withdrawal
 from webapp.studies.models.gap import KnownGap
+from webapp.studies.models.removed import RemovedObject
 from webapp.studies.models.report import Report
 from webapp.studies.models.result import KeyPicture, Result
 from webapp.studies.models.spelling import Spelling
@@ -11,6 +12,7 @@ __all__ = [
     "KeyPicture",
     "KnownGap",
     "Origin",
+    "RemovedObject",
     "Report",
     "Result",
     "Spelling",

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from clearlumen.identity import pixel_digest
 from clearlumen.recordings import JOINED
-from webapp.operations.models import RemovedObject
-from webapp.studies.models import Instance, Study
+from webapp.studies.models import Instance, RemovedObject, Study
 
 
 def has_pixels_of(removed: Instance, path: Path) -> bool:

@@ -1,0 +1,29 @@
+"""The analysis of a study, which joins the core to the bundles and the pulls above it."""
+
+from webapp.bundles.active import worker_model
+from webapp.jobs.celery import Queue
+from webapp.jobs.registry import JobHandler, stall_limit
+from webapp.pulls.awaiting import hold_back
+from webapp.studies import lifecycle, outcomes
+from webapp.studies.models import Study
+
+
+def _analyse(study: Study) -> None:
+    from webapp.studies.analysis import analyse_study  # only this worker loads the decoders
+
+    model = worker_model()
+    if not hold_back(study):
+        analyse_study(study, model)
+
+
+JOB_HANDLERS = [
+    JobHandler(
+        Queue.ANALYSIS,
+        Study,
+        _analyse,
+        outcomes.RETRIES,
+        on_claim=lifecycle.ON_CLAIM,
+        rank=0,
+        stall_limit=stall_limit(),
+    ),
+]
