@@ -84,7 +84,7 @@ ROOT_URLCONF = "webapp.server.urls"
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "webapp.server.middleware.protect_pages",
+    "webapp.server.portal.middleware.protect_pages",
     "webapp.idempotency.middleware.ActOnce",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

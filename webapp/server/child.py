@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 
 # By name, so that each process loads only its own libraries.
 SERVICES = {
-    Role.PORTAL: "webapp.server.portal.Portal",
+    Role.PORTAL: "webapp.server.portal.service.Portal",
     Role.NODE: "webapp.server.node.Node",
     Role.ANALYSIS: "webapp.server.workers.AnalysisWorker",
     Role.DELIVERY: "webapp.server.workers.DeliveryWorker",

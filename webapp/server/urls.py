@@ -21,4 +21,4 @@ APPS = [
 ]
 
 urlpatterns = [path("", include(f"webapp.{app}.urls")) for app in APPS]
-handler500 = "webapp.server.unavailable.server_error"
+handler500 = "webapp.server.portal.unavailable.server_error"

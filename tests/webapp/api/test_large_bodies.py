@@ -10,7 +10,7 @@ from django.utils import timezone
 from waitress import wasyncore
 
 from webapp.api.models import Token
-from webapp.server.portal import Portal
+from webapp.server.portal.service import Portal
 from webapp.uploads.models import Upload
 
 MIB = 1 << 20

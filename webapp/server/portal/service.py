@@ -9,9 +9,9 @@ from waitress import create_server
 from waitress.server import BaseWSGIServer
 
 from webapp.config.environment import SettingError
-from webapp.server import body_limits
+from webapp.server.portal import body_limits
+from webapp.server.portal.shutdown import drain
 from webapp.server.service import Service
-from webapp.server.shutdown import drain
 
 THREADS = 16  # pages must not queue behind requests that wait for a video decoder
 
