@@ -12,9 +12,9 @@ from dicom_node.services.stand_in import StandInPacs
 from tests.webapp import recordings, variables
 from tests.webapp.browser import open_tab
 from tests.webapp.queues import run_analysis_queue, run_delivery_queue
+from webapp.archives.registry import save_peer
 from webapp.jobs.registry import handlers
 from webapp.peers.models import Peer
-from webapp.peers.registry import save_peer
 from webapp.studies.intake import Sender, receive
 from webapp.studies.models import Origin, Study
 

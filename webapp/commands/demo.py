@@ -73,7 +73,7 @@ def _register(pacs: Peer, environment: Environment) -> str:
     with database():
         from webapp.accounts.passwords import add_user
         from webapp.accounts.roles import Role as UserRole
-        from webapp.peers.registry import save_peer
+        from webapp.archives.registry import save_peer
 
         save_peer(pacs.ae_title, pacs.host, pacs.port, [environment.local_host], actor=USERNAME)
         add_user(USERNAME, password, UserRole.values, actor=USERNAME)

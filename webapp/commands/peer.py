@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 import click
 
+from webapp.archives.entry import check_entry, settings_options
 from webapp.commands.shared import database, operator, print_table
 from webapp.config.environment import check_ae_title
-from webapp.peers.entry import check_entry, settings_options
 from webapp.peers.options import DeliverBy, PullBy, Results
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def add(ae_title: str, **options: Any) -> None:
     elif not options["port"] and options["results"] != Results.NONE:
         raise click.UsageError("Missing option '--port', which only --results none can do without.")
     with database():
-        from webapp.peers.forms import as_entered
+        from webapp.archives.forms import as_entered
         from webapp.peers.models import Peer
 
         earlier = Peer.objects.filter(ae_title=ae_title, active=True).first()
@@ -54,15 +54,15 @@ def add(ae_title: str, **options: Any) -> None:
 def change(ae_title: str, **options: Any) -> None:
     """Change some settings of a peer, and keep the others. An empty value clears one."""
     with database():
-        from webapp.peers.forms import as_entered
-        from webapp.peers.registry import peer_named
+        from webapp.archives.forms import as_entered
+        from webapp.archives.registry import peer_named
 
         peer = peer_named(ae_title)
         _save(peer, as_entered(peer), **options)
 
 
 def _save(peer: "Peer | None", values: dict[str, Any], secret_stdin: bool, **options: Any) -> None:
-    from webapp.peers.forms import PeerForm
+    from webapp.archives.forms import PeerForm
 
     values |= {name: value for name, value in options.items() if value is not None}
     if options["allow_from"] is not None:
@@ -97,7 +97,7 @@ def list_peers(as_json: bool) -> None:
 def show(ae_title: str) -> None:
     """Print all the settings of a peer, as JSON."""
     with database():
-        from webapp.peers.registry import peer_named, settings_of
+        from webapp.archives.registry import peer_named, settings_of
 
         click.echo(json.dumps(settings_of(peer_named(ae_title)), indent=2))
 
@@ -107,8 +107,8 @@ def show(ae_title: str) -> None:
 def test(ae_title: str) -> None:
     """Try a peer by C-ECHO, and by QIDO-RS if it has a URL."""
     with database():
+        from webapp.archives.registry import peer_named
         from webapp.peers.contact import probe_and_record
-        from webapp.peers.registry import peer_named
 
         if fault := probe_and_record(peer_named(ae_title), actor=operator()):
             raise click.ClickException(fault)
@@ -121,7 +121,7 @@ def test(ae_title: str) -> None:
 def token(ae_title: str, revoke: bool) -> None:
     """Print a new token with which a peer may send by STOW-RS. It replaces the last."""
     with database():
-        from webapp.peers.registry import peer_named, set_token
+        from webapp.archives.registry import peer_named, set_token
 
         click.echo(set_token(peer_named(ae_title), revoke=revoke, actor=operator()) or "Revoked.")
 
@@ -152,7 +152,7 @@ def refused() -> None:
 def remove(ae_title: str) -> None:
     """Refuse a PACS from now on, and send it nothing more. Its studies stay."""
     with database():
-        from webapp.peers.registry import remove_peer
+        from webapp.archives.registry import remove_peer
 
         remove_peer(ae_title, actor=operator())
     click.echo(f"Removed {ae_title}.")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ml.errors import InputError
+from webapp.archives.entry import check_entry
 from webapp.commands.shared import database, operator, print_table
-from webapp.peers.entry import check_entry
 
 if TYPE_CHECKING:
     from webapp.pulls.models import Pull

@@ -1,1 +1,1 @@
-"""The archives that may send studies and that get results back."""
+"""The archives that may send studies and that get results back, and how to reach them."""

@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from webapp.peers.forms import CheckedField, split
+from webapp.archives.forms import CheckedField, split
 from webapp.peers.models import Peer
 from webapp.peers.options import PullBy
 from webapp.pulls.models import Pull

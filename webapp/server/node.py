@@ -15,11 +15,11 @@ from dicom_node.services.commitment import CommitmentHandler, Reference, Verdict
 from dicom_node.services.receiving import Caller, ReceivedObject
 from dicom_node.services.scp import StorageServer
 from dicom_node.web.stow import StowServer
+from webapp.archives.commitment import note_request
 from webapp.common.outages import outage
 from webapp.config.environment import SettingError
 from webapp.jobs.threads import start_repeating
 from webapp.peers.admission import admit, identify
-from webapp.peers.commitment import note_request
 from webapp.peers.models import Peer
 from webapp.peers.variables import credentials, spool
 from webapp.pulls.arrivals import receive_from_peer

@@ -14,7 +14,7 @@ APPS = [
     "quality",
     "audit",
     "accounts",
-    "peers",
+    "archives",
     "pulls",
     "api",
     "operations",

@@ -14,11 +14,11 @@ from tests.webapp.accounts.visits import PASSWORD, twice
 from webapp.accounts.models import User
 from webapp.api.models import Token
 from webapp.api.tokens import TokenForm
+from webapp.archives.registry import save_peer
 from webapp.idempotency import keys, middleware
 from webapp.idempotency.jobs import forget_old_submissions
 from webapp.idempotency.models import Submission
 from webapp.peers.models import Peer, RefusedCaller
-from webapp.peers.registry import save_peer
 
 NEW_TOKEN = {"name": "RIS", "owner": "administrator", "scopes": "quality", "days": 5}
 

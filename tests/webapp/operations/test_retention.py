@@ -15,6 +15,7 @@ from tests.webapp.browser import check_accessibility
 from tests.webapp.made import colonoscopy_result, make_study
 from tests.webapp.operations.ageing import age, expire, set_policy
 from webapp.accounts.roles import Role
+from webapp.archives.commitment import what_is_here
 from webapp.audit.actions import Action
 from webapp.audit.models import Event
 from webapp.bundles.models import Reanalysis
@@ -22,7 +23,6 @@ from webapp.operations.models import Policy, Promise
 from webapp.operations.retention import removal
 from webapp.operations.retention.removal import remove_what_is_due
 from webapp.operations.retention.rules import due, preview
-from webapp.peers.commitment import what_is_here
 from webapp.review.models import Draft
 from webapp.storage.erasure import Erasure
 from webapp.studies.intake import Sender, receive

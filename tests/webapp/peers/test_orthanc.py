@@ -13,10 +13,10 @@ from tests.system.installation import until
 from tests.system.orthanc import Orthanc
 from tests.webapp.archives import Ports, analysed, numbers, video, work_without_pauses
 from tests.webapp.queues import run_delivery_queue
+from webapp.archives.registry import save_peer, set_token
 from webapp.peers import contact
 from webapp.peers.contact import probe
 from webapp.peers.models import CommitmentRequest, Peer, RefusedCaller
-from webapp.peers.registry import save_peer, set_token
 from webapp.pulls import control
 from webapp.pulls.models import Pull
 from webapp.pulls.progress import PullProgress, progress_of

@@ -8,11 +8,11 @@ from tests.webapp.archives import analysed, signed
 from tests.webapp.browser import check_accessibility
 from tests.webapp.queues import run_delivery_queue
 from webapp.accounts.roles import Role
+from webapp.archives.registry import remove_peer, save_peer
 from webapp.audit.models import Event
 from webapp.peers import admission
 from webapp.peers.admission import admit, identify
 from webapp.peers.models import Peer, RefusedCaller
-from webapp.peers.registry import remove_peer, save_peer
 from webapp.pulls.models import Pull
 from webapp.studies.models import Delivery, Study
 

@@ -8,10 +8,10 @@ from pydicom import uid
 from dicom_node.net.associations import associate
 from dicom_node.services.receiving import Caller
 from tests.webapp.archives import Ports, video
+from webapp.archives.registry import remove_peer, save_peer
 from webapp.audit.models import Event
 from webapp.peers.addresses import check_source, covers
 from webapp.peers.admission import admit
-from webapp.peers.registry import remove_peer, save_peer
 from webapp.studies.models import Study
 
 

@@ -10,7 +10,7 @@ from dicom_node.objects.attributes import item
 from dicom_node.services.query import FIND, MOVE
 from tests.dicom_node.nodes import HOST
 from tests.webapp.archives import Ports, video, work_without_pauses
-from webapp.peers.registry import save_peer
+from webapp.archives.registry import save_peer
 from webapp.pulls import control, steps
 from webapp.pulls.models import Pull
 from webapp.pulls.progress import PullProgress, progress_of

@@ -23,9 +23,9 @@ from tests.webapp.archives import work_without_pauses
 from tests.webapp.made import make_study
 from tests.webapp.queues import run_analysis_queue, run_delivery_queue
 from tests.webapp.recordings import edited
+from webapp.archives.registry import save_peer
 from webapp.jobs.claims import recover_abandoned_jobs
 from webapp.peers.models import Peer
-from webapp.peers.registry import save_peer
 from webapp.pulls import awaiting, control, steps
 from webapp.pulls.arrivals import receive_from_peer
 from webapp.pulls.awaiting import INCOMPLETE

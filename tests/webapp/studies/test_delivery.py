@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from dicom_node.services.stand_in import StandInPacs
 from ml.errors import InputError
 from tests.webapp.queues import run_analysis_queue, run_delivery_queue
+from webapp.archives.registry import remove_peer, save_peer
 from webapp.jobs.retries import backoff
-from webapp.peers.registry import remove_peer, save_peer
 from webapp.studies import delivery
 from webapp.studies.models import Delivery
 from webapp.studies.outcomes import retry

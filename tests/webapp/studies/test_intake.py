@@ -3,7 +3,7 @@ from django.db import IntegrityError
 
 from dicom_node.services.stand_in import StandInPacs
 from tests.webapp.recordings import damaged, edited, still, study_uid, uids
-from webapp.peers.registry import save_peer
+from webapp.archives.registry import save_peer
 from webapp.studies import intake
 from webapp.studies.models import Instance, Result, Study
 from webapp.studies.outcomes import retry

@@ -13,8 +13,8 @@ from ml.errors import InputError
 from tests.webapp.archives import RESULT, analysed, numbers, signed, work_without_pauses
 from tests.webapp.made import make_study
 from tests.webapp.queues import run_delivery_queue
+from webapp.archives.registry import save_peer
 from webapp.common.outages import StorageError
-from webapp.peers.registry import save_peer
 from webapp.studies import delivery
 from webapp.studies.delivery import dicom, outcomes
 from webapp.studies.models import Delivery, Result, Study

@@ -10,11 +10,11 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from dicom_node.web.stow import ROOT
 from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
+from webapp.archives import registry
+from webapp.archives.forms import PeerForm
 from webapp.audit.trail import asked_by
 from webapp.idempotency.middleware import acted
-from webapp.peers import registry
 from webapp.peers.contact import probe_and_record
-from webapp.peers.forms import PeerForm
 from webapp.peers.models import Peer, RefusedCaller
 from webapp.studies.models import Delivery
 
@@ -24,7 +24,7 @@ from webapp.studies.models import Delivery
 def peer_list(request: HttpRequest) -> HttpResponse:
     peers = Peer.objects.filter(active=True).prefetch_related("forward_to")
     context = {"peers": peers, "callers": RefusedCaller.objects.all(), **_this_node()}
-    return render(request, "peers/list.html", context)
+    return render(request, "archives/list.html", context)
 
 
 @allow(Role.ADMINISTRATOR)
@@ -34,7 +34,7 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     form = PeerForm(request.POST if request.method == "POST" else None, peer=peer)
     if not form.is_valid():
         context = {"form": form, "peer": peer, "token_stamp": peer and _token_stamp(peer)}
-        return render(request, "peers/edit.html", context | _this_node())
+        return render(request, "archives/edit.html", context | _this_node())
     peer = form.save(**asked_by(request))
     messages.success(request, f"Saved {peer}.")
     if "test" in request.POST:
@@ -61,7 +61,7 @@ def token(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(peer)
     if issued := registry.set_token(peer, revoke="revoke" in request.POST, **asked_by(request)):
         context = {"peer": peer, "token": issued, **_this_node()}
-        return acted(render(request, "peers/token.html", context))
+        return acted(render(request, "archives/token.html", context))
     messages.success(request, f"{peer} can no longer send by STOW-RS.")
     return redirect(peer)
 
@@ -75,7 +75,7 @@ def remove(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("peers")
     if request.method != "POST":
         waiting = Delivery.objects.filter(peer=peer).unfinished().count()
-        return render(request, "peers/remove.html", {"peer": peer, "waiting": waiting})
+        return render(request, "archives/remove.html", {"peer": peer, "waiting": waiting})
     registry.remove_peer(peer.ae_title, **asked_by(request))
     messages.success(request, f"Removed {peer}.")
     return redirect("peers")

@@ -30,7 +30,7 @@ def waiting(request: HttpRequest) -> HttpResponse:
         "unanswered": CommitmentRequest.objects.exclude(error="").values("error").distinct(),
         "now": timezone.now(),
     }
-    return render(request, "peers/deliveries.html", context)
+    return render(request, "archives/deliveries.html", context)
 
 
 @allow(Role.ADMINISTRATOR)

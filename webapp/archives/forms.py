@@ -6,11 +6,11 @@ from typing import Any
 
 from django import forms
 
+from webapp.archives.registry import save_peer, settings_of
 from webapp.config.environment import check_ae_title
 from webapp.peers.addresses import check_host, check_source, check_url
 from webapp.peers.models import Peer
 from webapp.peers.options import DeliverBy, Kind, PullBy, Results
-from webapp.peers.registry import save_peer, settings_of
 
 
 class CheckedField(forms.CharField):

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from webapp.peers import delivery_views, views
+from webapp.archives import delivery_views, views
 from webapp.peers.models import Destination
 
 urlpatterns = [

@@ -1,0 +1,1 @@
+"""Managing peers: their settings, what waits for them, and Storage Commitment."""
