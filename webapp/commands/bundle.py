@@ -44,7 +44,7 @@ def add(path: Path) -> None:
 def list_bundles(as_json: bool) -> None:
     """Show the bundles."""
     with database():
-        from webapp.bundles.listing import listed
+        from webapp.rollout.listing import listed
 
         entries = listed()
         if as_json:
@@ -69,7 +69,8 @@ def list_bundles(as_json: bool) -> None:
 def activate(bundle: str) -> None:
     """Score new studies with this bundle."""
     with database():
-        from webapp.bundles import listing, switching
+        from webapp.bundles import switching
+        from webapp.rollout import listing
 
         switching.activate(known := listing.find(bundle), _note())
         click.echo(f"Activated {known}.")
@@ -92,8 +93,8 @@ def rollback() -> None:
 def compare(bundle: str, studies: int) -> None:
     """Have the workers compare a bundle with the active one, on signed studies."""
     with database():
-        from webapp.bundles.comparison import start_comparison
-        from webapp.bundles.listing import find
+        from webapp.rollout.comparison import start_comparison
+        from webapp.rollout.listing import find
 
         comparison = start_comparison(find(bundle), studies, _note())
         click.echo(f"Signed studies to read: {comparison.reports.count()}.")
@@ -110,7 +111,7 @@ def reanalyse(since: datetime | None, until: datetime | None, signed: bool, stop
     if since and until and until < since:
         raise click.UsageError("The period ends before it starts.")
     with database():
-        from webapp.bundles.reanalysis import ask_reanalysis, stop_reanalysis
+        from webapp.review.reanalysis import ask_reanalysis, stop_reanalysis
 
         if stop:
             click.echo(f"Stopped with {stop_reanalysis(_note())} to go.")

@@ -42,6 +42,7 @@ INSTALLED_APPS = [
     "webapp.quality",
     "webapp.recalls",
     "webapp.review",
+    "webapp.rollout",
     "webapp.server",
     "webapp.studies",
     "webapp.uploads",

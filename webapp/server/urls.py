@@ -9,7 +9,7 @@ APPS = [
     "playback",
     "uploads",
     "labelling",
-    "bundles",
+    "rollout",
     "recalls",
     "quality",
     "audit",

@@ -5,9 +5,9 @@ from tests.webapp.bundles.copies import added, copy_bundle, unnoted, zipped
 from tests.webapp.labelling.filmed import filmed_study, sign_as
 from tests.webapp.made import colonoscopy_result, make_study, sign
 from webapp.bundles.active import active_bundle
-from webapp.bundles.comparison import start_comparison
-from webapp.bundles.figures import figures_of
 from webapp.labelling.pseudonyms import Pseudonyms
+from webapp.rollout.comparison import start_comparison
+from webapp.rollout.figures import figures_of
 
 CLEAN, DIRTY = colonoscopy_result((3, 3, 2)), colonoscopy_result((1, 2, 2))
 

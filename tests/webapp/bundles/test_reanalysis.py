@@ -10,10 +10,12 @@ from ml.errors import InputError
 from tests.webapp.bundles.copies import added, unnoted
 from tests.webapp.made import colonoscopy_result, make_study, sign
 from tests.webapp.queues import run_analysis_queue
-from webapp.bundles import reanalysis, replacing, switching
+from webapp.bundles import switching
 from webapp.bundles.models import Reanalysis
-from webapp.bundles.reanalysis import reanalysis_progress
+from webapp.review import reanalysis
 from webapp.review.models import Draft
+from webapp.review.reanalysis import reanalysis_progress
+from webapp.rollout import replacing
 from webapp.studies.models import Delivery, Report, Result, Study
 
 

@@ -14,13 +14,13 @@ from dicom_node.errors import DicomError
 from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.trail import record_request
-from webapp.bundles.reanalysis import reanalyse_study
 from webapp.playback.timeline import annotations_of
 from webapp.review import drafts, signing
 from webapp.review.drafts import ConflictError, PageState
 from webapp.review.evidence import worst_pictures
 from webapp.review.forms import ReviewForm
 from webapp.review.reading import Reading
+from webapp.review.reanalysis import reanalyse_study
 from webapp.review.views.page import find_study, reading_context
 from webapp.studies.models import Study
 from webapp.worklist.queue import next_for_review

@@ -14,7 +14,6 @@ from ml.errors import BundleError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
-from webapp.bundles.reanalysis import reanalysis_of
 from webapp.bundles.registry import model_card
 from webapp.peers.models import Peer
 from webapp.review import wording
@@ -23,6 +22,7 @@ from webapp.review.evidence import worst_pictures
 from webapp.review.forms import ReviewForm
 from webapp.review.questions import open_prompts
 from webapp.review.reading import Reading, reading_of
+from webapp.review.reanalysis import reanalysis_of
 from webapp.studies.delivery import destinations
 from webapp.studies.history import earlier_studies
 from webapp.studies.models import Delivery, Result, Study

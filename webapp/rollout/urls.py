@@ -1,6 +1,6 @@
 from django.urls import path
 
-from webapp.bundles import views
+from webapp.rollout import views
 
 urlpatterns = [
     path("models/", views.bundle_list, name="bundles"),

@@ -1,7 +1,7 @@
 from django import forms
 
-from webapp.bundles.comparison import MOST_STUDIES, USUAL_STUDIES
 from webapp.common.periods import PeriodForm
+from webapp.rollout.comparison import MOST_STUDIES, USUAL_STUDIES
 
 
 class ReanalysisForm(PeriodForm):

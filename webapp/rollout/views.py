@@ -13,16 +13,17 @@ from django.views.decorators.http import require_POST, require_safe
 from ml.errors import InputError
 from webapp.accounts.roles import Role, allow
 from webapp.audit.trail import record_request
-from webapp.bundles import reanalysis, switching
+from webapp.bundles import switching
 from webapp.bundles.active import active_bundle, chosen_bundle
 from webapp.bundles.archive import unzipped
-from webapp.bundles.comparison import start_comparison
-from webapp.bundles.figures import figures_of
-from webapp.bundles.forms import ComparisonForm, ReanalysisForm, UploadForm
-from webapp.bundles.listing import listed
 from webapp.bundles.models import Activation, Comparison, KnownBundle
 from webapp.bundles.registry import bundle_of
 from webapp.jobs.optional import problem_counts, tally
+from webapp.review import reanalysis
+from webapp.rollout.comparison import start_comparison
+from webapp.rollout.figures import figures_of
+from webapp.rollout.forms import ComparisonForm, ReanalysisForm, UploadForm
+from webapp.rollout.listing import listed
 
 
 @allow(Role.ADMINISTRATOR)
@@ -40,7 +41,7 @@ def bundle_list(request: HttpRequest) -> HttpResponse:
         "reanalysis_form": ReanalysisForm(),
         "reanalysis": reanalysis.reanalysis_progress(),
     }
-    return render(request, "bundles/list.html", context)
+    return render(request, "rollout/list.html", context)
 
 
 @allow(Role.ADMINISTRATOR)
@@ -54,7 +55,7 @@ def bundle_page(request: HttpRequest, pk: int) -> HttpResponse:
         "active": active_bundle(),
         "form": ComparisonForm(label_suffix=""),
     }
-    return render(request, "bundles/bundle.html", context)
+    return render(request, "rollout/bundle.html", context)
 
 
 @allow(Role.ADMINISTRATOR)
@@ -110,7 +111,7 @@ def comparison_page(request: HttpRequest, pk: int) -> HttpResponse:
         "problems": problem_counts(readings, "report"),
         "is_chosen": comparison.candidate == chosen_bundle(),
     }
-    return render(request, "bundles/comparison.html", context)
+    return render(request, "rollout/comparison.html", context)
 
 
 @allow(Role.ADMINISTRATOR)

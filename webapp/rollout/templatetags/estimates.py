@@ -7,7 +7,7 @@ from ml.evaluation import Estimate, estimate_in_words
 register = template.Library()
 
 
-@register.inclusion_tag("bundles/estimate.html")
+@register.inclusion_tag("rollout/estimate.html")
 def estimate(found: Estimate, form: str = "") -> dict[str, object]:
     """`form` is a format for the value and its interval, where the usual one does not suit."""
     value, interval, size = estimate_in_words(found)

@@ -6,7 +6,7 @@ from clearlumen.examination import NothingToScoreError
 from ml.errors import InputError
 from webapp.bundles.active import worker_model
 from webapp.bundles.models import Reanalysis
-from webapp.bundles.reanalysis import OVERTAKEN, is_outdated, replaceable_result
+from webapp.review.reanalysis import OVERTAKEN, is_outdated, replaceable_result
 from webapp.storage import StagedFiles
 from webapp.studies.analysis import examine_study
 from webapp.studies.delivery import update_state
