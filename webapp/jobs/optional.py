@@ -6,12 +6,12 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from django.utils.text import capfirst
 
 from dicom_node.errors import DicomError
 from ml.errors import InputError
 from ml.runtime import gpu_failure
 from webapp.common.outages import outage
+from webapp.common.text import as_sentence
 from webapp.jobs.base import Job
 from webapp.jobs.celery import Queue
 from webapp.jobs.progress import current_progress
@@ -33,7 +33,7 @@ class OptionalJob(Job):
         abstract = True
 
     def fail(self, cause: str) -> None:
-        self.release(problem=f"{capfirst(cause).removesuffix('.')}.")
+        self.release(problem=as_sentence(cause))
 
 
 class PreemptedError(Exception):

@@ -4,12 +4,12 @@ import logging
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.utils.text import capfirst
 
 from clearlumen.recordings import VIDEO_REMOVED
 from ml.errors import InputError
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
+from webapp.common.text import as_sentence
 from webapp.jobs.retries import RetryPolicy
 from webapp.studies import lifecycle
 from webapp.studies.changes import Change, announce
@@ -43,7 +43,7 @@ RETRIES = RetryPolicy[Study](_give_up, _postpone, lifecycle.requeue)
 def _end(
     study: Study, state: State, action: Action, reason: str, again_in: timedelta | None = None
 ) -> None:
-    reason = f"{capfirst(reason).removesuffix('.')}."
+    reason = as_sentence(reason)
     if lifecycle.end_claim(study, state, reason, again_in):
         record(action, SYSTEM, study, detail=reason)
         logger.info("%s %s: %s", action.label, study, reason)

@@ -5,7 +5,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.db import transaction
-from django.utils.text import capfirst
 
 from clearlumen.plain_video import wrap_video
 from dicom_node.errors import DicomError
@@ -14,6 +13,7 @@ from dicom_node.objects.header import Header, is_dicom, read_header
 from dicom_node.syntaxes import ACCEPTED
 from ml.bundles import file_hash
 from ml.errors import InputError
+from webapp.common.text import as_sentence
 from webapp.jobs.presence import scratch_folder
 from webapp.jobs.retries import RetryPolicy
 from webapp.peers.variables import spool
@@ -42,7 +42,7 @@ def file_upload(upload: Upload) -> None:
 
 def _fail(upload: Upload, cause: str) -> None:
     is_one_of_several = upload.details and DETAILS.validate_python(upload.details).study_key
-    cause = f"{capfirst(cause).removesuffix('.')}."
+    cause = as_sentence(cause)
     reason = f"{cause} {LEAVES_A_GAP}" if is_one_of_several else cause
     with transaction.atomic():
         if upload.release(stage=Stage.FAILED, reason=reason, details=None):

@@ -7,7 +7,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.utils.text import capfirst
 from django.views.decorators.http import require_POST, require_safe
 
 from ml.errors import InputError
@@ -15,6 +14,7 @@ from webapp.accounts.models import user_of
 from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import asked_by, record_request
+from webapp.common.text import as_sentence
 from webapp.studies import outcomes
 from webapp.studies.models import Study
 from webapp.studies.search import LONGEST_PART
@@ -93,7 +93,7 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         outcomes.retry(study.pk, **asked_by(request))
     except InputError as error:
-        messages.warning(request, f"{capfirst(str(error)).removesuffix('.')}.")
+        messages.warning(request, as_sentence(error))
     else:
         messages.success(request, "The study is queued again.")
     address = request.POST.get("next", "")
