@@ -1,6 +1,5 @@
 """Making, finding and revoking tokens. A secret is shown once, and only its hash is kept."""
 
-import hashlib
 import secrets
 from datetime import timedelta
 
@@ -15,6 +14,7 @@ from webapp.api.models import Token
 from webapp.api.scopes import MOST_DAYS, USUAL_DAYS, Scope, open_to
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
+from webapp.common.text import text_digest
 
 PREFIX = "clt_"  # so that people and secret scanners know it when they see it
 
@@ -45,7 +45,7 @@ class TokenForm(forms.Form):
         token = Token.objects.create(
             owner=given["owner"],
             name=given["name"],
-            digest=_digest(secret),
+            digest=text_digest(secret),
             scopes=sorted(set(given["scopes"])),
             expires_at=timezone.now() + timedelta(days=given["days"]),
         )
@@ -84,8 +84,4 @@ def find(authorization: str) -> Token | None:
     scheme, _, secret = authorization.partition(" ")
     if scheme.lower() != "bearer":
         return None
-    return Token.objects.select_related("owner").filter(digest=_digest(secret.strip())).first()
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+    return Token.objects.select_related("owner").filter(digest=text_digest(secret.strip())).first()

@@ -9,7 +9,7 @@ from django.db import transaction
 from ml.errors import InputError
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
-from webapp.peers.admission import hash_of
+from webapp.common.text import text_digest
 from webapp.peers.models import Peer, RefusedCaller
 from webapp.peers.sealing import seal
 from webapp.studies.delivery import retry_waiting
@@ -106,7 +106,7 @@ def allow_caller(caller: RefusedCaller, *, actor: str, address: str = "") -> Pee
 def set_token(peer: Peer, *, revoke: bool = False, actor: str, address: str = "") -> str:
     """For STOW-RS. Only its hash is kept, and any earlier token stops working."""
     token = "" if revoke else secrets.token_urlsafe(32)
-    peer.token_hash = token and hash_of(token)
+    peer.token_hash = token and text_digest(token)
     peer.save(update_fields=["token_hash"])
     detail = f"{peer}: its STOW-RS token was {'revoked' if revoke else 'issued'}."
     record(Action.PEER_SAVED, actor, address=address, detail=detail)

@@ -1,7 +1,5 @@
 """Who may call, and a note of who was refused."""
 
-import hashlib
-
 from django.db.models import F
 from django.utils import timezone
 
@@ -9,6 +7,7 @@ from dicom_node.net.tls import comparable_name
 from dicom_node.services.receiving import Caller
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_unless_repeated
+from webapp.common.text import text_digest
 from webapp.peers.contact import our_title
 from webapp.peers.models import Peer, RefusedCaller
 
@@ -28,7 +27,7 @@ def admit(caller: Caller) -> bool:
 
 def identify(token: str, address: str) -> str | None:
     """The AE title of the peer that may use STOW-RS with this token, from there."""
-    peer = Peer.objects.filter(token_hash=hash_of(token), active=True).first()
+    peer = Peer.objects.filter(token_hash=text_digest(token), active=True).first()
     if peer is None:
         detail = "No peer has its STOW-RS token."
         record_unless_repeated(Action.REFUSED, "DICOMweb", address=address, detail=detail)
@@ -37,10 +36,6 @@ def identify(token: str, address: str) -> str | None:
     else:
         _note(Caller(peer.ae_title, address), Reason.ADDRESS)
     return None
-
-
-def hash_of(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()  # a token is too long to guess
 
 
 def _objection(peer: Peer | None, caller: Caller) -> Reason | None:

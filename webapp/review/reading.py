@@ -1,12 +1,12 @@
 """Where the review of a study stands: which result, with which corrections, signed or not."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ml.findings import RULES, Corrections, Findings, Indication
 from ml.scoring import correct
 from webapp.bundles.registry import bundle_of
+from webapp.common.text import text_digest
 from webapp.playback.tracks import track_of
 from webapp.recalls.intervals import advise
 from webapp.review.models import Draft
@@ -54,12 +54,12 @@ class Reading:
     def stamp(self) -> str:
         """It changes whenever a page that shows this reading goes out of date."""
         state = self.study.result_id, self.study.report_id, self.is_editable, self.amendment_reason
-        return _digest(f"{state} {self.corrections.model_dump_json()}")
+        return text_digest(f"{state} {self.corrections.model_dump_json()}")
 
     @property
     def findings_digest(self) -> str:
         """Of what the signer must have seen."""
-        return _digest(self.findings.model_dump_json() + self.advice.text)
+        return text_digest(self.findings.model_dump_json() + self.advice.text)
 
     def with_corrections(self, corrections: Corrections) -> "Reading":
         if corrections == self.corrections:
@@ -105,7 +105,3 @@ def _carried_over(corrections: Corrections, old: Result, new: Result) -> Correct
 def _corrected(result: Result, corrections: Corrections) -> Findings:
     automatic = result.findings
     return correct(automatic, corrections, lambda: (track_of(result), bundle_of(automatic.bundle)))
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
