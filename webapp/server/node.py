@@ -25,7 +25,7 @@ from webapp.peers.variables import credentials, spool
 from webapp.pulls.arrivals import receive_from_peer
 from webapp.server.service import Service
 from webapp.studies.delivery import receive_commitment
-from webapp.studies.senders import TICK_S, quiet_period, senders
+from webapp.studies.intake.senders import TICK_S, quiet_period, senders
 
 logger = logging.getLogger(__name__)
 

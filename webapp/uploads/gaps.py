@@ -13,9 +13,9 @@ from webapp.audit.trail import SYSTEM
 from webapp.storage import open_object
 from webapp.studies import misfiled
 from webapp.studies.gaps import state_gaps
+from webapp.studies.intake.senders import delay_analysis
 from webapp.studies.models import Instance, KnownGap, Origin, State, Study
 from webapp.studies.outcomes import reassess
-from webapp.studies.senders import delay_analysis
 from webapp.uploads.batches import videos_of
 from webapp.uploads.models import Batch, BatchVideo, Upload
 

@@ -4,7 +4,7 @@ from django.db import IntegrityError
 from dicom_node.services.stand_in import StandInPacs
 from tests.webapp.recordings import damaged, edited, still, study_uid, uids
 from webapp.archives.registry import save_peer
-from webapp.studies import intake
+from webapp.studies.intake import receiving as intake
 from webapp.studies.models import Instance, Result, Study
 from webapp.studies.outcomes import retry
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from tests.webapp.archives import analysed, video
 from webapp.peers.models import Peer
+from webapp.studies.intake.senders import Senders
 from webapp.studies.models import Delivery, Study
-from webapp.studies.senders import Senders
 
 
 @pytest.fixture
