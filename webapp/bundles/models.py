@@ -82,12 +82,12 @@ class Comparison(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("bundle-comparison", args=[self.pk])
 
-    def readings(self) -> models.QuerySet["Reading"]:
+    def predictions(self) -> models.QuerySet["Prediction"]:
         bundles = (self.baseline_id, self.candidate_id)
-        return Reading.objects.filter(report__comparisons=self, bundle__in=bundles)
+        return Prediction.objects.filter(report__comparisons=self, bundle__in=bundles)
 
 
-class Reading(OptionalJob):
+class Prediction(OptionalJob):
     """What a bundle makes of a signed study. It is no result: nobody sees or receives it."""
 
     bundle = models.ForeignKey(KnownBundle, models.CASCADE, related_name="+")
@@ -97,10 +97,11 @@ class Reading(OptionalJob):
     rules = models.PositiveSmallIntegerField(default=1)  # see ml.findings.RULES
 
     class Meta:
+        db_table = "bundles_reading"
         constraints = [models.UniqueConstraint(fields=["bundle", "report"], name="one_reading")]
 
     def __str__(self) -> str:
-        return f"reading {self.pk}"
+        return f"prediction {self.pk}"
 
 
 class Reanalysis(OptionalJob):

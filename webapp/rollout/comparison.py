@@ -8,7 +8,7 @@ from ml.errors import BundleError, InputError
 from ml.findings import RULES, Procedure, Verdict
 from webapp.audit.actions import Action
 from webapp.bundles.active import active_bundle
-from webapp.bundles.models import Comparison, KnownBundle, Reading
+from webapp.bundles.models import Comparison, KnownBundle, Prediction
 from webapp.bundles.registry import bundle_of
 from webapp.bundles.switching import Note, check_usable
 from webapp.jobs.celery import Queue, wake
@@ -19,7 +19,7 @@ USUAL_STUDIES, MOST_STUDIES = 100, 1000
 
 
 def start_comparison(candidate: KnownBundle, most: int, note: Note) -> Comparison:
-    """On the studies signed last. Readings from earlier comparisons are used again."""
+    """On the studies signed last. Predictions from earlier comparisons are used again."""
     baseline = active_bundle()
     if candidate == baseline:
         raise BundleError(f"{candidate} is the active bundle. Choose another to compare with it.")
@@ -35,15 +35,15 @@ def start_comparison(candidate: KnownBundle, most: int, note: Note) -> Compariso
             candidate=candidate, baseline=baseline, trained_on=trained_on
         )
         comparison.reports.set(reports)
-        Reading.objects.bulk_create(
+        Prediction.objects.bulk_create(
             [
-                Reading(bundle=bundle, report_id=report, rules=RULES, due_at=timezone.now())
+                Prediction(bundle=bundle, report_id=report, rules=RULES, due_at=timezone.now())
                 for report in reports
                 for bundle in (baseline, candidate)
             ],
             ignore_conflicts=True,
         )
-        stale = comparison.readings().filter(~Q(problem="") | Q(rules__lt=RULES))
+        stale = comparison.predictions().filter(~Q(problem="") | Q(rules__lt=RULES))
         stale.update(problem="", verdict="", rules=RULES, attempts=0, due_at=timezone.now())
         detail = f"Comparing {candidate} with {baseline} on {len(reports)} signed studies."
         note(Action.REANALYSIS_ASKED, detail=detail)

@@ -1,4 +1,4 @@
-"""How two bundles' readings agree with what was signed."""
+"""How two bundles' predictions agree with what was signed."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ml.evaluation import Array, Estimate, GroupedSample, quadratic_kappa
 from ml.findings import Procedure, Verdict
-from webapp.bundles.models import Comparison, Reading
+from webapp.bundles.models import Comparison, Prediction
 from webapp.labelling.pseudonyms import Pseudonyms
 from webapp.labelling.signed import scores_of, set_aside
 from webapp.studies.models import Report
@@ -55,13 +55,13 @@ class Figures:
 class _Case:
     patient: str
     report: Report
-    readings: tuple[Reading, Reading]  # the baseline's and the candidate's
+    predictions: tuple[Prediction, Prediction]  # the baseline's and the candidate's
 
 
 def figures_of(comparison: Comparison) -> list[Figures]:
     """Of the studies that both bundles have read."""
-    done = comparison.readings().exclude(verdict="")
-    by_key = {(reading.report_id, reading.bundle_id): reading for reading in done}
+    done = comparison.predictions().exclude(verdict="")
+    by_key = {(prediction.report_id, prediction.bundle_id): prediction for prediction in done}
     pseudonyms = Pseudonyms()
     cases: dict[Procedure, list[_Case]] = {procedure: [] for procedure in Procedure}
     reports = comparison.reports.exclude(study__in=set_aside())
@@ -77,7 +77,7 @@ def figures_of(comparison: Comparison) -> list[Figures]:
 def _figures(procedure: Procedure, cases: list[_Case]) -> Figures:
     sample = GroupedSample([case.patient for case in cases])
     signed = np.array([[case.report.findings.verdict.value] for case in cases])
-    said = np.array([[reading.verdict for reading in case.readings] for case in cases])
+    said = np.array([[prediction.verdict for prediction in case.predictions] for case in cases])
     dirty, everyone = signed[:, 0] == Verdict.INADEQUATE.value, np.ones(len(cases), bool)
     passed, failed = said == Verdict.ADEQUATE.value, said == Verdict.INADEQUATE.value
 
@@ -102,9 +102,9 @@ def _score_agreement(cases: list[_Case]) -> Figure:
     patients, rows = [], []
     for case in cases:
         for part, score in scores_of(case.report.findings).items():
-            if all(part in reading.scores for reading in case.readings):
+            if all(part in prediction.scores for prediction in case.predictions):
                 patients.append(case.patient)
-                rows.append([score, *(reading.scores[part] for reading in case.readings)])
+                rows.append([score, *(prediction.scores[part] for prediction in case.predictions)])
     sample = GroupedSample(patients)
     signed, first, second = np.array(rows, int).reshape(-1, 3).T
 

@@ -102,13 +102,13 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def comparison_page(request: HttpRequest, pk: int) -> HttpResponse:
     comparison = get_object_or_404(Comparison, pk=pk)
-    readings = comparison.readings()
-    progress = tally(readings)
+    predictions = comparison.predictions()
+    progress = tally(predictions)
     context = {
         "comparison": comparison,
         "progress": progress,
         "figures": None if progress["waiting"] else figures_of(comparison),
-        "problems": problem_counts(readings, "report"),
+        "problems": problem_counts(predictions, "report"),
         "is_chosen": comparison.candidate == chosen_bundle(),
     }
     return render(request, "rollout/comparison.html", context)

@@ -29,12 +29,12 @@ def test_the_figures_count_what_each_bundle_missed(db, tmp_path):
     for n in range(20):
         sign(make_study(DIRTY if n < 10 else CLEAN, patient_id=str(n)))
     comparison = start_comparison(added(tmp_path / "ours"), 100, unnoted)
-    for reading in comparison.readings():
-        n, signed = int(reading.report.study.patient_id), reading.report.findings
-        is_miss = n < (4 if reading.bundle.name == "ours" else 1)
+    for prediction in comparison.predictions():
+        n, signed = int(prediction.report.study.patient_id), prediction.report.findings
+        is_miss = n < (4 if prediction.bundle.name == "ours" else 1)
         said = CLEAN[1] if is_miss else signed
         scores = {name: segment.score for name, segment in said.segments.items()}
-        reading.release(verdict="" if n == 19 else said.verdict, scores=scores)
+        prediction.release(verdict="" if n == 19 else said.verdict, scores=scores)
     (figures,) = figures_of(comparison)
     assert (figures.studies, figures.inadequate, figures.newly_missed) == (19, 10, 3)
     missed, *_, kappa = figures.rows

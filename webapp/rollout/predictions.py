@@ -1,11 +1,11 @@
-"""One bundle's reading of one signed study."""
+"""One bundle's prediction for one signed study."""
 
 from clearlumen.examination import NothingToScoreError
 from ml.errors import RecordingError
 from ml.findings import RULES, Corrections, Procedure, Verdict
 from ml.scoring import correct
 from webapp.bundles.active import model_of
-from webapp.bundles.models import Reading
+from webapp.bundles.models import Prediction
 from webapp.bundles.registry import bundle_of
 from webapp.labelling.signed import landmarks_of, scores_of
 from webapp.playback.recordings import source_instances
@@ -13,27 +13,27 @@ from webapp.studies.analysis import examine_study
 from webapp.studies.models import Report
 
 
-def read(reading: Reading) -> None:
+def predict(prediction: Prediction) -> None:
     """Its scores lie between the signed landmarks. A colonoscopy's verdict is reached unaided."""
-    signed, result = reading.report.findings, reading.report.result
-    if result.findings.bundle == reading.bundle.identity and result.findings.rules == RULES:
+    signed, result = prediction.report.findings, prediction.report.result
+    if result.findings.bundle == prediction.bundle.identity and result.findings.rules == RULES:
         findings, track = result.findings, result.load_track()
     else:
         source_instances(result)  # raises if the video is gone
         try:
-            examination = examine_study(result.study, model_of(reading.bundle))
+            examination = examine_study(result.study, model_of(prediction.bundle))
         except NothingToScoreError:
-            reading.release(verdict=Verdict.INDETERMINATE)
+            prediction.release(verdict=Verdict.INDETERMINATE)
             return
         if [source.instance_uid for source in examination.sources] != result.source_uids:
             raise RecordingError("The study has gained a recording since it was signed.")
         findings, track = examination.analysis.findings, examination.analysis.track
     placed = findings
     if findings.procedure is signed.procedure:
-        places = _places(reading.report)
+        places = _places(prediction.report)
         placed = correct(findings, places, lambda: (track, bundle_of(findings.bundle)))
     verdict = (placed if findings.procedure is Procedure.CAPSULE else findings).verdict
-    reading.release(verdict=verdict, scores=scores_of(placed))
+    prediction.release(verdict=verdict, scores=scores_of(placed))
 
 
 def _places(report: Report) -> Corrections:
