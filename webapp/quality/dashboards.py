@@ -24,7 +24,7 @@ from webapp.quality.drilldown import DrilldownForm
 from webapp.quality.figures import adequacy, agreement, figures, scores
 from webapp.quality.figures.times import CLOCKS, Timing, facts_of, time_figures
 from webapp.quality.selection import Selection, SelectionForm, known_names
-from webapp.quality.study_table import Facts, take_census
+from webapp.quality.study_table import Facts, load_study_table
 from webapp.quality.targets import current_targets
 
 PAGE_SIZE = 50
@@ -60,21 +60,21 @@ def selecting(form_class: type[SelectionForm]) -> Callable[[View], View]:
 def dashboard(request: HttpRequest, form: SelectionForm, topic: str) -> HttpResponseBase:
     selection, targets, by = form.selection, current_targets(), form.selection.by
     title, facts = TOPICS[topic]
-    census = take_census(selection, facts)
+    study_table = load_study_table(selection, facts)
     found: Any
     match topic:
         case "preparation":
-            found = adequacy.adequacy_figures(census, by, targets)
+            found = adequacy.adequacy_figures(study_table, by, targets)
         case "scores":
-            found = scores.score_figures(census, by)
+            found = scores.score_figures(study_table, by)
         case "agreement":
-            found = agreement.agreement_figures(census)
+            found = agreement.agreement_figures(study_table)
             form.fields["by"].widget = HiddenInput()  # this page has breakdowns of its own
         case _:
-            found, topic = time_figures(census, by, Timing(topic)), "times"
+            found, topic = time_figures(study_table, by, Timing(topic)), "times"
     record_request(request, Action.QUALITY_VIEWED, detail=selection.description())
     # A census of every study has met every name, which spares a second scan.
-    form.offer(known_names() if selection.narrowing() else census.names)
+    form.offer(known_names() if selection.narrowing() else study_table.names)
     context = {
         "form": form,
         "title": title,
@@ -140,8 +140,8 @@ def _file_name(what: str, form: SelectionForm) -> str:
 
 def _links(selection: Selection) -> dict[str, Any]:
     query = urlencode(selection.parameters())
-    behind = f"{reverse('quality-studies')}?{query}{query and '&'}"
-    return {"selection": selection, "query": query and f"?{query}", "behind_address": behind}
+    studies_link = f"{reverse('quality-studies')}?{query}{query and '&'}"
+    return {"selection": selection, "query": query and f"?{query}", "studies_address": studies_link}
 
 
 def _periods(selection: Selection) -> list[tuple[str, str, bool]]:

@@ -105,7 +105,7 @@ class StudyTable:
         return [part for part in parts if len(part)]
 
 
-def take_census(selection: Selection, facts: Facts) -> StudyTable:
+def load_study_table(selection: Selection, facts: Facts) -> StudyTable:
     small = [name for name, fact in facts.items() if isinstance(fact, Small)]
     weights = (Cast(Value(1 << _BITS * n), BigIntegerField()) for n in count())
     terms = [facts[name] * weight for name, weight in zip(small, weights, strict=False)]

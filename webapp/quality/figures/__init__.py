@@ -7,7 +7,7 @@ from webapp.quality.figures.agreement import AgreementFigures, agreement_figures
 from webapp.quality.figures.scores import ScoreFigures, score_figures
 from webapp.quality.figures.times import TimeFigures, Timing, facts_of, time_figures
 from webapp.quality.selection import Selection
-from webapp.quality.study_table import take_census
+from webapp.quality.study_table import load_study_table
 from webapp.quality.targets import Targets, current_targets
 
 
@@ -25,16 +25,18 @@ class Figures(Value):
 
 def figures(selection: Selection) -> Figures:
     facts = [adequacy.FACTS, scores.FACTS, agreement.FACTS, *map(facts_of, Timing)]
-    census = take_census(selection, {name: fact for each in facts for name, fact in each.items()})
+    study_table = load_study_table(
+        selection, {name: fact for each in facts for name, fact in each.items()}
+    )
     targets, by = current_targets(), selection.by
     return Figures(
         selection=selection,
         targets=targets,
-        adequacy=adequacy_figures(census, by, targets),
-        scores=score_figures(census, by),
-        withdrawal=time_figures(census, by, Timing.WITHDRAWAL),
-        inspection=time_figures(census, by, Timing.INSPECTION),
-        agreement=agreement_figures(census),
-        delivery=time_figures(census, by, Timing.DELIVERY),
-        signature=time_figures(census, by, Timing.SIGNATURE),
+        adequacy=adequacy_figures(study_table, by, targets),
+        scores=score_figures(study_table, by),
+        withdrawal=time_figures(study_table, by, Timing.WITHDRAWAL),
+        inspection=time_figures(study_table, by, Timing.INSPECTION),
+        agreement=agreement_figures(study_table),
+        delivery=time_figures(study_table, by, Timing.DELIVERY),
+        signature=time_figures(study_table, by, Timing.SIGNATURE),
     )

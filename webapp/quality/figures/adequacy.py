@@ -51,10 +51,12 @@ class AdequacyFigures(Value):
     groups: list[Adequacy]
 
 
-def adequacy_figures(census: StudyTable, by: Dimension, targets: Targets) -> AdequacyFigures:
+def adequacy_figures(study_table: StudyTable, by: Dimension, targets: Targets) -> AdequacyFigures:
     def rows(by: Dimension | None) -> list[Adequacy]:
-        tables = census.counts(by, (len(OUTCOMES), 2), census["outcome"], census["unsigned"])
-        groups = zip(census.groups(by), tables.tolist(), strict=True)
+        tables = study_table.counts(
+            by, (len(OUTCOMES), 2), study_table["outcome"], study_table["unsigned"]
+        )
+        groups = zip(study_table.groups(by), tables.tolist(), strict=True)
         return [_adequacy(group, table, targets) for group, table in groups]
 
     return AdequacyFigures(overall=rows(None)[0], months=rows(Dimension.MONTH), groups=rows(by))

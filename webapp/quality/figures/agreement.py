@@ -71,26 +71,28 @@ class AgreementFigures(Value):
     groups: dict[Dimension, list[Agreement]]  # by month, device and bundle
 
 
-def agreement_figures(census: StudyTable) -> list[AgreementFigures]:
-    is_compared = (census["scored"] == 1) & (census["unsigned"] == 0)
+def agreement_figures(study_table: StudyTable) -> list[AgreementFigures]:
+    is_compared = (study_table["scored"] == 1) & (study_table["unsigned"] == 0)
     return [
         AgreementFigures(
             procedure=procedure,
             overall=_rows(compared, None)[0],
             groups={by: _rows(compared, by) for by in BREAKDOWNS},
         )
-        for procedure, compared in each_procedure(census, is_compared)
+        for procedure, compared in each_procedure(study_table, is_compared)
     ]
 
 
-def _rows(census: StudyTable, by: Dimension | None) -> list[Agreement]:
+def _rows(study_table: StudyTable, by: Dimension | None) -> list[Agreement]:
     def confusions(part: Part) -> Array:
-        places = places_of(part, census), places_of(part, census, AUTOMATIC)
-        return census.counts(by, (part.size + 1, part.size + 1), *places)[:, :-1, :-1]
+        places = places_of(part, study_table), places_of(part, study_table, AUTOMATIC)
+        return study_table.counts(by, (part.size + 1, part.size + 1), *places)[:, :-1, :-1]
 
     shape = len(VERDICTS), len(VERDICTS)
-    verdicts = census.counts(by, shape, census["verdict"], census[AUTOMATIC + "verdict"])
-    return list(map(_agreement, census.groups(by), verdicts, *map(confusions, Part)))
+    verdicts = study_table.counts(
+        by, shape, study_table["verdict"], study_table[AUTOMATIC + "verdict"]
+    )
+    return list(map(_agreement, study_table.groups(by), verdicts, *map(confusions, Part)))
 
 
 def _agreement(group: dict[str, Any], verdicts: Array, *confusions: Array) -> Agreement:

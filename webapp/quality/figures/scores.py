@@ -59,35 +59,37 @@ class ScoreFigures(Value):
     groups: list[Scores]
 
 
-def score_figures(census: StudyTable, by: Dimension) -> list[ScoreFigures]:
+def score_figures(study_table: StudyTable, by: Dimension) -> list[ScoreFigures]:
     return [
         ScoreFigures(
             procedure=procedure,
             overall=_rows(scored, procedure, None)[0],
             groups=_rows(scored, procedure, by),
         )
-        for procedure, scored in each_procedure(census, census["scored"] == 1)
+        for procedure, scored in each_procedure(study_table, study_table["scored"] == 1)
     ]
 
 
-def each_procedure(census: StudyTable, among: Array) -> Iterator[tuple[Procedure, StudyTable]]:
+def each_procedure(study_table: StudyTable, among: Array) -> Iterator[tuple[Procedure, StudyTable]]:
     """Those that occur."""
     for procedure in Procedure:
-        if studies := census.where(among & census.is_in(Dimension.PROCEDURE, procedure)):
+        if studies := study_table.where(among & study_table.is_in(Dimension.PROCEDURE, procedure)):
             yield procedure, studies
 
 
-def places_of(part: Part, census: StudyTable, prefix: str = "") -> Array:
+def places_of(part: Part, study_table: StudyTable, prefix: str = "") -> Array:
     """Each study's place on an axis of `part.size + 1`: its score, or the last if it has none."""
-    summed = [census[prefix + name] for name in (Segment if part is Part.TOTAL else [part])]
+    summed = [study_table[prefix + name] for name in (Segment if part is Part.TOTAL else [part])]
     return np.where(np.min(summed, axis=0) == MISSING, part.size, sum(summed))
 
 
-def _rows(census: StudyTable, procedure: Procedure, by: Dimension | None) -> list[Scores]:
-    has_whole = procedure is Procedure.CAPSULE or (census[Part.WHOLE] != MISSING).any()
+def _rows(study_table: StudyTable, procedure: Procedure, by: Dimension | None) -> list[Scores]:
+    has_whole = procedure is Procedure.CAPSULE or (study_table[Part.WHOLE] != MISSING).any()
     parts = list(Part if has_whole else SUMMED_PARTS)
     counted = [
-        census.counts(by, (part.size + 1, 2), places_of(part, census), census["unsigned"]).tolist()
+        study_table.counts(
+            by, (part.size + 1, 2), places_of(part, study_table), study_table["unsigned"]
+        ).tolist()
         for part in parts
     ]
     return [
@@ -97,7 +99,7 @@ def _rows(census: StudyTable, procedure: Procedure, by: Dimension | None) -> lis
             unsigned=sum(unsigned for _, unsigned in tables[0]),
             parts=list(map(_distribution, parts, tables)),
         )
-        for group, *tables in zip(census.groups(by), *counted, strict=True)
+        for group, *tables in zip(study_table.groups(by), *counted, strict=True)
     ]
 
 

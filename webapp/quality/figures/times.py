@@ -122,8 +122,8 @@ def facts_of(timing: Timing) -> Facts:
     return {"unsigned": one_if(UNSIGNED), timing.value: CLOCKS[timing].milliseconds}
 
 
-def time_figures(census: StudyTable, by: Dimension, timing: Timing) -> TimeFigures:
-    clock, among = CLOCKS[timing], census.where(census[timing] != _NOT_AMONG)
+def time_figures(study_table: StudyTable, by: Dimension, timing: Timing) -> TimeFigures:
+    clock, among = CLOCKS[timing], study_table.where(study_table[timing] != _NOT_AMONG)
     is_unsigned = (among["unsigned"] == 1) & (among[timing] != UNTIMED)
 
     def rows(by: Dimension | None) -> list[Times]:

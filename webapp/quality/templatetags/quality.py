@@ -60,8 +60,8 @@ for columns in (
 
 
 @register.simple_tag(takes_context=True)
-def behind(context: Context, count: int, group: Group, *only: str, **narrowed: Any) -> str:
-    return SafeString(breakdowns.Link(context["behind_address"], group)(count, *only, **narrowed))
+def studies_link(context: Context, count: int, group: Group, *only: str, **narrowed: Any) -> str:
+    return SafeString(breakdowns.Link(context["studies_address"], group)(count, *only, **narrowed))
 
 
 @register.inclusion_tag("quality/breakdown.html", takes_context=True)
@@ -72,7 +72,7 @@ def breakdown(
     rows: list[Group],
     heading: str = "h2",
 ) -> dict[str, Any]:
-    body = breakdowns.body(columns, rows, context["behind_address"])
+    body = breakdowns.body(columns, rows, context["studies_address"])
     titles = {"topic": topic, "by": rows[0].dimension, "heading": heading}
     return {"columns": columns, "body": body, "size": len(rows), **titles}
 
