@@ -19,9 +19,9 @@ from ml.video.pictures.field import Image, resize
 EXPERT_WEIGHT = 4.0  # against one model-labelled frame
 PRIOR_STRENGTH = 4.0  # keeps a small validation set from moving anything far
 MOST_FRAMES = 3000
-CLOSENESS_EXAMPLES = 3000
+CLOSENESS_EXAMPLES = 2000
 # The limit lies this far beyond nearly all validation frames: other hospitals lie further out.
-CLOSE_SHARE, CLOSENESS_MARGIN = 0.99, 0.5
+CLOSE_SHARE, CLOSENESS_MARGIN = 0.99, 0.25
 
 
 def calibrate(
