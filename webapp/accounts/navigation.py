@@ -21,6 +21,7 @@ ADMINISTRATION = {
     "users": "Users",
     "tokens": "API tokens",
     "peers": "Peers",
+    "destinations": "Hospital record",
     "deliveries": "Deliveries",
     "pulls": "Pulls",
     "bundles": "Models",

@@ -11,7 +11,7 @@ from ninja.errors import HttpError, ValidationError
 from dicom_node.net.spool import LowDiskError
 from ml.errors import InputError
 from ml.findings import NOTICE
-from webapp.api import quality, studies, uploads
+from webapp.api import changes, quality, studies, uploads
 from webapp.api.access import Bearer
 from webapp.api.schemas import PROBLEMS
 from webapp.common.outages import outage
@@ -24,7 +24,7 @@ api = NinjaAPI(
     auth=Bearer(None),
     openapi_url=None,  # ninja's own would be open to all, and its page loads from a CDN
 )
-for module in (studies, quality, uploads):
+for module in (studies, changes, quality, uploads):
     api.add_router("", module.router)
 
 

@@ -19,6 +19,7 @@ from webapp.commands.demo_studies import as_dicom, synthetic_studies
 from webapp.commands.serve import announce
 from webapp.commands.shared import database, plain_errors
 from webapp.config.environment import PREFIX, Environment, read_environment
+from webapp.ehr.stand_in import HOST, StandInRecord
 from webapp.jobs.roles import Role
 from webapp.server.children import ChildSpec
 from webapp.server.supervisor import STOP_SIGNALS, Supervisor
@@ -33,6 +34,7 @@ def command(files: tuple[Path, ...]) -> None:
     """Run everything in a throwaway home, with a stand-in PACS that pushes FILES.
 
     FILES are DICOM or plain video. With none, it pushes three synthetic studies.
+    A stand-in hospital record shows the messages that it receives.
     """
     for number in STOP_SIGNALS:  # until the supervisor takes them over
         signal.signal(number, signal.default_int_handler)
@@ -42,7 +44,8 @@ def command(files: tuple[Path, ...]) -> None:
         environment = _throwaway_environment(folder / "home")
         given = [as_dicom(file, folder / f"given-{n}.dcm") for n, file in enumerate(files)]
         pacs = cleanup.enter_context(StandInPacs(folder / "pacs"))
-        password = _register(pacs.peer, environment)
+        record = cleanup.enter_context(StandInRecord())
+        password = _register(pacs.peer, record, environment)
         node = Peer(environment.ae_title, environment.local_host, environment.dicom_port)
         studies = given or synthetic_studies(folder, stopping)
         pusher = Thread(target=_push, args=[pacs, node, studies, stopping])
@@ -50,6 +53,7 @@ def command(files: tuple[Path, ...]) -> None:
         def on_ready() -> None:
             announce(environment, list(Role))
             click.echo(f"  User:      {USERNAME}\n  Password:  {password}")
+            click.echo(f"  Record:    {record.url} (a stand-in for the hospital's)")
             click.echo(f"  Home:      {environment.home} (deleted when the demo stops)")
             pusher.start()
             cleanup.callback(pusher.join)
@@ -68,14 +72,18 @@ def _throwaway_environment(home: Path) -> Environment:
     return read_environment()
 
 
-def _register(pacs: Peer, environment: Environment) -> str:
+def _register(pacs: Peer, record: StandInRecord, environment: Environment) -> str:
     password = "-".join(secrets.token_hex(3) for _ in range(3))
     with database():
         from webapp.accounts.passwords import add_user
         from webapp.accounts.roles import Role as UserRole
         from webapp.archives.registry import save_peer
+        from webapp.ehr.destinations import save_destination
 
         save_peer(pacs.ae_title, pacs.host, pacs.port, [environment.local_host], actor=USERNAME)
+        save_destination(
+            "Stand-in record", host=HOST, port=record.port, unsigned=True, actor=USERNAME
+        )
         add_user(USERNAME, password, UserRole.values, actor=USERNAME)
     return password
 

@@ -33,6 +33,7 @@ INSTALLED_APPS = [
     "webapp.audit",
     "webapp.bundles",
     "webapp.idempotency",
+    "webapp.ehr",
     "webapp.jobs",
     "webapp.labelling",
     "webapp.operations",
@@ -83,6 +84,7 @@ FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHand
 _PACKAGE = Path(__file__).parents[1]
 
 ROOT_URLCONF = "webapp.server.urls"
+DESTINATION_TRANSPORT = "webapp.ehr.sending.TRANSPORT"  # for deliveries to a hospital record
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -16,6 +16,7 @@ APPS = [
     "accounts",
     "archives",
     "pulls",
+    "ehr",
     "api",
     "operations",
 ]

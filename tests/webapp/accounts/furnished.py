@@ -5,7 +5,9 @@ from datetime import date
 from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tests.system.installation import free_ports
 from tests.webapp import recordings
+from tests.webapp.ehr.records import add_hl7
 from tests.webapp.playback.studies import prepare_ahead
 from tests.webapp.review.reviewing import Tab
 from webapp.accounts.models import User
@@ -58,6 +60,7 @@ def furnish(push, work, video, folder, clinician):
     upload = Upload.objects.create(
         sender=user.username, name="Quillfeather.dcm", size=9, study=study
     )
+    record = add_hl7(free_ports(1)[0])
     merge = {"earlier_spellings": [], "study_ids": [study.pk], "newest_study_id": study.pk}
     return {
         "studies/": study,
@@ -80,6 +83,7 @@ def furnish(push, work, video, folder, clinician):
         "peers/refused/": RefusedCaller.objects.create(ae_title="STRANGER", address="127.0.0.1"),
         "deliveries/": Delivery.objects.get(outcome=Delivery.Outcome.PENDING),
         "deliveries/to/": peer,
+        **dict.fromkeys(["ehr/", "deliveries/to/record/", "studies/<int:pk>/send/"], record),
         "pulls/": pull,
         "tokens/": Token.objects.first(),
     }

@@ -25,9 +25,9 @@ MAY_OPEN = {
     "quality/(targets|endoscopists)/.*": ADMINISTRATOR,
     "quality/import/.*": CLINICIAN | ADMINISTRATOR,
     "quality/.*": ANY_ROLE,
-    "(audit|users|tokens|peers|deliveries|pulls|models|retention)/.*": ADMINISTRATOR,
+    "(audit|users|tokens|peers|ehr|deliveries|pulls|models|retention)/.*": ADMINISTRATOR,
     "recall-intervals/": ADMINISTRATOR,
-    "api/v1/(studies|uploads).*": CLINICIAN,
+    "api/v1/(studies|changes|uploads).*": CLINICIAN,
     "api/v1/(quality|openapi.json)": ANY_ROLE,
 }
 NAMES_PATIENTS = "audit/"  # by design: it answers who saw a patient
@@ -50,9 +50,8 @@ def granted(route):
 
 def address_of(route, objects):
     def argument(match):
-        return str(
-            objects[route[: match.start()]].pk if match[1] in ("pk", "id") else ARGUMENTS[match[1]]
-        )
+        is_row = match[1] in ("pk", "id", "destination_id")
+        return str(objects[route[: match.start()]].pk if is_row else ARGUMENTS[match[1]])
 
     return "/" + re.sub(r"<(?:\w+:)?(\w+)>", argument, route)
 

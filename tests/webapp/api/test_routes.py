@@ -25,6 +25,7 @@ SCOPE_OF = {
     "get studies/{id}": "studies",
     "get studies/{id}/results": "studies",
     "get studies/{id}/curve": "studies",
+    "get changes": "studies",
     "get quality": "quality",
     "post uploads": "upload",
     "get uploads/{id}": "upload",

@@ -61,7 +61,7 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
                 if (peer.takes_signed if study.report else peer.takes_unsigned)
             ],
             "deliveries": Delivery.objects.filter(
-                result=reading.result, report=study.report, withdrawal=None
+                result=reading.result, report=study.report, withdrawal=None, destination=None
             )
             .select_related("peer")
             .order_by("id"),

@@ -33,6 +33,7 @@ CHECKS = [
     Check("bundle", scoring.check_bundle, BUNDLE),
     Check("bundle", scoring.check_activated_bundle, STORAGE, needs_tables=True),
     Check("peers", neighbours.check_peers, "See the Peers page.", needs_tables=True),
+    Check("ehr", neighbours.check_destinations, "See the Hospital record page.", needs_tables=True),
     Check("collector", neighbours.check_collector, "Start it, or correct CLEARLUMEN_ATNA_*."),
 ]
 

@@ -1,11 +1,12 @@
-"""The peers and the audit collector. Only addresses that an administrator gave are called."""
+"""Peers, hospital records and the audit collector, at the addresses that the site gave."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from webapp.audit.atna.collector import configured_collector
+from webapp.ehr import sending
 from webapp.peers.contact import our_title, probe
-from webapp.peers.models import Peer
+from webapp.peers.models import Destination, Peer
 from webapp.server.doctor.findings import Finding, fault, fine, warning
 
 
@@ -24,6 +25,17 @@ def _check_peer(peer: Peer) -> Finding:
     if error := probe(peer):
         return fault(error, f"See that {peer} runs, has that address, and allows {our_title()}.")
     return fine(f"{peer} answers.")
+
+
+def check_destinations() -> Iterator[Finding]:
+    with ThreadPoolExecutor(8) as pool:
+        yield from pool.map(_check_destination, Destination.objects.filter(active=True))
+
+
+def _check_destination(destination: Destination) -> Finding:
+    if error := sending.probe(destination):
+        return fault(error, f"See that {destination} runs, and has that address and credentials.")
+    return fine(f"{destination} answers.")
 
 
 def check_collector() -> Iterator[Finding]:

@@ -1,0 +1,1 @@
+"""HL7 v2.5.1: the encoding rules, the ORU^R01 message, and MLLP."""
