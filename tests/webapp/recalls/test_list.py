@@ -44,7 +44,7 @@ def correct(study, **changes):
 
 def test_the_lists_and_the_export(clinician):
     soon = signed(examined(performed_on=TODAY, patient_id="P2", unit="North"))
-    late = signed(examined(patient_name="=Cmd^<b>"))
+    late = signed(examined(patient_name="+Cmd^<b>"))
     declined, _, _ = signed(examined(patient_id="P3")), signed(examined((2, 2, 2))), examined()
     post(clinician, declined, status="declined", note="By the patient.")
     post(clinician, soon, status="booked", day=NEXT_WEEK)
@@ -53,14 +53,14 @@ def test_the_lists_and_the_export(clinician):
     assert listed(clinician, show="overdue") == listed(clinician, until=TODAY) == [late]
     assert listed(clinician, show="booked") == listed(clinician, unit="North") == [soon]
     assert listed(clinician, show="declined") == [declined]
-    assert "=Cmd, &lt;b&gt;" in clinician.get("/recalls/").text
+    assert "+Cmd, &lt;b&gt;" in clinician.get("/recalls/").text
     for bad in ("until=never", "show=x", "unit=%00"):
         assert clinician.get(f"/recalls/list.csv?{bad}", follow=True).status_code == 400
 
     text = clinician.get("/recalls/list.csv").getvalue().decode("utf-8-sig")
     first, second = csv.DictReader(StringIO(text))
     assert (first["Patient"], first["Due by"], first["Overdue"]) == (
-        "'=Cmd, <b>",
+        "'+Cmd, <b>",
         "2025-04-30",
         "Yes",
     )
