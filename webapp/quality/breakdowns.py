@@ -13,8 +13,8 @@ from urllib.parse import quote_plus, urlencode
 
 from django.utils.safestring import SafeString
 
-from webapp.quality.figures.adequacy import Adequacy, Standing
 from webapp.quality.figures.agreement import AgreementFigures
+from webapp.quality.figures.rates import Rate, RateFigures, Standing
 from webapp.quality.figures.scores import SUMMED_PARTS, Distribution, ScoreFigures
 from webapp.quality.figures.times import UNTIMED, TimeFigures, Timing
 from webapp.quality.selection import Group
@@ -64,21 +64,25 @@ def standing(standing: Standing) -> SafeString:
     return SafeString(words)
 
 
-def possible_rate(row: Adequacy) -> str:
+def possible_rate(row: Rate) -> str:
     return f"{rate(row.lowest)} to {rate(row.highest)}" if row.open else rate(row.lowest)
 
 
-def adequacy_columns() -> list[Column]:
+def rate_columns(found: RateFigures) -> list[Column]:
+    rules = found.indicator.rules
+    rated, undecided, left_out = (rules.prefix + each for each in ("rated", "open", "left-out"))
+    judged = Column("Standing", lambda row, _: standing(row.standing), "words")
+    unsigned = Column("Unsigned in n", lambda row, link: link(row.unsigned, rated, "unsigned"))
     return [
-        Column("Adequate", lambda row, link: link(row.rate.count, "adequate")),
-        Column("n", lambda row, link: link(row.rate.n, "rated")),
+        Column(rules.met.label, lambda row, link: link(row.rate.count, rules.met)),
+        Column("n", lambda row, link: link(row.rate.n, rated)),
         Column("Rate", lambda row, _: rate(row.rate.value), "main"),
         Column("95% interval", lambda row, _: rates(row.rate.interval)),
-        Column("Standing", lambda row, _: standing(row.standing), "words"),
-        Column("Unsigned in n", lambda row, link: link(row.unsigned, "rated", "unsigned")),
-        Column("Undecided", lambda row, link: link(row.open, "open")),
+        *([judged] if found.target else []),
+        *([unsigned] if rules.awaits_review else []),
+        Column("Undecided", lambda row, link: link(row.open, undecided)),
         Column("Possible rate", lambda row, _: possible_rate(row)),
-        Column("Others left out", lambda row, link: link(row.left_out, "left-out")),
+        Column("Others left out", lambda row, link: link(row.left_out, left_out)),
     ]
 
 
@@ -129,8 +133,13 @@ def agreement_columns(scale: AgreementFigures) -> list[Column]:
 def time_columns(found: TimeFigures) -> list[Column]:
     timed = {"timing": found.timing}
     unsigned = Column("Unsigned in n", lambda row, link: link(row.unsigned, "unsigned", **timed))
+    whole = Column(
+        "By version 0.2 in n",
+        lambda row, link: link(row.whole_withdrawals, "whole-withdrawal", **timed),
+    )
     return [
         Column("n", lambda row, link: link(row.n, **timed)),
+        *([whole] if found.overall.whole_withdrawals else []),
         *([] if found.timing is Timing.SIGNATURE else [unsigned]),
         Column("Median", lambda row, _: duration(row.median_s), "main"),
         Column("Mean", lambda row, _: duration(row.mean_s)),

@@ -7,8 +7,8 @@ import numpy as np
 
 from ml.evaluation import control_limits
 from webapp.quality import wording
-from webapp.quality.figures.adequacy import ALARM_LEVEL, WARNING_LEVEL, Adequacy, Standing
 from webapp.quality.figures.agreement import Agreement
+from webapp.quality.figures.rates import ALARM_LEVEL, WARNING_LEVEL, Rate, RateFigures, Standing
 from webapp.quality.figures.scores import Part, Scores
 from webapp.quality.figures.times import DAY, HOUR, MINUTE, TimeFigures, Timing
 from webapp.quality.plot import Plot, round_numbers
@@ -19,23 +19,24 @@ MONTH_TICKS = 6
 
 
 def _rates_plot(
-    summary: str,
-    x_title: str,
-    x_range: tuple[float, float],
-    rows: Sequence[Adequacy],
-    targets: Targets,
+    summary: str, x_title: str, x_range: tuple[float, float], rows: Sequence[Rate], of: RateFigures
 ) -> Plot:
     # A handful of cases may not stretch the axis until the rest is unreadable.
     judged = [row for row in rows if row.standing is not Standing.TOO_FEW] or rows
-    lowest = min([targets.adequate_percent - 10, *(100 * (row.lowest or 0) - 2 for row in judged)])
-    plot = Plot(summary, x_title, "Adequate", x_range, round_numbers(max(lowest, 0), 100), "%")
-    plot.legend["target"] = f"Target {targets.adequate_percent:g}%"
+    ceiling = of.target.percent if of.target else 100
+    lowest = min([ceiling - 10, *(100 * (row.lowest or 0) - 2 for row in judged)])
+    rules, ticks = of.indicator.rules, round_numbers(max(lowest, 0), 100)
+    plot = Plot(f"{rules.title}: {summary}", x_title, rules.met.label, x_range, ticks, "%")
+    if of.target:
+        plot.level(of.target.percent, "target")
+        plot.legend["target"] = f"Target {of.target.percent:g}%"
     return plot
 
 
-def _mark(plot: Plot, x: float, row: Adequacy) -> None:
+def _mark(plot: Plot, x: float, row: Rate) -> None:
     point = x, 100 * (row.rate.value or 0)
-    hint = f"{wording.label(row)}: {wording.rate(row.rate.value)} of {row.rate.n:,}, {row.standing}"
+    hint = f"{wording.label(row)}: {wording.rate(row.rate.value)} of {row.rate.n:,}"
+    hint += "" if row.standing is Standing.NO_TARGET else f", {row.standing}"
     if row.standing.is_flag:
         plot.triangle(point, "flag", hint)
         plot.legend["flag"] = "Below target"
@@ -59,39 +60,36 @@ def _month_ticks(plot: Plot, places: list[int], months: Sequence[Group]) -> None
         plot.x_tick(x, wording.label(month))
 
 
-def trend(months: Sequence[Adequacy], targets: Targets) -> Plot | None:
-    if not (rated := [month for month in months if month.rate.n]):
+def trend(found: RateFigures) -> Plot | None:
+    if not (rated := [month for month in found.months if month.rate.n]):
         return None
     places, x_range = _month_places(rated)
-    plot = _rates_plot("The adequate-preparation rate of each month", "", x_range, rated, targets)
+    plot = _rates_plot("the rate of each month", "", x_range, rated, found)
     _month_ticks(plot, places, rated)
     plot.legend["interval"] = "95% interval"
     for x, month in zip(places, rated, strict=True):
         plot.line([(x, 100 * end) for end in month.rate.interval or ()], "interval")
-    plot.level(targets.adequate_percent, "target")
     plot.line([(x, 100 * (m.rate.value or 0)) for x, m in zip(places, rated, strict=True)], "trace")
     for x, month in zip(places, rated, strict=True):
         _mark(plot, x, month)
     return plot
 
 
-def funnel(groups: Sequence[Adequacy], targets: Targets) -> Plot | None:
-    if not (rated := [group for group in groups if group.rate.n]):
+def funnel(found: RateFigures) -> Plot | None:
+    target, rated = found.target, [group for group in found.groups if group.rate.n]
+    if not (target and rated):
         return None
     ticks = round_numbers(0, max(group.rate.n for group in rated))
-    summary = f"Funnel plot: the rate of each {rated[0].dimension} against its number of cases"
-    plot = _rates_plot(summary, "Cases", (0, ticks[-1]), rated, targets)
+    summary = f"a funnel plot of the rate of each {rated[0].dimension} against its number of cases"
+    plot = _rates_plot(summary, "Cases", (0, ticks[-1]), rated, found)
     for tick in ticks:
         plot.x_tick(tick, f"{tick:,}")
     for level, style in ((WARNING_LEVEL, "near"), (ALARM_LEVEL, "far")):
         plot.legend[style] = f"{100 * level:g}% limits"
         sizes = np.geomspace(1, ticks[-1], 80).tolist()
         for side in (0, 1):
-            wall = [
-                (n, 100 * control_limits(targets.adequate_share, n, level)[side]) for n in sizes
-            ]
+            wall = [(n, 100 * control_limits(target.share, n, level)[side]) for n in sizes]
             plot.line(wall, style)
-    plot.level(targets.adequate_percent, "target")
     for group in rated:
         _mark(plot, group.rate.n, group)
     return plot

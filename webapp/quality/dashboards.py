@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.forms import HiddenInput
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
@@ -21,8 +22,9 @@ from webapp.audit.trail import record_request
 from webapp.common.spreadsheets import csv_response, xlsx_response
 from webapp.quality import exports
 from webapp.quality.drilldown import DrilldownForm
-from webapp.quality.figures import adequacy, agreement, figures, scores
-from webapp.quality.figures.times import CLOCKS, Timing, facts_of, time_figures
+from webapp.quality.figures import agreement, figures, rates, scores, times
+from webapp.quality.figures.times import CLOCKS, Timing
+from webapp.quality.indicators import Indicator
 from webapp.quality.selection import Selection, SelectionForm, known_names
 from webapp.quality.study_table import Facts, load_study_table
 from webapp.quality.targets import current_targets
@@ -30,10 +32,10 @@ from webapp.quality.targets import current_targets
 PAGE_SIZE = 50
 _LONGEST_FILTER = 30  # in the name of a file
 TOPICS: dict[str, tuple[str, Facts]] = {
-    "preparation": ("Adequate preparation", adequacy.FACTS),
+    **{each: (each.rules.title, rates.facts_of(each)) for each in Indicator},
     "scores": ("Scores", scores.FACTS),
     "agreement": ("The model against signed scores", agreement.FACTS),
-    **{timing: (clock.title, facts_of(timing)) for timing, clock in CLOCKS.items()},
+    **{timing: (clock.title, times.facts_of(timing)) for timing, clock in CLOCKS.items()},
 }
 View = Callable[..., HttpResponseBase]
 
@@ -60,21 +62,22 @@ def selecting(form_class: type[SelectionForm]) -> Callable[[View], View]:
 def dashboard(request: HttpRequest, form: SelectionForm, topic: str) -> HttpResponseBase:
     selection, targets, by = form.selection, current_targets(), form.selection.by
     title, facts = TOPICS[topic]
-    study_table = load_study_table(selection, facts)
+    among = Indicator(topic).rules.among if topic in list(Indicator) else Q()
+    study_table = load_study_table(selection, facts, among)
     found: Any
     match topic:
-        case "preparation":
-            found = adequacy.adequacy_figures(study_table, by, targets)
+        case "preparation" | "intubation" | "repeats":
+            found, topic = rates.rate_figures(study_table, by, Indicator(topic), targets), "rate"
         case "scores":
             found = scores.score_figures(study_table, by)
         case "agreement":
             found = agreement.agreement_figures(study_table)
             form.fields["by"].widget = HiddenInput()  # this page has breakdowns of its own
         case _:
-            found, topic = time_figures(study_table, by, Timing(topic)), "times"
+            found, topic = times.time_figures(study_table, by, Timing(topic)), "times"
     record_request(request, Action.QUALITY_VIEWED, detail=selection.description())
-    # A census of every study has met every name, which spares a second scan.
-    form.offer(known_names() if selection.narrowing() else study_table.names)
+    # A table of every study has met every name, which spares a second scan.
+    form.offer(known_names() if selection.narrowing() or among else study_table.names)
     context = {
         "form": form,
         "title": title,

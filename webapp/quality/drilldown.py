@@ -14,13 +14,15 @@ from webapp.quality import wording
 from webapp.quality.figures.agreement import AUTOMATIC
 from webapp.quality.figures.scores import Part
 from webapp.quality.figures.times import CLOCKS, UNTIMED, Timing
+from webapp.quality.indicators import Indicator
 from webapp.quality.selection import Dimension, Group, SelectionForm, choices
 from webapp.quality.study_table import MISSING
-from webapp.quality.subsets import OUTCOME_INDEX, OUTCOMES, SUBSETS
+from webapp.quality.subsets import SUBSETS
 from webapp.studies.models import Study
 
 Condition = tuple[str, Any]  # in words, and for `filter`
 
+_PREPARATION = Indicator.PREPARATION.rules
 COLUMNS = {
     "id": "Study",
     "performed_on": "Date",
@@ -41,6 +43,9 @@ COLUMNS = {
     "signed_at": "Signed",
     "inspection_s": "Inspection (s)",
     "gaps": "Missing parts",
+    "indication": "Indication",
+    "located": "Cecum or colon located",
+    "incomplete": "Incomplete",
 }
 
 
@@ -62,7 +67,7 @@ class DrilldownForm(SelectionForm):
         tests = (test for _, test in self._conditions())
         studies = Study.objects.filter(self.selection.condition(), *tests)
         return (
-            studies.annotate(outcome=OUTCOME_INDEX)
+            studies.annotate(outcome=_PREPARATION.index)
             .order_by("-performed_on", "-id")
             .values(*COLUMNS)
         )
@@ -73,7 +78,7 @@ class DrilldownForm(SelectionForm):
 
     def table(self) -> Table:
         def cells(row: dict[str, Any]) -> list[Cell]:
-            row["outcome"] = OUTCOMES[row["outcome"]].label
+            row["outcome"] = _PREPARATION.outcomes[row["outcome"]].label
             return [row[column] for column in COLUMNS]
 
         return Table("Studies", list(COLUMNS.values()), map(cells, self.rows().iterator()))

@@ -10,7 +10,8 @@ from webapp.quality import wording
 from webapp.quality.figures import Figures
 from webapp.quality.figures.agreement import Agreement
 from webapp.quality.figures.proportion import Proportion
-from webapp.quality.figures.times import TimeFigures
+from webapp.quality.figures.rates import RateFigures
+from webapp.quality.figures.times import TimeFigures, Timing
 from webapp.quality.selection import Group
 
 Record = dict[str, Cell]
@@ -30,19 +31,19 @@ def _proportion(name: str, proportion: Proportion) -> Record:
     return {name: proportion.value, **_interval(name, proportion.interval)}
 
 
-def _preparation(figures: Figures) -> Iterator[Record]:
-    found, targets = figures.adequacy, figures.targets
+def _rate(found: RateFigures) -> Iterator[Record]:
+    target = found.target
     for row in (found.overall, *found.groups, *found.months):
         yield {
             **_group(row),
             "n": row.rate.n,
             "Unsigned in n": row.unsigned,
             **_proportion("Rate", row.rate),
-            "Awaiting review": row.open,
+            "Awaiting review" if found.indicator.rules.awaits_review else "Undecided": row.open,
             "Lowest possible": row.lowest,
             "Highest possible": row.highest,
-            "Target": targets.adequate_share,
-            "Guideline": targets.adequate_guideline,
+            "Target": target.share if target else None,
+            "Guideline": target.guideline if target else "",
             "Standing": row.standing.value,
             "Studies": row.studies.n,
             "Unsigned": row.studies.unsigned,
@@ -68,6 +69,7 @@ def _scores(figures: Figures) -> Iterator[Record]:
 
 
 def _times(found: TimeFigures) -> Iterator[Record]:
+    is_withdrawal = found.timing is Timing.WITHDRAWAL
     for row in (found.overall, *found.groups, *found.months):
         yield {
             **_group(row),
@@ -78,6 +80,7 @@ def _times(found: TimeFigures) -> Iterator[Record]:
             "Median (s)": row.median_s,
             "90th percentile (s)": row.ninetieth_s,
             **dict(zip(wording.bands(found.band_starts_s), row.bands, strict=True)),
+            **({"By version 0.2 in n": row.whole_withdrawals} if is_withdrawal else {}),
         }
 
 
@@ -117,10 +120,11 @@ def _confusion(figures: Figures) -> Iterator[Record]:
 
 
 TABLES: dict[str, Callable[[Figures], Iterator[Record]]] = {
-    "preparation": _preparation,
+    "preparation": lambda figures: _rate(figures.adequacy),
+    "intubation": lambda figures: _rate(figures.intubation),
+    "repeats": lambda figures: _rate(figures.repeats),
     "scores": _scores,
     "withdrawal": lambda figures: _times(figures.withdrawal),
-    "inspection": lambda figures: _times(figures.inspection),
     "agreement": _agreement,
     "confusion": _confusion,
     "delivery": lambda figures: _times(figures.delivery),

@@ -15,6 +15,14 @@ class TargetSettings(models.Model):
     adequate_guideline = models.CharField(
         "guideline for preparation", max_length=100, default="ESGE 2017"
     )
+    intubation_percent = models.FloatField(
+        "cecal intubation, at least (%)",
+        default=90,
+        validators=[MinValueValidator(50), MaxValueValidator(99.9)],
+    )
+    intubation_guideline = models.CharField(
+        "guideline for cecal intubation", max_length=100, default="ESGE 2017"
+    )
     withdrawal_minutes = models.FloatField(
         "mean withdrawal time, at least (minutes)",
         default=6,

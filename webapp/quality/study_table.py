@@ -19,6 +19,7 @@ from django.db.models import (
     Expression,
     F,
     Q,
+    QuerySet,
     TextField,
     Value,
     When,
@@ -105,12 +106,13 @@ class StudyTable:
         return [part for part in parts if len(part)]
 
 
-def load_study_table(selection: Selection, facts: Facts) -> StudyTable:
+def load_study_table(selection: Selection, facts: Facts, *among: Q) -> StudyTable:
     small = [name for name, fact in facts.items() if isinstance(fact, Small)]
     weights = (Cast(Value(1 << _BITS * n), BigIntegerField()) for n in count())
     terms = [facts[name] * weight for name, weight in zip(small, weights, strict=False)]
     joined = {name: fact for name, fact in facts.items() if name not in small}
-    rows = _rows(selection, days=F("performed_on"), packed=sum(terms[1:], terms[0]), **joined)
+    studies = Study.objects.filter(unindexed(selection.condition()), *among).order_by()
+    rows = _rows(studies, days=F("performed_on"), packed=sum(terms[1:], terms[0]), **joined)
     columns = {name: _numbers(row[name] for row in rows) for name in joined}
     packed = _numbers(row["packed"] for row in rows)
     for n, name in enumerate(small):
@@ -129,10 +131,9 @@ def load_study_table(selection: Selection, facts: Facts) -> StudyTable:
     return StudyTable(columns, names)
 
 
-def _rows(selection: Selection, **values: Any) -> list[dict[str, Any]]:
+def _rows(studies: QuerySet[Study], **values: Any) -> list[dict[str, Any]]:
     """The aggregates of a row meet its studies in one order."""
     joined = {name: _Joined(value) for name, value in values.items()}
-    studies = Study.objects.filter(unindexed(selection.condition())).order_by()
     rows = studies.values(*COUNTED_BY).annotate(size=Count("*"), **joined)
     if connection.vendor == "sqlite":
         return list(rows)

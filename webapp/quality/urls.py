@@ -3,7 +3,7 @@ from django.urls import path
 from webapp.quality import dashboards, editing
 from webapp.quality.imports import views as imports
 
-_TOPICS = ("scores", "withdrawal", "inspection", "agreement", "delivery", "signature")
+_TOPICS = ("scores", "intubation", "withdrawal", "repeats", "agreement", "delivery", "signature")
 
 urlpatterns = [
     path("quality/", dashboards.dashboard, {"topic": "preparation"}, "quality"),

@@ -4,11 +4,13 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
 import pytest
+from django.utils import timezone
 
 from ml.findings import Segment, Verdict
 from tests.webapp.made import capsule_result, colonoscopy_result, make_study, sign
+from webapp.recalls.models import Recall
 
-JANUARY, FEBRUARY = date(2026, 1, 31), date(2026, 2, 1)
+JANUARY, FEBRUARY, MARCH = date(2026, 1, 31), date(2026, 2, 1), date(2026, 3, 1)
 RECEIVED = datetime(2026, 2, 2, 8, tzinfo=UTC)
 PATIENT = {
     "patient_name": "Secretname^Secretgiven",
@@ -26,7 +28,7 @@ def findings(scores, **changes):
 
 def colonoscopy(who, day, automatic, signed=None, minutes=None, hours=1, exclusions=(), **fields):
     automatic = findings(automatic) if isinstance(automatic, tuple) else automatic
-    timed = {"withdrawal_s": minutes and 60 * minutes}
+    timed = dict.fromkeys(["withdrawal_s", "inspection_s"], minutes and 60 * minutes)
     result = scored((3, 3, 3))[0], automatic.model_copy(update=timed)
     fields = PATIENT | {"received_at": RECEIVED, "device": "Scope 1", "unit": "North"} | fields
     study = make_study(result, endoscopist=who, performed_on=day, **fields)
@@ -48,7 +50,7 @@ def fifteen(db):
     segments[Segment.RIGHT] = segments[Segment.RIGHT].model_copy(update={"score": None})
     unseen = findings((3, 3, 3), segments=segments, total=None, **doubt)
     unscored = PATIENT | {"performed_on": FEBRUARY, "unit": "South"}
-    return [
+    studies = [
         colonoscopy("Adler", JANUARY, (3, 3, 3), (3, 3, 3), 10, hours=1, **after(60)),
         colonoscopy("Adler", JANUARY, (2, 3, 3), (2, 2, 3), 8, hours=2, **after(120)),
         colonoscopy("Adler", JANUARY, (2, 2, 2), (1, 2, 2), 6, hours=3, **after(180)),
@@ -65,3 +67,15 @@ def fifteen(db):
         make_study(state="failed", **unscored),
         make_study(state="received", **unscored),
     ]
+    # The figures do not ask why a study has a recall.
+    recalls = [
+        {"status": "done", "day": MARCH},
+        {"status": "done", "day": MARCH + timedelta(1)},
+        {"status": "booked", "day": date.max},
+        {"status": "declined"},
+        {"due_on": timezone.localdate()},
+        {"cancelled_because": "Amended."},
+    ]
+    for study, fields in zip(studies, recalls, strict=False):
+        Recall.objects.create(study=study, **{"due_on": MARCH} | fields)
+    return studies

@@ -16,7 +16,8 @@ from webapp.quality.exports import TABLES
 from webapp.quality.targets import current_targets
 from webapp.studies.models import Study
 
-TOPICS = ["", "scores/", "withdrawal/", "inspection/", "agreement/", "delivery/", "signature/"]
+TOPICS = ["", "scores/", "withdrawal/", "agreement/", "delivery/", "signature/"]
+TOPICS += ["intubation/", "repeats/"]
 PAGES = [f"/quality/{topic}" for topic in (*TOPICS, "report/", "studies/")]
 FILES = ["/quality/figures.xlsx", "/quality/studies.xlsx", "/quality/studies.csv"]
 FILES += [f"/quality/tables/{name}.csv" for name in TABLES]

@@ -11,19 +11,14 @@ from pytest import approx
 
 from tests.findings import NO_CECUM, SIGMOIDOSCOPY
 from tests.webapp.made import capsule_result, make_study, sign
-from tests.webapp.quality.conftest import JANUARY, colonoscopy, findings
+from tests.webapp.quality.conftest import JANUARY, colonoscopy, findings, scored
 from webapp.quality.figures import Figures, figures
-from webapp.quality.figures.adequacy import Standing, standing
+from webapp.quality.figures.rates import Standing, standing
 from webapp.quality.selection import NOT_RECORDED, Selection
-from webapp.quality.targets import Targets
+from webapp.quality.targets import Target
+from webapp.studies.models import Study
 
-TARGETS = Targets(
-    adequate_percent=90,
-    adequate_guideline="",
-    withdrawal_minutes=6,
-    withdrawal_guideline="",
-    minimum_cases=100,
-)
+TARGET = Target(percent=90, guideline="", minimum_cases=100)
 
 
 @pytest.fixture
@@ -90,13 +85,51 @@ def test_a_sigmoidoscopy_is_in_no_colonoscopy_figure(found):
     assert (now.scores, now.withdrawal) == (found.scores, found.withdrawal)
 
 
-def test_the_one_score_without_a_cecum_and_inspection_time_are_counted(db):
+def test_the_one_score_without_a_cecum_is_counted(db):
     colonoscopy("Adler", JANUARY, NO_CECUM)
-    colonoscopy("Adler", JANUARY, findings((3, 3, 3), inspection_s=300), minutes=8)
     found = figures(Selection())
     assert found.adequacy.overall.outcomes["unconfirmed"].n == 1
     assert found.scores[0].overall.parts[-1].counts[NO_CECUM.score] == 1
-    assert (found.inspection.overall.mean_s, found.withdrawal.overall.mean_s) == (300, 480)
+
+
+def test_withdrawal_time_is_inspection_time_except_in_results_of_0_2(db):
+    for withdrawal_s, inspection_s in ((900, 300), (480, None)):
+        timed = findings((3, 3, 3), withdrawal_s=withdrawal_s, inspection_s=inspection_s)
+        make_study((scored((3, 3, 3))[0], timed))
+    overall = figures(Selection()).withdrawal.overall
+    assert (overall.n, overall.mean_s, overall.whole_withdrawals) == (2, 390, 1)
+
+
+def test_the_cecal_intubation_rate(fifteen):
+    incomplete = {"exclusions": ["incomplete"], "incomplete_cause": "obstruction"}
+    stopped = colonoscopy("Adler", JANUARY, NO_CECUM)
+    sign(stopped, exclusions=["incomplete"], corrections_json=incomplete)
+    sign(colonoscopy("Adler", JANUARY, NO_CECUM))
+    colonoscopy("Adler", JANUARY, SIGMOIDOSCOPY)
+    overall = figures(Selection()).intubation.overall
+    assert {outcome: each.n for outcome, each in overall.outcomes.items()} == {
+        "cecum-reached": 10,  # the excluded one too
+        "cecum-not-reached": 1,
+        "cecum-not-recognised": 1,
+        "cecum-not-stated": 1,
+        "other-procedure": 2,
+        "no-result": 3,
+    }
+    assert (overall.rate.value, overall.lowest, overall.highest) == (10 / 11, 10 / 12, 11 / 12)
+
+
+def test_the_share_repeated_in_time(found):
+    overall = found.repeats.overall
+    assert [each.n for each in overall.outcomes.values()] == [1, 1, 1, 1, 1]  # not the cancelled
+    assert (overall.rate.value, overall.lowest, overall.highest) == (1 / 3, 1 / 4, 2 / 4)
+
+
+def test_every_figure_filters_by_indication(fifteen):
+    Study.objects.filter(endoscopist="Adler").update(indication="positive-test")
+    by_name, chosen = figures(Selection(endoscopist="Adler")), Selection(indication="positive-test")
+    assert figures(chosen) == by_name.model_copy(update={"selection": chosen})
+    groups = figures(Selection(by="indication")).intubation.groups
+    assert [each.label for each in groups] == ["Positive stool or other test", "Unknown"]
 
 
 def test_signed_scores_count_and_the_scales_stay_apart(found):
@@ -167,7 +200,7 @@ def test_no_studies_give_no_numbers_and_valid_json(db):
 def test_all_figures_come_from_one_walk_of_an_index(db):
     with CaptureQueriesContext(connection) as queries:
         figures(Selection(start=date(2020, 1, 1), end=date(2030, 1, 1), endoscopist="Adler"))
-    [sql] = [query["sql"] for query in queries if "studies_study" in query["sql"]]
+    sql, _of_recalls = [query["sql"] for query in queries if "studies_study" in query["sql"]]
     plan = connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()
     assert [step[-1] for step in plan] == [
         "SCAN studies_study USING COVERING INDEX quality_figures"
@@ -189,14 +222,14 @@ def test_all_figures_come_from_one_walk_of_an_index(db):
     ],
 )
 def test_standing(adequate, n, undecided, expected):
-    assert standing(adequate, n, undecided, TARGETS) is expected
+    assert standing(adequate, n, undecided, TARGET) is expected
 
 
 @given(st.integers(60, 200), st.integers(0, 60), st.integers(0, 30), st.integers(0, 30))
 def test_no_review_of_undecided_studies_lifts_a_flag(adequate, inadequate, clean, dirty):
     n = adequate + inadequate
-    before = standing(adequate, n, clean + dirty, TARGETS)
-    after = standing(adequate + clean, n + clean + dirty, 0, TARGETS)
+    before = standing(adequate, n, clean + dirty, TARGET)
+    after = standing(adequate + clean, n + clean + dirty, 0, TARGET)
     assert after.is_flag or not before.is_flag
 
 

@@ -8,9 +8,10 @@ from django.db.models import F
 
 from ml.evaluation import Array
 from ml.findings import Procedure, Segment, Value
+from webapp.quality.indicators import UNSIGNED
 from webapp.quality.selection import Dimension, Group
 from webapp.quality.study_table import MISSING, Small, StudyTable, one_if
-from webapp.quality.subsets import SCORED, UNSIGNED
+from webapp.quality.subsets import SCORED
 
 
 class Part(StrEnum):

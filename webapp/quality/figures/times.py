@@ -1,4 +1,4 @@
-"""Withdrawal and inspection time, and the time from receipt to delivery and to signature."""
+"""Withdrawal time, and the time from receipt to delivery and to signature."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -6,14 +6,15 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from django.db.models import BigIntegerField, Case, F, FloatField, Func, Q, When
-from django.db.models.functions import Cast, Greatest
+from django.db.models import BigIntegerField, Case, FloatField, Func, Q, When
+from django.db.models.functions import Cast, Coalesce, Greatest
 
 from ml.evaluation import Array
 from ml.findings import Value
+from webapp.quality.indicators import COLONOSCOPY, HAS_RESULT, UNSIGNED
 from webapp.quality.selection import Dimension, Group
 from webapp.quality.study_table import Facts, StudyTable, one_if
-from webapp.quality.subsets import COLONOSCOPY, HAS_RESULT, SCORED, UNSIGNED
+from webapp.quality.subsets import SCORED, WHOLE_WITHDRAWAL
 from webapp.studies.models import Origin
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
@@ -32,7 +33,6 @@ class _Epoch(Func):
 
 class Timing(StrEnum):
     WITHDRAWAL = "withdrawal"
-    INSPECTION = "inspection"
     DELIVERY = "delivery"
     SIGNATURE = "signature"
 
@@ -58,23 +58,14 @@ class Clock:
         )
 
 
-_WITHDRAWAL_BANDS_S = [MINUTE * minutes for minutes in (0, 4, 6, 8, 10, 12, 15, 20)]
 CLOCKS = {
     Timing.WITHDRAWAL: Clock(
         "Withdrawal time",
         "Cecum unconfirmed",
         SCORED & COLONOSCOPY,
         "withdrawal_s",
-        F("withdrawal_s"),
-        _WITHDRAWAL_BANDS_S,
-    ),
-    Timing.INSPECTION: Clock(
-        "Inspection time",
-        "Not measured",
-        SCORED & COLONOSCOPY,
-        "inspection_s",
-        F("inspection_s"),
-        _WITHDRAWAL_BANDS_S,
+        Coalesce("inspection_s", "withdrawal_s"),  # the targets are for looking, not for therapy
+        [MINUTE * minutes for minutes in (0, 4, 6, 8, 10, 12, 15, 20)],
     ),
     # Other studies are sent only when somebody asks, and nobody is due to sign a pulled archive.
     Timing.DELIVERY: Clock(
@@ -99,6 +90,7 @@ CLOCKS = {
 class Times(Group):
     n: int
     unsigned: int  # among the n
+    whole_withdrawals: int  # among the n: version 0.2 left no therapy or freeze out of them
     untimed: int  # no cecum, not delivered or not signed
     bands: list[int]
     mean_s: float | None
@@ -119,15 +111,17 @@ class TimeFigures(Value):
 
 
 def facts_of(timing: Timing) -> Facts:
-    return {"unsigned": one_if(UNSIGNED), timing.value: CLOCKS[timing].milliseconds}
+    whole = {"whole_withdrawal": one_if(WHOLE_WITHDRAWAL)} if timing is Timing.WITHDRAWAL else {}
+    return {"unsigned": one_if(UNSIGNED), timing.value: CLOCKS[timing].milliseconds, **whole}
 
 
 def time_figures(study_table: StudyTable, by: Dimension, timing: Timing) -> TimeFigures:
     clock, among = CLOCKS[timing], study_table.where(study_table[timing] != _NOT_AMONG)
     is_unsigned = (among["unsigned"] == 1) & (among[timing] != UNTIMED)
+    is_whole = among["whole_withdrawal"] if timing is Timing.WITHDRAWAL else np.zeros(len(among))
 
     def rows(by: Dimension | None) -> list[Times]:
-        split = (among.split(by, values) for values in (among[timing], is_unsigned))
+        split = (among.split(by, values) for values in (among[timing], is_unsigned, is_whole))
         return [_times(clock, *group) for group in zip(among.groups(by), *split, strict=True)]
 
     return TimeFigures(
@@ -139,7 +133,9 @@ def time_figures(study_table: StudyTable, by: Dimension, timing: Timing) -> Time
     )
 
 
-def _times(clock: Clock, group: dict[str, Any], milliseconds: Array, is_unsigned: Array) -> Times:
+def _times(
+    clock: Clock, group: dict[str, Any], milliseconds: Array, is_unsigned: Array, is_whole: Array
+) -> Times:
     seconds = milliseconds[milliseconds != UNTIMED] / 1000
     seconds.sort()
     n = len(seconds)
@@ -151,6 +147,7 @@ def _times(clock: Clock, group: dict[str, Any], milliseconds: Array, is_unsigned
         **group,
         n=n,
         unsigned=int(np.count_nonzero(is_unsigned)),
+        whole_withdrawals=int(np.count_nonzero(is_whole)),
         untimed=len(milliseconds) - n,
         bands=[end - start for start, end in pairwise(edges)],
         mean_s=seconds.sum() / n if n else None,

@@ -11,15 +11,16 @@ from django.utils.safestring import SafeString
 from ml.findings import Verdict
 from webapp.accounts.roles import may_open
 from webapp.quality import breakdowns, charts, wording
-from webapp.quality.figures.adequacy import Adequacy, Standing
+from webapp.quality.figures.rates import Rate, Standing
+from webapp.quality.indicators import Indicator, Outcome
 from webapp.quality.selection import Group
-from webapp.quality.subsets import OUTCOMES, Outcome
 
 TABS = {
     "quality": "Preparation",
     "quality-scores": "Scores",
+    "quality-intubation": "Cecum",
     "quality-withdrawal": "Withdrawal",
-    "quality-inspection": "Inspection",
+    "quality-repeats": "Repeats",
     "quality-agreement": "Model",
     "quality-delivery": "Delivery",
     "quality-signature": "Signature",
@@ -51,7 +52,7 @@ for chart in (
 ):
     register.filter(chart)
 for columns in (
-    breakdowns.adequacy_columns,
+    breakdowns.rate_columns,
     breakdowns.score_columns,
     breakdowns.agreement_columns,
     breakdowns.time_columns,
@@ -93,7 +94,7 @@ def newest_first(months: list[Group]) -> list[Group]:
 
 
 @register.filter
-def flagged_first(rows: list[Adequacy]) -> list[Adequacy]:
+def flagged_first(rows: list[Rate]) -> list[Rate]:
     places = {Standing.CLEARLY_BELOW: 0, Standing.BELOW: 1, Standing.TOO_FEW: 3}
     return sorted(rows, key=lambda row: places.get(row.standing, 2))
 
@@ -105,7 +106,7 @@ def beside(first: Any, second: Any) -> list[tuple[Any, Any]]:
 
 @register.filter
 def outcome_at(index: int) -> Outcome:
-    return OUTCOMES[index]
+    return Indicator.PREPARATION.rules.outcomes[index]
 
 
 @register.simple_tag
