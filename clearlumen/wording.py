@@ -1,6 +1,6 @@
 """Findings in words, for the terminal, the portal and the PACS."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ml.findings import (
     NOTICE,
@@ -127,6 +127,12 @@ def gap_in_words(gap: Gap) -> str:
     return f"{gap.cause} A length of {length} is missing{start}."
 
 
+def gaps_in_words(gaps: Sequence[Gap], most: int) -> list[str]:
+    """For a page or picture that has no room for all."""
+    rest = [f"The structured report lists {len(gaps) - most} more."] if gaps[most:] else []
+    return [*map(gap_in_words, gaps[:most]), *rest]
+
+
 def as_text(findings: Findings) -> str:
     borderline = " (borderline)" if findings.borderline else ""
     procedure = "Sigmoidoscopy" if is_sigmoidoscopy(findings) else findings.procedure.capitalize()
@@ -134,7 +140,7 @@ def as_text(findings: Findings) -> str:
     lines += [f"  {reason}" for reason in findings.reasons]
     facts = [("Missing", gap_in_words(gap)) for gap in findings.gaps]
     facts += [
-        (f"{name.capitalize()} colon", _segment(segment))
+        (f"{name.capitalize()} colon", segment_in_words(segment))
         for name, segment in named_segments(findings).items()
     ]
     if findings.total is not None:
@@ -170,7 +176,7 @@ def _capsule(findings: CapsuleFindings) -> Iterator[Fact]:
         yield "10-minute clips", " ".join("-" if c is None else str(c) for c in findings.clips)
 
 
-def _segment(segment: SegmentScore) -> str:
+def segment_in_words(segment: SegmentScore) -> str:
     parts = ["no score" if segment.score is None else str(segment.score)]
     if segment.range and segment.range[0] != segment.range[1]:
         parts.append("(range {} to {})".format(*segment.range))

@@ -229,6 +229,10 @@ class ColonoscopyFindings(_Findings):
             raise ValueError("adequate needs the cecum recognised or given")
         return self
 
+    @property
+    def cecum_s(self) -> float | None:
+        return None if self.cecum == "unknown" else self.segments[Segment.RIGHT].start_s
+
 
 class CapsuleFindings(_Findings):
     procedure: Literal[Procedure.CAPSULE] = Procedure.CAPSULE
@@ -250,6 +254,10 @@ class CapsuleFindings(_Findings):
         elif self.verdict is Verdict.ADEQUATE and (self.score or 0) < ADEQUATE_SCORE:
             raise ValueError("adequate needs a score of 2 or more")
         return self
+
+    @property
+    def cecum_s(self) -> float | None:
+        return self.colon.start_s if self.colon else None
 
     @property
     def grade(self) -> Literal["excellent", "good", "inadequate"] | None:
@@ -325,3 +333,12 @@ class KeyFrame:
     # The mask on the source's own pixels, where those are shown turned or stretched.
     stored_mask: "NDArray[np.bool_] | None" = None
     text_checked: bool = False  # the text detector ran on this very frame
+    is_cecum: bool = False  # it is shown as the landmark, and not for its score
+
+    def cropped(self) -> "tuple[NDArray[np.uint8], NDArray[np.bool_]]":
+        """The image and its mask, without the black surround."""
+        rows, columns = (self.image.any(axis=(other, 2)).nonzero()[0] for other in (1, 0))
+        if not len(rows):
+            return self.image, self.mask
+        window = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+        return self.image[window], self.mask[window]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from clearlumen.drawing.svg import BANDS, INK, LINE, QUIET, band, document, element, ink_on, text
 from clearlumen.drawing.typesetting import typeset
 from clearlumen.wording import clock, named_segments
-from ml.findings import CapsuleFindings, ColonoscopyFindings, Findings, Segment, Stretch
+from ml.findings import CapsuleFindings, Findings, Stretch
 from ml.scoring.capsule.cc_clear import CLIP_S
 from ml.scoring.capsule.curve import BAND_EDGES
 from ml.scoring.windows import runs
@@ -65,7 +65,8 @@ def timeline_svg(findings: Findings, track: Track, left_out: Sequence[Stretch] =
     else:
         title, scale = "Share of the frames at each score through the recording", "BBPS"
         plot = [*_scores(axis, track), *_faded(axis, unscored), *_segments(axis, findings)]
-        plot += _cecum(axis, findings)
+        if findings.cecum_s is not None:
+            plot.append(_marker(axis, findings.cecum_s, "Cecum"))
     gaps = list(_gaps(axis, findings))
     key = [(colour, f"{scale} {score}") for score, colour in enumerate(BANDS)]
     key += [(LINE, "No usable frame"), *([(MISSING, "Missing")] if gaps else [])]
@@ -169,12 +170,6 @@ def _part(axis: Axis, start_s: float, end_s: float, name: str, score: int | None
     box = axis.box(start_s, end_s, PARTS_TOP, PARTS_HEIGHT, fill=band(score), stroke="#fff")
     style = {"text_anchor": "middle", "font_weight": 700}
     return box + text(label, (left + right) / 2, PARTS_TOP + 18, SIZE, ink_on(score), **style)
-
-
-def _cecum(axis: Axis, findings: ColonoscopyFindings) -> Iterator[str]:
-    start_s = findings.segments[Segment.RIGHT].start_s
-    if findings.cecum != "unknown" and start_s is not None:
-        yield _marker(axis, start_s, "Cecum")
 
 
 def _marker(axis: Axis, time_s: float, name: str) -> str:

@@ -4,11 +4,15 @@ import json
 import unicodedata
 from collections.abc import Mapping
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import typst
 from anyascii import anyascii
+from numpy.typing import NDArray
+from PIL import Image
 
 from clearlumen.drawing.svg import BANDS, FONTS, INK, LINE, QUIET
 
@@ -16,24 +20,22 @@ THEME = Path(__file__).with_name("theme.typ")
 ONE_PIXEL_A_POINT = 72
 
 
-def typeset(
-    layout: Path,
-    content: Mapping[str, Any],
-    kind: Literal["pdf", "png"],
-    files: Mapping[str, bytes] | None = None,
-) -> bytes:
-    """The layout fills one page. It may read `content.json` and the files, and import the theme."""
+def typeset(layout: Path, content: Mapping[str, Any], kind: Literal["pdf", "png"]) -> bytes:
+    """The layout fills one page. It may read `content.json` and import the theme."""
     style = {"ink": INK, "quiet": QUIET, "line": LINE, "bands": BANDS, "fonts": FONTS}
     sources: Any = {
         "main.typ": layout.read_bytes(),
         "theme.typ": THEME.read_bytes(),
         "style.json": json.dumps(style).encode(),
         "content.json": json.dumps(content).encode(),
-        **(files or {}),
     }
     page = typst.compile(sources, font_paths=_fonts(), format=kind, ppi=ONE_PIXEL_A_POINT)
     assert isinstance(page, bytes)
     return page
+
+
+def typeset_picture(layout: Path, content: Mapping[str, Any]) -> NDArray[np.uint8]:
+    return np.asarray(Image.open(BytesIO(typeset(layout, content, "png"))).convert("RGB"))
 
 
 def legible(*spellings: str) -> str:

@@ -1,1 +1,1 @@
-"""Findings as DICOM objects: a structured report, key images and segmentations."""
+"""Findings as DICOM objects: a structured report, a summary, key images and segmentations."""

@@ -12,6 +12,9 @@ def _private(value: str, meaning: str) -> Code:
     return Code(value, PRIVATE_SCHEME, meaning)
 
 
+# OHIF takes a report with the standard title, 126000, for drawn measurements, and shows nothing.
+TITLE = _private("REPORT", "Bowel preparation report")
+
 PROCEDURES = {
     Procedure.COLONOSCOPY: _private("COLONOSCOPY", "Colonoscopy"),
     Procedure.CAPSULE: _private("CAPSULE", "Colon capsule endoscopy"),
@@ -71,6 +74,7 @@ WITHDRAWN = _private("WITHDRAWN", "Withdrawn")
 WITHDRAWAL_REASON = _private("WITHDRAWN-REASON", "Reason for withdrawing the result")
 COLON_LOCATED = _private("COLON-LOCATED", "Colon located")
 CECUM = _private("CECUM", "Identification of the cecum")
+LANDMARK = _private("LANDMARK", "Landmark shown")
 START_SOURCE = _private("START-SOURCE", "Source of the start time")
 LANDMARK_SOURCES = {
     source: _private(source.upper(), source.capitalize())

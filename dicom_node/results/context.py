@@ -1,6 +1,6 @@
 """What all the objects of one result share: patient, study, equipment and the source of UIDs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
@@ -82,11 +82,15 @@ class ObjectContext:
         ]
         return dataset
 
+    @property
+    def local_time(self) -> datetime:
+        zone = _time_zone(self.sources[0])
+        return self.created.astimezone(zone) if zone else self.created
+
     def write_time_to(self, dataset: Dataset) -> None:
         """One offset governs all times of an object, and the study's time is the source's."""
-        created = self.created
-        if zone := _time_zone(self.sources[0]):
-            created = created.astimezone(zone)
+        created = self.local_time
+        if _time_zone(self.sources[0]):
             dataset.TimezoneOffsetFromUTC = created.strftime("%z")
         dataset.SeriesDate = dataset.ContentDate = created.strftime("%Y%m%d")
         dataset.SeriesTime = dataset.ContentTime = created.strftime("%H%M%S")
@@ -130,7 +134,23 @@ class ResultContext(ObjectContext):
         return source
 
 
-def save_object(dataset: Dataset, target: Path) -> Path:
+@dataclass(frozen=True)
+class ResultFiles:
+    paths: list[Path]  # in the order to send them: the report comes after what it cites
+    report_uid: str
+
+    @property
+    def report(self) -> Path:
+        return self.paths[-1]
+
+
+def save_objects(objects: Mapping[str, Dataset], folder: Path) -> ResultFiles:
+    """Each under its name. The last is the report."""
+    paths = [_save(dataset, folder / f"{name}.dcm") for name, dataset in objects.items()]
+    return ResultFiles(paths, [*objects.values()][-1].SOPInstanceUID)
+
+
+def _save(dataset: Dataset, target: Path) -> Path:
     # Older archives refuse UTF-8, so it is declared only when some text needs it.
     texts = (str(each.value) for each in dataset.iterall() if each.VR in CUSTOMIZABLE_CHARSET_VR)
     if not all(text.isascii() for text in texts):

@@ -34,6 +34,7 @@ class Group:
     answers: list[tuple[Code, Code]] = field(default_factory=list)
     texts: list[tuple[Code, str]] = field(default_factory=list)
     segment: Segment | None = None
+    finding: Code | None = None
 
 
 def procedure_code(findings: Findings) -> Code:
@@ -62,6 +63,8 @@ def key_frame_group(findings: Findings, key_frame: KeyFrame, number: int) -> Gro
             _percent(codes.VISIBILITY, key_frame.visibility),
             (codes.FRAME_TIME, key_frame.time_s, codes.SECONDS),
         ],
+        answers=[(codes.LANDMARK, standard.SCT.Cecum)] if key_frame.is_cecum else [],
+        finding=codes.CONTENT,
     )
 
 

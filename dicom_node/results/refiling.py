@@ -5,11 +5,9 @@ from datetime import datetime
 from pathlib import Path
 
 from pydicom import dcmread
-from pydicom.uid import SegmentationStorage
 
 from dicom_node.objects.header import read_header
-from dicom_node.results.context import ObjectContext, Patient
-from dicom_node.results.writer import ResultFiles, save_results
+from dicom_node.results.context import ObjectContext, Patient, ResultFiles, save_objects
 
 
 def refile_results(
@@ -26,8 +24,5 @@ def refile_results(
                 element.value = renamed.get(element.value, element.value)
         patient.write_to(dataset)
         context.write_time_to(dataset)
-    *evidence, report = datasets
-    report.pop("PredecessorDocumentsSequence", None)  # they belong to the other patient
-    key_images = [each for each in evidence if each.SOPClassUID != SegmentationStorage]
-    segmentations = [each for each in evidence if each.SOPClassUID == SegmentationStorage]
-    return save_results(report, key_images, segmentations, folder)
+    datasets[-1].pop("PredecessorDocumentsSequence", None)  # they belong to the other patient
+    return save_objects({f"refiled-{n}": each for n, each in enumerate(datasets, 1)}, folder)

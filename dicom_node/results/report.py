@@ -1,8 +1,9 @@
 """The structured report: a TID 1500 measurement report. The automatic one is unverified."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
 
 from highdicom import sr
 from highdicom.sr.utils import collect_evidence
@@ -16,36 +17,41 @@ from dicom_node.objects.attributes import item
 from dicom_node.objects.header import Header
 from dicom_node.results import codes
 from dicom_node.results.context import ObjectContext, ResultContext, Series, reference
-from dicom_node.results.measurements import Group, finding_groups, key_frame_group, procedure_code
-from dicom_node.results.segmentation import SEGMENT_NUMBER
+from dicom_node.results.measurements import (
+    OVERALL_GROUP,
+    Group,
+    finding_groups,
+    key_frame_group,
+    procedure_code,
+)
 from ml.findings import KeyFrame
 
 _SERIES = Series("SR", 9001, "Bowel preparation report")
 _CONTAINS = sr.RelationshipTypeValues.CONTAINS
+_SUMMARY_COLUMNS = 72  # OHIF does not wrap it
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """A key frame and the objects that show it."""
+    """A key frame and the image that shows it."""
 
     key_frame: KeyFrame
     key_image: Dataset
-    segmentation: Dataset
-    segmentation_frame: int
 
 
 def build_report(
-    context: ResultContext, evidence: Sequence[Evidence], predecessor: Header | None
+    context: ResultContext, summary: str, evidence: Sequence[Evidence], predecessor: Header | None
 ) -> Dataset:
-    groups: list[Any] = [
+    """It cites no segmentation, since an archive behind OHIF is sent none."""
+    groups = [
         measurement_group(context, group, _cited_by(context, group, evidence))
         for group in finding_groups(context.findings)
     ]
     groups += [_evidence_group(context, each, number) for number, each in enumerate(evidence, 1)]
     cited = [source.dataset for source in context.sources]
-    cited += [shown for each in evidence for shown in (each.key_image, each.segmentation)]
+    cited += [each.key_image for each in evidence]
     procedure, predecessors = procedure_code(context.findings), [predecessor] if predecessor else []
-    dataset = measurement_report(context, _SERIES, procedure, groups, cited, predecessors)
+    dataset = measurement_report(context, _SERIES, procedure, summary, groups, cited, predecessors)
     dataset.VerificationFlag = "UNVERIFIED"
     dataset.PreliminaryFlag = "PRELIMINARY"
     return dataset
@@ -55,7 +61,8 @@ def measurement_report(
     context: ObjectContext,
     series: Series,
     procedure: Code | sr.CodedConcept,
-    groups: Sequence[Any],
+    summary: str,
+    groups: Sequence[sr.MeasurementsAndQualitativeEvaluations],
     cited: Sequence[Dataset],
     predecessors: Sequence[Header],
     person: sr.ObserverContext | None = None,
@@ -68,7 +75,15 @@ def measurement_report(
         ),
         procedure_reported=procedure,
         imaging_measurements=groups,
+        title=codes.TITLE,
     )
+    *_, measurements = content.ContentSequence
+    for position, each in enumerate(_algorithm(context)):
+        measurements.ContentSequence.insert(position, each)
+    content.ContentSequence.insert(len(content.ContentSequence) - 1, _summary(summary))
+    # Viewers run the items of a continuous container together, without their names.
+    for container in (content, measurements, *(group[0] for group in groups)):
+        container.ContinuityOfContent = "SEPARATE"
     dataset = context.new_object(ComprehensiveSRStorage, series, 1)
     dataset.update(content)
     dataset.CompletionFlag = "COMPLETE"
@@ -93,7 +108,16 @@ def measurement_group(
     context: ObjectContext, group: Group, images: Sequence[sr.SourceImageForMeasurementGroup]
 ) -> sr.MeasurementsAndQualitativeEvaluations:
     template = sr.MeasurementsAndQualitativeEvaluations(
-        source_images=images, **_group_arguments(context, group)
+        tracking_identifier=sr.TrackingIdentifier(context.uid(group.name), group.name),
+        finding_type=group.finding,
+        finding_sites=[sr.FindingSite(group.site)] if group.site else None,
+        measurements=[
+            _measurement(name, value, unit)
+            for name, value, unit in group.numbers
+            if value is not None
+        ],
+        qualitative_evaluations=[sr.QualitativeEvaluation(*answer) for answer in group.answers],
+        source_images=images,
     )
     template[0].ContentSequence.extend(
         sr.TextContentItem(name, value, _CONTAINS) for name, value in group.texts if value.strip()
@@ -101,43 +125,49 @@ def measurement_group(
     return template
 
 
+def _measurement(name: Code, value: float, unit: Code) -> sr.Measurement:
+    """To a tenth. highdicom would write a score of 2 as `2.0`."""
+    rounded = round(float(value), 1)
+    measurement = sr.Measurement(name, rounded, unit)
+    measurement[0].MeasuredValueSequence[0].NumericValue = f"{rounded:.1f}".removesuffix(".0")
+    return measurement
+
+
+def _summary(summary: str) -> sr.TextContentItem:
+    lines = (textwrap.wrap(line, _SUMMARY_COLUMNS) or [""] for line in summary.splitlines())
+    return sr.TextContentItem(standard.DCM.Finding, "\r\n".join(chain(*lines)), _CONTAINS)
+
+
+def _algorithm(context: ObjectContext) -> sr.AlgorithmIdentification:
+    parameters = [f"{name}={value}" for name, value in context.algorithm_parameters.items()]
+    return sr.AlgorithmIdentification(MANUFACTURER, SOFTWARE_VERSION, parameters)
+
+
 def _cited_by(
     context: ResultContext, group: Group, evidence: Sequence[Evidence]
 ) -> list[sr.SourceImageForMeasurementGroup]:
-    """A segment cites its key frames; the other groups cite the whole recordings."""
-    if group.segment is None:
-        cited: list[tuple[Header, list[int] | None]] = [(each, None) for each in context.sources]
-    else:
-        frames = [each.key_frame for each in evidence if each.key_frame.segment is group.segment]
-        cited = [(context.sources[each.recording], context.frame_numbers(each)) for each in frames]
-    return [
-        sr.SourceImageForMeasurementGroup(source.sop_class_uid, source.instance_uid, numbers)
-        for source, numbers in cited
-    ]
+    """The whole study's group cites the recordings, and a segment's cites its key frames."""
+    if group.name == OVERALL_GROUP:
+        return [
+            sr.SourceImageForMeasurementGroup(each.sop_class_uid, each.instance_uid)
+            for each in context.sources
+        ]
+    frames = (each.key_frame for each in evidence if group.segment)
+    return [_source_frame(context, each) for each in frames if each.segment is group.segment]
+
+
+def _source_frame(context: ResultContext, key_frame: KeyFrame) -> sr.SourceImageForMeasurementGroup:
+    source = context.sources[key_frame.recording]
+    return sr.SourceImageForMeasurementGroup(
+        source.sop_class_uid, source.instance_uid, context.frame_numbers(key_frame)
+    )
 
 
 def _evidence_group(
     context: ResultContext, evidence: Evidence, number: int
-) -> sr.PlanarROIMeasurementsAndQualitativeEvaluations:
-    key_frame, segmentation = evidence.key_frame, evidence.segmentation
-    source = context.sources[key_frame.recording]
-    # Not `from_segmentation`: that cites the SEG's frame number as if it were the video's.
-    mask = sr.ReferencedSegmentationFrame(
-        segmentation.SOPClassUID,
-        segmentation.SOPInstanceUID,
-        evidence.segmentation_frame,
-        SEGMENT_NUMBER,
-        sr.SourceImageForSegmentation(
-            source.sop_class_uid, source.instance_uid, context.frame_numbers(key_frame)
-        ),
-    )
-    # dciodvfy allows a frame number or a segment number here, not both. There is one segment.
-    del mask[0].ReferencedSOPSequence[0].ReferencedSegmentNumber
-    template = sr.PlanarROIMeasurementsAndQualitativeEvaluations(
-        referenced_segment=mask,
-        finding_type=codes.CONTENT,
-        **_group_arguments(context, key_frame_group(context.findings, key_frame, number)),
-    )
+) -> sr.MeasurementsAndQualitativeEvaluations:
+    group = key_frame_group(context.findings, evidence.key_frame, number)
+    template = measurement_group(context, group, [_source_frame(context, evidence.key_frame)])
     template[0].ContentSequence.append(
         sr.ImageContentItem(
             standard.DCM.IllustrationOfROI,
@@ -147,18 +177,3 @@ def _evidence_group(
         )
     )
     return template
-
-
-def _group_arguments(context: ObjectContext, group: Group) -> dict[str, Any]:
-    parameters = [f"{name}={value}" for name, value in context.algorithm_parameters.items()]
-    return {
-        "tracking_identifier": sr.TrackingIdentifier(context.uid(group.name), group.name),
-        "algorithm_id": sr.AlgorithmIdentification(MANUFACTURER, SOFTWARE_VERSION, parameters),
-        "finding_sites": [sr.FindingSite(group.site)] if group.site else None,
-        "measurements": [
-            sr.Measurement(name, float(value), unit)
-            for name, value, unit in group.numbers
-            if value is not None
-        ],
-        "qualitative_evaluations": [sr.QualitativeEvaluation(*answer) for answer in group.answers],
-    }

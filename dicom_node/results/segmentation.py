@@ -23,11 +23,10 @@ from dicom_node.objects.attributes import COLON, code_item, item
 from dicom_node.objects.values import pixel_aspect, text
 from dicom_node.results import codes
 from dicom_node.results.context import ResultContext, Series, reference
-from dicom_node.results.key_images import OUTLINE_RGB
+from dicom_node.results.images import OUTLINE_RGB
 from ml.findings import NOTICE, KeyFrame, Procedure
 
-SEGMENT_NUMBER = 1
-
+_SEGMENT_NUMBER = 1
 _SERIES = Series("SEG", 9003, "Content that hides the mucosa")
 _ACTIVATION_MAP = "Class activation map on key frames, not an outline of content"
 _DIMENSIONS = (
@@ -87,7 +86,7 @@ def stored_mask(key_frame: KeyFrame) -> NDArray[np.bool_]:
 
 def _describe_segment(context: ResultContext) -> SegmentDescription:
     return SegmentDescription(
-        segment_number=SEGMENT_NUMBER,
+        segment_number=_SEGMENT_NUMBER,
         segment_label=codes.CONTENT.meaning,
         segmented_property_category=standard.SCT.BodySubstance,
         segmented_property_type=codes.CONTENT,
@@ -120,9 +119,9 @@ def _describe_frame(context: ResultContext, key_frame: KeyFrame, position: int) 
         DerivationCodeSequence=[code_item(standard.cid7203.SegmentationImageDerivation)],
         SourceImageSequence=[context.source_image(key_frame, on_its_pixels=True)],
     )
-    content = item(TemporalPositionIndex=position, DimensionIndexValues=[SEGMENT_NUMBER, position])
+    content = item(TemporalPositionIndex=position, DimensionIndexValues=[_SEGMENT_NUMBER, position])
     return item(
         DerivationImageSequence=[derivation],
         FrameContentSequence=[content],
-        SegmentIdentificationSequence=[item(ReferencedSegmentNumber=SEGMENT_NUMBER)],
+        SegmentIdentificationSequence=[item(ReferencedSegmentNumber=_SEGMENT_NUMBER)],
     )

@@ -1,4 +1,4 @@
-"""A signed report as a verified SR and an encapsulated PDF.
+"""A signed report as a verified SR, a summary image and an encapsulated PDF.
 
 Patient, study and evidence come from the automatic SR, so signing needs no video.
 """
@@ -17,14 +17,16 @@ from pydicom.uid import EncapsulatedPDFStorage
 from dicom_node.objects.attributes import code_item, item
 from dicom_node.objects.header import Header
 from dicom_node.results import codes
-from dicom_node.results.context import Patient, ResultContext, Series, save_object
+from dicom_node.results.context import Patient, ResultContext, ResultFiles, Series, save_objects
+from dicom_node.results.images import Illustration, build_later_summary
 from dicom_node.results.measurements import Group, finding_groups, procedure_code, stretch_group
 from dicom_node.results.report import measurement_group, measurement_report
 from ml.findings import DISCLAIMER, Corrections, Findings, Indication, automatic_scores
 
 _REPORT = Series("SR", 9004, "Bowel preparation report, signed")
 _PDF = Series("DOC", 9005, "Bowel preparation report, signed (PDF)")
-_NOTICE = f"Scored by software, then reviewed and signed by a clinician. {DISCLAIMER}"
+_SUMMARY_SERIES_NUMBER = 9007
+SIGNED_NOTICE = f"Scored by software, then reviewed and signed by a clinician. {DISCLAIMER}"
 _LONGEST_NAME_BYTES = 64
 
 
@@ -54,13 +56,6 @@ class Review:
     advice: str = ""  # on a repeat
 
 
-@dataclass(frozen=True)
-class SignedFiles:
-    pdf: Path
-    report: Path
-    report_uid: str
-
-
 def write_signed(
     review: Review,
     pdf: bytes,
@@ -68,19 +63,20 @@ def write_signed(
     predecessors: Sequence[Header],
     folder: Path,
     *,
+    summary: Illustration,
     seed: str,
     patient: Patient | None = None,
-) -> SignedFiles:
+) -> ResultFiles:
+    """The PDF is the first of the files."""
     at = review.signature.at
     context = ResultContext([automatic_report], seed, at, patient, findings=review.findings)
-    report = _verified_report(context, review, predecessors)
+    report = _verified_report(context, review, summary.text, predecessors)
     document = _encapsulated(context, pdf, report)
-    report.InstanceNumber = document.InstanceNumber = review.signature.version
-    return SignedFiles(
-        pdf=save_object(document, folder / "signed-pdf.dcm"),
-        report=save_object(report, folder / "signed-report.dcm"),
-        report_uid=report.SOPInstanceUID,
-    )
+    report.InstanceNumber = document.InstanceNumber = version = review.signature.version
+    status = "Signed" if version == 1 else f"Amended (version {version})"
+    image = build_later_summary(context, summary, _SUMMARY_SERIES_NUMBER, status)
+    objects = {"signed-pdf": document, "signed-summary": image, "signed-report": report}
+    return save_objects(objects, folder)
 
 
 def read_pdf(path: Path) -> bytes:
@@ -89,7 +85,7 @@ def read_pdf(path: Path) -> bytes:
 
 
 def _verified_report(
-    context: ResultContext, review: Review, predecessors: Sequence[Header]
+    context: ResultContext, review: Review, summary: str, predecessors: Sequence[Header]
 ) -> Dataset:
     signature, recordings = review.signature, _recordings(context.sources[0].dataset)
     images = [
@@ -103,7 +99,7 @@ def _verified_report(
     observer = sr.ObserverContext(standard.DCM.Person, person)
     procedure = procedure_code(review.findings)
     dataset = measurement_report(
-        context, _REPORT, procedure, groups, recordings, predecessors, observer
+        context, _REPORT, procedure, summary, groups, recordings, predecessors, observer
     )
     dataset.VerificationFlag = "VERIFIED"
     dataset.PreliminaryFlag = "FINAL"
@@ -122,7 +118,9 @@ def _recordings(automatic_report: Dataset) -> list[Dataset]:
     """Not its key images, which an archive may never have been sent."""
     # highdicom would parse every group, which takes longer than all the rest of signing.
     *_, imaging_measurements = automatic_report.ContentSequence
-    overall = imaging_measurements.ContentSequence[0]
+    overall = next(
+        each for each in imaging_measurements.ContentSequence if each.ValueType == "CONTAINER"
+    )
     images = (each for each in overall.ContentSequence if each.ValueType == "IMAGE")
     sources = {image.ReferencedSOPSequence[0].ReferencedSOPInstanceUID for image in images}
     return [
@@ -145,7 +143,7 @@ def _reviewed_groups(review: Review) -> list[Group]:
     known = [score for score in scores.values() if score is not None]
     total = sum(known) if len(known) == len(scores) else None
     whole = review.findings.automatic_score  # of the same stretch as the signed score
-    groups = list(finding_groups(review.findings, _NOTICE))
+    groups = list(finding_groups(review.findings, SIGNED_NOTICE))
     overall = groups[0]
     overall.answers.append((codes.AUTOMATIC_VERDICT, codes.VERDICTS[automatic.verdict]))
     overall.answers += [(codes.EXCLUSION, codes.EXCLUSIONS[e]) for e in corrections.exclusions]

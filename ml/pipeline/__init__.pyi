@@ -1,6 +1,9 @@
+from .analysis import Analysis as Analysis
 from .analysis import analyse as analyse
 from .frame_scores import FrameScore as FrameScore
 from .frame_scores import score_pictures as score_pictures
+from .key_frames import cecum_rows as cecum_rows
+from .lookalikes import SeenViews as SeenViews
 from .masks import CHUNK as CHUNK
 from .masks import SIDE as SIDE
 from .masks import Box as Box

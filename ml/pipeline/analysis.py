@@ -8,7 +8,7 @@ import numpy as np
 
 from ml.errors import RecordingError
 from ml.findings import Findings, Gap, KeyFrame, Procedure
-from ml.pipeline.key_frames import choose_frames, cut_key_frames
+from ml.pipeline.key_frames import cut_key_frames, shortlists
 from ml.pipeline.masks import join_masks
 from ml.pipeline.outputs import RecordingOutputs, compute_outputs
 from ml.runtime.model import Model
@@ -88,10 +88,10 @@ def conclude(
     findings = score_track(
         track, timeline.procedure, model.bundle, landmarks_s, sigmoidoscopy=sigmoidoscopy, gaps=gaps
     )
-    chosen = choose_frames(track, findings) if evidence else {}
+    wanted = shortlists(track, findings) if evidence else []
     fields = [each.field for each in timeline.outputs]
     key_frames = cut_key_frames(
-        chosen, track, timeline.recordings, fields, model, timeline.procedure
+        wanted, track, timeline.recordings, fields, model, timeline.procedure
     )
     return Analysis(findings, track, key_frames, join_masks([e.masks for e in timeline.outputs]))
 

@@ -72,7 +72,11 @@ class PeerForm(forms.Form):
         help_text="Of pushed studies, as soon as they are scored. Signed reports always go.",
     )
     kinds = forms.MultipleChoiceField(
-        label="Kinds of object", choices=Kind, widget=forms.CheckboxSelectMultiple
+        label="Kinds of object",
+        choices=Kind,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Untick Segmentations if this archive is viewed with OHIF, which "
+        "crashes on opening one of an endoscopy video. The key images show the same outlines.",
     )
     deliver_by = forms.ChoiceField(label="Deliver by", choices=DeliverBy)
     commitment = forms.BooleanField(

@@ -9,12 +9,13 @@ import click
 
 from clearlumen.wording import as_text
 from ml.errors import InputError
-from ml.findings import Findings, KeyFrame, Procedure, Segment
+from ml.findings import Findings, Procedure, Segment
 from ml.sheets import parse_seconds
 from webapp.commands.shared import bundle_option, open_model, plain_errors, procedure_option
 
 if TYPE_CHECKING:
     from dicom_node.objects.header import Header
+    from ml.pipeline import Analysis
 
 
 @click.command()
@@ -84,7 +85,7 @@ def _analyze(
                 analyse_file(file, model, procedure, landmarks_s, evidence=bool(out)),
             )
         if out and not analysis.findings.skip_reason:
-            _write_results(file, sources, analysis.findings, analysis.key_frames, out)
+            _write_results(file, sources, analysis, out)
     except NothingToScoreError as error:
         nothing = {"frames_analysed": 0, "frames_usable": 0, "duration_s": 0}
         return unscored(str(error), skip_reason=str(error), bundle=model.bundle.identity, **nothing)
@@ -93,12 +94,12 @@ def _analyze(
     return analysis.findings
 
 
-def _write_results(
-    file: Path, sources: "list[Header]", findings: Findings, key_frames: list[KeyFrame], out: Path
-) -> None:
+def _write_results(file: Path, sources: "list[Header]", analysis: "Analysis", out: Path) -> None:
     from clearlumen.plain_video import describe_video_file
+    from clearlumen.results import write_results
     from dicom_node.objects.header import is_dicom, read_header
-    from dicom_node.results.writer import write_results
 
     sources = sources or [read_header(file) if is_dicom(file) else describe_video_file(file)]
-    write_results(sources, findings, key_frames, out, seed=uuid4().hex)
+    write_results(
+        sources, analysis.findings, analysis.track, analysis.key_frames, out, seed=uuid4().hex
+    )

@@ -12,7 +12,7 @@ class Results(TextChoices):
 class Kind(TextChoices):
     SR = "sr", "Structured report"
     PDF = "pdf", "PDF of a signed report"
-    IMAGES = "images", "Key images"
+    IMAGES = "images", "Summary and key images"
     SEG = "seg", "Segmentations"
 
 

@@ -12,16 +12,16 @@ from clearlumen.wording import (
     SCALES,
     clock,
     figures,
-    gap_in_words,
+    gaps_in_words,
     named_segments,
     person,
     procedure_in_words,
     result_in_words,
     span,
 )
-from ml.findings import DISCLAIMER, Gap, Indication, automatic_scores
+from ml.findings import DISCLAIMER, Indication, automatic_scores
 from webapp.review import wording
-from webapp.storage import open_object
+from webapp.review.pdf_pictures import pdf_pictures
 from webapp.studies.models import Report, Study
 
 LAYOUT = Path(__file__).with_name("report.typ")
@@ -35,6 +35,15 @@ def render_pdf(report: Report, organisation: str) -> bytes:
         **_study(report.study, report.advice.indication),
         **_findings(report),
         **_signature(report),
+        "pictures": [
+            {
+                "jpeg": list(each.jpeg),  # JSON has no bytes
+                "place": each.place,
+                "time": clock(each.time_s),
+                "score": each.score,
+            }
+            for each in pdf_pictures(report)
+        ],
     }
     return typeset(LAYOUT, content, "pdf")
 
@@ -68,7 +77,7 @@ def _findings(report: Report) -> dict[str, Any]:
         "verdict": findings.verdict.capitalize(),
         "borderline": findings.borderline,
         "reasons": findings.reasons,
-        "gaps": _gaps(findings.gaps),
+        "gaps": gaps_in_words(findings.gaps, MOST_GAPS),
         "gaps_acknowledged": report.corrections.gaps_acknowledged,
         "advice": report.advice.text,
         "figures": figures(findings),
@@ -85,23 +94,7 @@ def _findings(report: Report) -> dict[str, Any]:
         ],
         "automatic": capfirst(result_in_words(automatic)),
         "corrections": [(name, capfirst(words)) for name, words in corrections.items()],
-        "pictures": [
-            {"jpeg": _numbers(each.picture.name), "time": clock(each.time_s), "score": each.score}
-            for each in report.result.key_pictures.all()
-        ],
     }
-
-
-def _gaps(gaps: list[Gap]) -> list[str]:
-    others = len(gaps) - MOST_GAPS
-    rest = [f"The structured report lists {others} more."] if others > 0 else []
-    return [*map(gap_in_words, gaps[:MOST_GAPS]), *rest]
-
-
-def _numbers(name: str | None) -> list[int]:
-    """JSON has no bytes."""
-    with open_object(name) as file:
-        return list(file.read())
 
 
 def _signature(report: Report) -> dict[str, Any]:

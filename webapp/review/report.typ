@@ -69,12 +69,13 @@
   )
 
   #if report.pictures.len() > 0 [
-    = Worst frames of the automatic analysis
-    #grid(columns: (1fr,) * 6, gutter: 4pt, ..report.pictures.map(each => stack(
+    = Key images
+    #grid(columns: (1fr,) * calc.max(6, report.pictures.len()), gutter: 4pt, ..report.pictures.map(each => stack(
       spacing: 4pt,
-      box(fill: black, image(bytes(each.jpeg), width: 100%, height: 24mm, fit: "contain", alt: "Frame at " + each.time)),
-      grid(columns: 2, gutter: 4pt, align: horizon, chip(each.score), small(each.time)),
+      box(fill: black, image(bytes(each.jpeg), width: 100%, height: 22mm, fit: "contain", alt: each.place + " at " + each.time)),
+      grid(columns: 2, gutter: 4pt, align: horizon, chip(each.score), stack(spacing: 3pt, text(size: 8pt, each.place), small(each.time))),
     )))
+    #small[The score under a picture is the model's, for that frame alone.]
   ]
 
   #v(14pt)

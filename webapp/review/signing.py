@@ -1,13 +1,16 @@
 """Turn a reading into a signed report, with its documents, and owe it to the archives."""
 
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
+from django.conf import settings
 from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
 
+from clearlumen.drawing.summary import signed_summary
 from clearlumen.wording import result_in_words
 from dicom_node.objects.header import read_header
 from dicom_node.results.signed import Review, Signature, write_signed
@@ -16,7 +19,7 @@ from webapp.accounts.models import User
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
 from webapp.jobs.presence import scratch_folder
-from webapp.review.apps import ORGANISATION
+from webapp.playback.tracks import track_of
 from webapp.review.drafts import PageState, audited_values, locked_reading
 from webapp.review.models import Draft
 from webapp.review.pdf import render_pdf
@@ -73,7 +76,7 @@ def _write_documents(report: Report, user: User, staged: StagedFiles) -> None:
         family_name=user.last_name or user.username,
         given_name=user.first_name if user.last_name else "",
         user_name=user.username,
-        organisation=ORGANISATION,
+        organisation=settings.ENVIRONMENT.organisation,
         at=timezone.localtime(report.signed_at),
         version=report.version,
         amendment_reason=report.amendment_reason,
@@ -86,27 +89,38 @@ def _write_documents(report: Report, user: User, staged: StagedFiles) -> None:
         report.advice.indication,
         report.advice.text,
     )
+    track = None
+    with suppress(OSError):
+        track = track_of(report.result)
+    summary = signed_summary(review, track, report.signed_by)
     with (
         TemporaryDirectory(dir=scratch_folder()) as folder,
-        local_copies([report.result.dicom_files[-1], *_predecessors(report)]) as paths,
+        local_copies([report.result.sr_file, *_predecessors(report)]) as paths,
     ):
         automatic, *predecessors = map(read_header, paths)
-        pdf = render_pdf(report, ORGANISATION)
+        pdf = render_pdf(report, settings.ENVIRONMENT.organisation)
         # Where no new result has been made since, the automatic SR names the former patient.
         patient = patient_of(report.study) if report.study.former_patients else None
         files = write_signed(
-            review, pdf, automatic, predecessors, Path(folder), seed=uuid4().hex, patient=patient
+            review,
+            pdf,
+            automatic,
+            predecessors,
+            Path(folder),
+            summary=summary,
+            seed=uuid4().hex,
+            patient=patient,
         )
         report.report_uid = files.report_uid
-        report.dicom_files = [staged.add(path, ".dcm") for path in (files.pdf, files.report)]
+        report.dicom_files = [staged.add(path, ".dcm") for path in files.paths]
 
 
 def _predecessors(report: Report) -> list[str]:
     """The version it amends, the result it is the first to verify, and what archives last got."""
     previous = report.previous
-    names = previous.dicom_files[-1:] if previous else []
+    names = [previous.sr_file] if previous and previous.sr_file else []
     if previous is None or previous.result_id != report.result_id:
-        names.append(report.result.dicom_files[-1])
+        names.append(report.result.sr_file)
     return list(dict.fromkeys(names + last_report_sent(report.study)))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from ml.findings import KeyFrame
 from ml.video import Image, Mask
 
+CECUM = "cecum"  # what the picture of the landmark has in place of a segment
 LONGEST_SIDE = 640
 # Cyan occurs neither in mucosa nor in stool. The outline shows the mask without its colour.
 FILL_RGBA = (0, 229, 255, 70)
@@ -14,9 +15,8 @@ OUTLINE_RGBA = (130, 245, 255, 255)
 
 def render(frame: KeyFrame) -> tuple[bytes, bytes]:
     """A JPEG and a transparent PNG of one size, without the black surround."""
-    left, top, width, height = cv2.boundingRect(frame.image.max(axis=2))
-    window = np.s_[top : top + height, left : left + width] if width else np.s_[:, :]
-    image, mask = frame.image[window], frame.mask[window].astype(np.uint8) * 255
+    image, hidden = frame.cropped()
+    mask = hidden.astype(np.uint8) * 255
 
     scale = LONGEST_SIDE / max(mask.shape)
     size = [max(1, round(side * scale)) for side in mask.shape[::-1]]

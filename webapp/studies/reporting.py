@@ -10,8 +10,8 @@ from django.db import transaction
 
 from clearlumen.examination import Examination
 from clearlumen.identity import PATIENT_FIELDS
+from clearlumen.results import write_results
 from dicom_node.results.context import Patient
-from dicom_node.results.writer import write_results
 from ml.findings import KeyFrame
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
@@ -21,7 +21,7 @@ from webapp.studies import lifecycle
 from webapp.studies.changes import Change, announce
 from webapp.studies.delivery import last_report_sent, owe_deliveries
 from webapp.studies.models import KeyPicture, Result, State, Study
-from webapp.studies.pictures import render
+from webapp.studies.pictures import CECUM, render
 from webapp.studies.summary import summarise
 
 logger = logging.getLogger(__name__)
@@ -76,6 +76,7 @@ def _write_files(study: Study, examination: Examination, staged: StagedFiles) ->
         written = write_results(
             examination.sources,
             analysis.findings,
+            analysis.track,
             analysis.key_frames,
             Path(folder),
             seed=uuid4().hex,
@@ -106,7 +107,7 @@ def _key_picture(frame: KeyFrame, staged: StagedFiles) -> KeyPicture:
     picture, overlay = render(frame)
     return KeyPicture(
         time_s=frame.time_s,
-        segment=frame.segment or "",
+        segment=CECUM if frame.is_cecum else frame.segment or "",
         score=frame.score,
         visibility=frame.visibility,
         picture=staged.add_bytes(picture, ".jpg"),

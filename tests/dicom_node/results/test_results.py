@@ -14,11 +14,11 @@ from pydicom.sr.codedict import codes as standard
 from clearlumen.plain_video import describe_video_file
 from dicom_node.errors import DicomError
 from dicom_node.objects.header import read_header, summarise
-from dicom_node.results import codes
+from dicom_node.results import codes, writer
 from dicom_node.results.context import Patient
+from dicom_node.results.images import Illustration
 from dicom_node.results.refiling import refile_results
 from dicom_node.results.retraction import write_retraction
-from dicom_node.results.writer import write_results
 from dicom_node.services.scu import Peer, store
 from dicom_node.services.stand_in import StandInPacs
 from ml.findings import NOTICE, CapsuleFindings, ColonoscopyFindings, KeyFrame, Segment
@@ -74,6 +74,7 @@ CAPSULE = CapsuleFindings(
     stuck=[{"start_s": 10, "end_s": 50}],
     **COMMON,
 )
+SUMMARY = Illustration(picture(1), f"The verdict.\n\n{'A long reason. ' * 8}", is_anonymous=True)
 
 
 def source(**attributes):
@@ -87,9 +88,22 @@ def key_frame(frame_number, recording=0, segment=Segment.RIGHT, size=(ROWS, COLU
     return KeyFrame(recording, frame_number, frame_number / 25, image, mask, 1, 0.5, segment)
 
 
+def write_results(*arguments, **options):
+    """With plain pictures. Those that a PACS gets are drawn a layer above."""
+
+    def illustrate(frame):
+        return Illustration(frame.image, "A caption", frame.text_checked)
+
+    return writer.write_results(*arguments, summary=SUMMARY, illustrate=illustrate, **options)
+
+
+def named(files, name):
+    return [path for path in files.paths if path.name.startswith(name)]
+
+
 def groups_of(path):
     content = hd.sr.srread(path).content
-    groups = content.get_image_measurement_groups() + content.get_planar_roi_measurement_groups()
+    groups = content.get_image_measurement_groups()
     return {group.tracking_identifier: group for group in groups}
 
 
@@ -130,7 +144,6 @@ def test_a_colonoscopy_report_reads_back(tmp_path):
     }
     assert texts_of(overall, codes.REASON) == COLONOSCOPY.reasons
     assert texts_of(overall, standard.DCM.Comment) == [NOTICE]
-    assert f"bundle_sha256={'ab' * 32}" in texts_of(overall, standard.DCM.AlgorithmParameters)
     for segment, expected in COLONOSCOPY.segments.items():
         group = groups[codes.SITES[segment].meaning]
         read = values_of(group)
@@ -146,13 +159,46 @@ def test_a_colonoscopy_report_reads_back(tmp_path):
     assert not [line for line in dump.stdout.splitlines() if line.startswith(("W:", "E:"))]
 
 
+def test_the_report_is_one_that_viewers_can_read(tmp_path):
+    findings = COLONOSCOPY.model_copy(update={"withdrawal_s": 61.00000001, "duration_s": 61.2345})
+    frames = [replace(key_frame(2), is_cecum=True), key_frame(26)]
+    files = write_results([source()], findings, frames, tmp_path, seed="1")
+    report = hd.sr.srread(files.report)
+    assert report.ContentTemplateSequence[0].TemplateIdentifier == "1500"
+    assert report.ConceptNameCodeSequence[0].CodingSchemeDesignator == "99CLEARLUMEN"
+    values = [(each.keyword, each.value) for each in report.iterall()]
+    assert ("ContinuityOfContent", "CONTINUOUS") not in values
+    assert ("ReferencedSOPClassUID", uid.SegmentationStorage) not in values
+    assert values.count(("TextValue", f"bundle_sha256={'ab' * 32}")) == 1
+    numbers = {str(value) for keyword, value in values if keyword == "NumericValue"}
+    assert {"4", "61", "61.2"} <= numbers
+    [summary] = report.content[0].ContentSequence.find(standard.DCM.Finding)
+    assert summary.value.split() == SUMMARY.text.split()
+    assert max(map(len, summary.value.splitlines())) <= 72
+    groups = groups_of(files.report)
+    landmarks = [values_of(groups[f"Key frame {n}"]).get("LANDMARK") for n in (1, 2)]
+    assert landmarks == [standard.SCT.Cecum.value, None]
+    page = run("dsr2html", files.report).stdout
+    assert page.index("The verdict.") < page.index("BBPS total score")
+
+
+def test_the_summary_is_the_first_image_of_the_key_images(tmp_path):
+    files = write_results(
+        [source()], COLONOSCOPY, [key_frame(2), key_frame(26)], tmp_path, seed="1"
+    )
+    images = [pydicom.dcmread(path) for path in files.paths[:3]]
+    assert len({each.SeriesInstanceUID for each in images}) == 1
+    assert [each.InstanceNumber for each in images] == [1, 2, 3]
+    assert images[0].ImageComments.startswith("The verdict.")
+
+
 @pytest.mark.parametrize("located", [{}, {"segments": SEGMENTS, "total": 4, "colon_located": True}])
 def test_a_capsule_report_reads_back(tmp_path, located):
     findings = CapsuleFindings(**CAPSULE.model_dump() | {"verdict": "inadequate"} | located)
     files = write_results([source()], findings, [key_frame(7, segment=None)], tmp_path, seed="1")
     groups = {name: values_of(group) for name, group in groups_of(files.report).items()}
     overall = groups["Bowel preparation"]
-    assert (overall["CCCLEAR-OVERALL"], overall["VISIBILITY"]) == (2, 81.25)
+    assert (overall["CCCLEAR-OVERALL"], overall["VISIBILITY"]) == (2, 81.2)
     assert [overall[f"SHARE-{band}"] for band in range(4)] == [0, 25, 50, 25]
     assert [groups[f"Clip {n}"].get("CCCLEAR-CLIP") for n in (1, 2, 3)] == [3, None, 0]
     assert groups["Stuck in a poor view 1"] == {"START": 10, "END": 50}
@@ -165,22 +211,19 @@ def test_every_object_cites_the_right_frame_of_the_right_video(tmp_path):
     frames = [key_frame(2), key_frame(26), key_frame(1530), key_frame(2, recording=1)]
     files = write_results(sources, COLONOSCOPY, frames[::-1], tmp_path, seed="1")
     groups = groups_of(files.report)
-    assert len(files.segmentations) == 2
-    for number, (frame, position) in enumerate(zip(frames, [1, 2, 3, 1], strict=True), 1):
-        video, path = sources[frame.recording], files.segmentations[frame.recording]
+    assert len(named(files, "segmentation")) == 2
+    for number, frame in enumerate(sorted(frames, key=lambda each: each.time_s), 1):
+        video, path = sources[frame.recording], named(files, "segmentation")[frame.recording]
         expected = video.instance_uid, frame.frame_number
         assert np.array_equal(masks_of(path, video, [frame.frame_number])[0], frame.mask)
 
-        image = pydicom.dcmread(files.key_images[number - 1])
+        image = pydicom.dcmread(named(files, "key-image")[number - 1])
         cited = image.SourceImageSequence[0]
         assert (cited.ReferencedSOPInstanceUID, cited.ReferencedFrameNumber) == expected
         assert distance(image.pixel_array[32:], frame.image[32:]) < 2
 
         group = groups[f"Key frame {number}"]
-        mask = group.referenced_segmentation_frame
-        assert mask.referenced_sop_instance_uid == pydicom.dcmread(path).SOPInstanceUID
-        assert mask.referenced_frame_numbers == [position]
-        cited = mask.source_image_for_segmentation
+        [cited] = group.source_images
         assert (cited.referenced_sop_instance_uid, *cited.referenced_frame_numbers) == expected
         [shown] = group[0].ContentSequence.find(standard.DCM.IllustrationOfROI)
         assert shown.referenced_sop_instance_uid == image.SOPInstanceUID
@@ -194,7 +237,9 @@ def test_masks_of_any_size_and_empty_ones_read_back(tmp_path, size):
     clean = replace(dirty, frame_number=1, mask=np.zeros(size, bool))
     for frames in ([clean], [clean, dirty]):
         files = write_results([video], COLONOSCOPY, frames, tmp_path, seed="1")
-        masks = masks_of(files.segmentations[0], video, [each.frame_number for each in frames])
+        masks = masks_of(
+            named(files, "segmentation")[0], video, [each.frame_number for each in frames]
+        )
         assert np.array_equal(masks, [each.mask for each in frames])
         assert_valid(files)
 
@@ -207,7 +252,7 @@ def test_a_class_activation_map_is_called_one(tmp_path, findings, architecture, 
     bundle = findings.bundle.model_copy(update={"architecture": architecture})
     findings = findings.model_copy(update={"bundle": bundle})
     files = write_results([source()], findings, [key_frame(1)], tmp_path, seed="1")
-    written = pydicom.dcmread(files.segmentations[0])
+    written = pydicom.dcmread(named(files, "segmentation")[0])
     segment = written.SegmentSequence[0].get("SegmentDescription", "")
     for description in (written.SeriesDescription, written.ContentDescription, segment):
         assert ("Class activation map" in description) == is_map
@@ -219,9 +264,9 @@ def test_a_turned_frame_is_shown_upright_and_segmented_as_stored(tmp_path):
     upright = {"image": np.rot90(stored.image), "mask": np.rot90(stored.mask)}
     turned = replace(stored, **upright, stored_mask=stored.mask)
     files = write_results([video], COLONOSCOPY, [turned], tmp_path, seed="1")
-    assert np.array_equal(masks_of(files.segmentations[0], video, [2])[0], stored.mask)
-    assert pydicom.dcmread(files.segmentations[0]).PixelAspectRatio == [45, 64]
-    image = pydicom.dcmread(files.key_images[0])
+    assert np.array_equal(masks_of(named(files, "segmentation")[0], video, [2])[0], stored.mask)
+    assert pydicom.dcmread(named(files, "segmentation")[0]).PixelAspectRatio == [45, 64]
+    image = pydicom.dcmread(named(files, "key-image")[0])
     assert image.pixel_array.shape == (COLUMNS, ROWS, 3)
     assert image.SourceImageSequence[0].SpatialLocationsPreserved == "NO"
     assert_valid(files)
@@ -230,13 +275,15 @@ def test_a_turned_frame_is_shown_upright_and_segmented_as_stored(tmp_path):
 def test_only_an_image_that_was_searched_for_text_is_declared_free_of_it(tmp_path):
     frames = [replace(key_frame(1), text_checked=True), key_frame(2)]
     files = write_results([source()], COLONOSCOPY, frames, tmp_path, seed="1")
-    declared = [pydicom.dcmread(path).get("BurnedInAnnotation") for path in files.key_images]
+    declared = [
+        pydicom.dcmread(path).get("BurnedInAnnotation") for path in named(files, "key-image")
+    ]
     assert declared == ["NO", None]
 
 
-def test_without_key_frames_there_is_only_a_report(tmp_path):
+def test_without_key_frames_there_is_only_a_summary_and_a_report(tmp_path):
     files = write_results([source()], NOTHING_SCORED, [], tmp_path, seed="1")
-    assert files.paths == [files.report] == list(tmp_path.iterdir())
+    assert files.paths == [tmp_path / "summary.dcm", files.report]
     groups = groups_of(files.report)
     assert values_of(groups["Bowel preparation"])["VERDICT"] == "INDETERMINATE"
     assert "BBPS-SEGMENT" not in values_of(groups["Right colon"])
@@ -254,7 +301,7 @@ def test_the_seed_decides_the_uids_and_a_new_report_names_its_predecessor(tmp_pa
     first, again = write("a", seed="1"), write("b", seed="1")
     later = write("c", seed="2", predecessor=first.report)
     assert [path.read_bytes() for path in first.paths] == [p.read_bytes() for p in again.paths]
-    assert len({pydicom.dcmread(path).SOPInstanceUID for path in first.paths + later.paths}) == 6
+    assert len({pydicom.dcmread(path).SOPInstanceUID for path in first.paths + later.paths}) == 8
     assert predecessors_of(later.report) == [first.report_uid]
     assert_valid(later)
 
@@ -275,7 +322,7 @@ def test_results_join_the_study_and_are_known_when_they_come_back(tmp_path):
     with StandInPacs(tmp_path / "pacs") as pacs:
         store(pacs.peer, files.paths, calling_ae_title="NODE")
         headers = [read_header(path) for path in pacs.received()]
-    assert [header.is_ours for header in headers] == [True] * 3
+    assert [header.is_ours for header in headers] == [True] * 4
     for name in (
         "study_uid",
         "patient_name",
@@ -302,7 +349,7 @@ def test_results_reach_dcmtk_in_the_syntax_that_it_accepts(tmp_path, accepted):
         delivery.result()
     [segmentation] = archive.glob("SG*")
     assert np.array_equal(masks_of(segmentation, video, [2])[0], frame.mask)
-    assert [validation_errors(path) for path in archive.iterdir()] == [[], [], []]
+    assert [validation_errors(path) for path in archive.iterdir()] == [[]] * 4
 
 
 def test_results_for_a_plain_video_file(tmp_path):
@@ -314,9 +361,7 @@ def test_results_for_a_plain_video_file(tmp_path):
 def test_a_single_frame_source_is_cited_without_a_frame_number(tmp_path):
     still = source(SOPClassUID=uid.VLEndoscopicImageStorage, NumberOfFrames=None)
     files = write_results([still], CAPSULE, [key_frame(1, segment=None)], tmp_path, seed="1")
-    mask = groups_of(files.report)["Key frame 1"].referenced_segmentation_frame
-    assert mask.source_image_for_segmentation.referenced_frame_numbers is None
-    for path in files.key_images + files.segmentations:
+    for path in files.paths:
         assert "ReferencedFrameNumber" not in {e.keyword for e in pydicom.dcmread(path).iterall()}
     assert_valid(files)
 
@@ -343,7 +388,17 @@ def predecessors_of(path):
 def test_a_retraction_names_its_predecessor_and_gives_no_verdict(tmp_path):
     video = source(PatientName="Family^Given")
     first = write_results([video], CAPSULE, [key_frame(2)], tmp_path, seed="1")
-    files = write_retraction([first.report], "A late video is damaged.", tmp_path, seed="2")
+    files = write_retraction(
+        [first.report],
+        "A late video is damaged.",
+        tmp_path,
+        summary=SUMMARY,
+        seed="2",
+        created=datetime(2024, 5, 6, 7, 8),
+    )
+    image, earlier = pydicom.dcmread(files.paths[0]), pydicom.dcmread(first.paths[0])
+    assert image.SeriesDescription == "Withdrawn 2024-05-06 07:08, bowel preparation"
+    assert image.SeriesInstanceUID != earlier.SeriesInstanceUID
     [overall] = groups_of(files.report).values()
     assert values_of(overall) == {"RESULT-STATUS": "WITHDRAWN"}
     assert texts_of(overall, codes.WITHDRAWAL_REASON) == ["A late video is damaged."]
@@ -372,7 +427,7 @@ def test_results_under_a_corrected_patient(tmp_path, from_stored_files):
     assert not any(b"wrong" in path.read_bytes().lower() for path in files.paths)
     old_uids = {read_header(path).instance_uid.encode() for path in first.paths}
     assert not any(each in path.read_bytes() for path in files.paths for each in old_uids)
-    assert np.array_equal(masks_of(files.segmentations[0], video, [2])[0], frames[0].mask)
+    assert np.array_equal(masks_of(files.paths[-2], video, [2])[0], frames[0].mask)
     assert_valid(files)
 
 

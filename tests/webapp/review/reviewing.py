@@ -11,11 +11,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from dicom_node.objects.header import summarise as header_of
-from dicom_node.results.writer import write_results
 from ml.bundles.bundle import load_bundle
 from ml.findings import Procedure, Verdict
 from ml.scoring.tracks import score_track
 from tests.dicom_node.objects import dataset
+from tests.dicom_node.results.test_results import write_results
 from tests.ml import tracks
 from tests.webapp.made import make_study, track_of
 from webapp.storage import StagedFiles

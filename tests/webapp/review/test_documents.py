@@ -7,12 +7,18 @@ import pytest
 from dicom_node.objects.header import read_header
 from dicom_node.results import codes
 from dicom_node.results.signed import Review, Signature, write_signed
-from dicom_node.results.writer import write_results
 from ml.findings import Corrections, Procedure
 from ml.scoring.corrections import correct
 from ml.scoring.tracks import score_track
 from tests.dicom_node.objects import validation_errors
-from tests.dicom_node.results.test_results import groups_of, source, texts_of, values_of
+from tests.dicom_node.results.test_results import (
+    SUMMARY,
+    groups_of,
+    source,
+    texts_of,
+    values_of,
+    write_results,
+)
 from tests.findings import CAPSULE_COLON, NO_CECUM, SIGMOIDOSCOPY, WITH_GAPS
 from tests.ml import tracks
 from tests.webapp.made import make_study, sign, track_of
@@ -57,8 +63,8 @@ def documents(db, tmp_path):
         video = source(TimezoneOffsetFromUTC="+0900")
         first = read_header(write_results([video], automatic, [], tmp_path, seed="1").report)
         review = Review(automatic, corrections, signed, SIGNATURE)
-        files = write_signed(review, pdf, first, [first], tmp_path, seed="2")
-        for path in (files.report, files.pdf):
+        files = write_signed(review, pdf, first, [first], tmp_path, summary=SUMMARY, seed="2")
+        for path in files.paths:
             assert validation_errors(path) == []
             written = read_header(path).dataset
             assert (written.ContentDate, written.TimezoneOffsetFromUTC) == ("20260103", "+0900")

@@ -43,8 +43,8 @@ def predecessors(path):
 
 
 def assert_valid(report):
-    document, structured = paths(report)
-    assert validation_errors(document) == validation_errors(structured) == []
+    assert list(map(validation_errors, paths(report))) == [[], [], []]
+    structured = paths(report)[-1]
     dump = run("dsrdump", structured).stdout
     # This dsrdump has no value checker for UTF-8, and says so.
     assert [e for e in dump.splitlines() if e[:2] in ("W:", "E:") and "VR checker" not in e] == []
@@ -67,7 +67,7 @@ def test_signing_makes_a_verified_report_beside_the_automatic_result(alice, djan
     assert (event.old["right"], event.new["right"]) == (1, 2)
 
     assert_valid(report)
-    document, structured = paths(report)
+    document, _, structured = paths(report)
     dataset = hd.sr.srread(structured)
     assert (dataset.VerificationFlag, dataset.PatientID) == ("VERIFIED", "P1")
     assert (dataset.StudyInstanceUID, dataset.SOPInstanceUID) == (study.uid, report.report_uid)
@@ -97,7 +97,7 @@ def test_a_capsule_report_has_its_grade(alice):
     tab.correct(start_right="10:00", start_transverse="20:00", start_left="30:00")
     tab.sign()
     assert_valid(tab.study.report)
-    overall = groups_of(paths(tab.study.report)[1])["Bowel preparation"]
+    overall = groups_of(paths(tab.study.report)[-1])["Bowel preparation"]
     assert values_of(overall)["CCCLEAR-GRADE"] == "EXCELLENT"
 
 
@@ -112,7 +112,7 @@ def test_any_script_and_markup_stay_text_on_one_page(client_as, django_user_mode
     tab.correct(comment=f"{markup} {'long ' * 90}", score_left="none", reason_left="é " * 100)
     tab.sign()
     assert_valid(study.report)
-    assert dcmread(paths(study.report)[1]).PatientName == study.patient_name
+    assert dcmread(paths(study.report)[-1]).PatientName == study.patient_name
     [text] = pdf_pages(read_pdf(paths(study.report)[0]))
     assert "Иванова, Юлия" in text and "Ivanova, Yuliya" in text
     assert markup in text and "Signed electronically" in text
@@ -204,7 +204,7 @@ def test_an_amendment_is_a_new_version_and_the_old_one_cannot_change(alice, bob)
     tab.sign(amendment_reason="Second look")
     second = tab.study.report
     assert (second.version, second.signer, tab.study.verdict) == (2, "bob", "adequate")
-    assert predecessors(paths(second)[1]) == [first.report_uid]
+    assert predecessors(paths(second)[-1]) == [first.report_uid]
     assert "Second look" in pdf_pages(read_pdf(paths(second)[0]))[0]
     assert "Inadequate" in pdf_pages(read_pdf(paths(first)[0]))[0]
     with pytest.raises(IntegrityError, match="never changes"), transaction.atomic():
@@ -234,7 +234,7 @@ def test_a_signed_study_that_gets_a_new_result(alice, late_recording, notice, ur
     assert f"Inadequate, BBPS {total}" in tab.text
     tab.sign(amendment_reason="New result", **{} if late_recording else WASHED)
     assert (study.report.result, study.urgency) == (study.result, Urgency.NONE)
-    assert predecessors(paths(study.report)[1]) == [first.report_uid, study.result.report_uid]
+    assert predecessors(paths(study.report)[-1]) == [first.report_uid, study.result.report_uid]
 
 
 def test_sign_and_open_next(alice):
@@ -263,7 +263,7 @@ def test_the_archive_gets_the_signed_documents_and_a_late_video_holds_amendments
     assert "being analysed again" in tab.sign(amendment_reason="Too soon").text
     work()
     Tab(alice, study).sign(amendment_reason="A second video")
-    assert len(hd.sr.srread(paths(study.report)[1]).get_evidence(True)) == 2
+    assert len(hd.sr.srread(paths(study.report)[-1]).get_evidence(True)) == 2
 
 
 def test_an_unsigned_result_is_sent_on_request(alice, pacs, work):

@@ -62,10 +62,10 @@ def test_a_correction_withdraws_the_result_under_the_identity_that_the_archive_h
         )
     )
     work()
-    assert len(pacs.received()) == held + 1
+    assert len(pacs.received()) == held + 2  # the withdrawal: its summary and its SR
     send_results(Study.objects.get(), Peer.objects.get(), actor="alice")
     work()
-    assert {dcmread(path).PatientID for path in pacs.received()[held + 1 :]} == {"SYNTHETIC-2"}
+    assert {dcmread(path).PatientID for path in pacs.received()[held + 2 :]} == {"SYNTHETIC-2"}
 
 
 def test_a_corrected_study_is_signed_again_for_the_right_patient(clinician, pacs):
@@ -80,7 +80,7 @@ def test_a_corrected_study_is_signed_again_for_the_right_patient(clinician, pacs
     Tab(clinician, study).amend().sign(amendment_reason="The patient was corrected.")
     run_delivery_queue()
     assert reports(pacs) == [("P1", False), ("P1", True), ("SYNTHETIC-2", False)]
-    page = pdf_pages(read_pdf(pacs.received()[-2]))[0]
+    page = pdf_pages(read_pdf(pacs.received()[-3]))[0]
     assert "SYNTHETIC-2" in page and not study.urgency
 
 

@@ -40,14 +40,14 @@ def payload_of(delivery: Delivery) -> Iterator[dict[Path, Reference]]:
         yield {
             path: Reference(header.sop_class_uid, header.instance_uid)
             for path, header in headers.items()
-            if delivery.withdrawal
+            if (delivery.withdrawal and path == paths[-1])  # whoever had anything needs this SR
             or KINDS.get(header.sop_class_uid, Kind.IMAGES) in delivery.archive.kinds
         }
 
 
 def _written(withdrawal: Withdrawal) -> list[str]:
     """Written when it is first sent, so that withdrawing a result needs only the database."""
-    from dicom_node.results.retraction import write_retraction  # highdicom is slow to load
+    from clearlumen.results import write_retraction  # highdicom is slow to load
 
     if withdrawal.dicom_files:
         return withdrawal.dicom_files
@@ -58,7 +58,7 @@ def _written(withdrawal: Withdrawal) -> list[str]:
         StagedFiles("results") as staged,
     ):
         written = write_retraction(earlier, withdrawal.reason, Path(folder), seed=uuid4().hex)
-        names = [staged.add(written.report, ".dcm")]
+        names = [staged.add(path, ".dcm") for path in written.paths]
         # Its delivery to another peer may have been quicker.
         if Withdrawal.objects.filter(pk=withdrawal.pk, dicom_files=[]).update(dicom_files=names):
             staged.confirm()

@@ -1,3 +1,0 @@
-from django.conf import settings
-
-ORGANISATION = settings.ENVIRONMENT.organisation

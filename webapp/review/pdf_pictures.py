@@ -1,0 +1,68 @@
+"""The pictures of the signed PDF: each view once, named by the signer's landmarks."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+from clearlumen.wording import named_segments
+from ml.errors import RecordingError
+from ml.findings import Findings
+from ml.pipeline import SeenViews, cecum_rows
+from ml.scoring import grades
+from webapp.playback.recordings import source_instances
+from webapp.playback.stills import small_picture
+from webapp.playback.tracks import track_of
+from webapp.storage import open_object
+from webapp.studies.models import KeyPicture, Report
+from webapp.studies.pictures import CECUM
+
+
+@dataclass(frozen=True)
+class Picture:
+    jpeg: bytes
+    time_s: float
+    score: int
+    place: str
+
+
+def pdf_pictures(report: Report) -> list[Picture]:
+    """In time order. Stored key frames may repeat a view, and then the dirtiest stands for it."""
+    stored = report.result.key_pictures.order_by("score", "visibility")
+    pictures = [_stored(each, report.findings) for each in stored if each.segment != CECUM]
+    seen = SeenViews()
+    distinct = (
+        each
+        for each in [*_cecum(report), *pictures]
+        if seen.add_if_new(np.asarray(Image.open(BytesIO(each.jpeg)).convert("RGB")))
+    )
+    return sorted(distinct, key=lambda each: each.time_s)
+
+
+def _stored(key: KeyPicture, findings: Findings) -> Picture:
+    segments = named_segments(findings)
+    names = (
+        name.capitalize()
+        for name, each in segments.items()
+        if (each.start_s or 0) <= key.time_s < (each.end_s or 0)
+    )
+    with open_object(key.picture.name) as file:
+        place = next(names, "Not scored" if segments else "Frame")
+        return Picture(file.read(), key.time_s, key.score, place)
+
+
+def _cecum(report: Report) -> list[Picture]:
+    """Where the signer placed it, its picture comes from the video, if that is still here."""
+    result, findings = report.result, report.findings
+    stored = result.key_pictures.filter(segment=CECUM).first()
+    if stored and findings.cecum_s == result.findings.cecum_s:
+        return [replace(_stored(stored, findings), place="Cecum")]
+    with suppress(RecordingError, OSError):
+        instances, track = source_instances(result), track_of(result)
+        for row in cecum_rows(track, findings)[:1]:
+            jpeg = small_picture(result, instances[track.recording[row]], row, masked=False)
+            score = int(grades(track.bbps[row], track.visibility[row]))
+            return [Picture(jpeg, float(track.time_s[row]), score, "Cecum")]
+    return []
