@@ -12,7 +12,7 @@ from ml.findings import Corrections, Findings
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
 from webapp.review.models import Draft
-from webapp.review.reading import Reading, continued, reading_of
+from webapp.review.state import ReviewState, continued, review_of
 from webapp.review.wording import changes_in_words
 from webapp.studies.models import Study
 
@@ -36,27 +36,27 @@ class PageState:
             return cls(stamp, page, int(sequence))
         return cls(stamp)
 
-    def is_current(self, reading: Reading) -> bool:
+    def is_current(self, review: ReviewState) -> bool:
         """A page is not outdated by a save of its own whose answer it has not had."""
-        draft = reading.draft
-        if draft and self.page and (draft.page, draft.result_id) == (self.page, reading.result.pk):
+        draft = review.draft
+        if draft and self.page and (draft.page, draft.result_id) == (self.page, review.result.pk):
             return self.sequence >= draft.sequence
-        return self.stamp == reading.stamp
+        return self.stamp == review.stamp
 
 
-def reading_as_shown(study: Study, shown: PageState) -> Reading:
-    reading = reading_of(study)
-    if reading is None or not shown.is_current(reading):
+def reading_as_shown(study: Study, shown: PageState) -> ReviewState:
+    review = review_of(study)
+    if review is None or not shown.is_current(review):
         raise ConflictError(f"{_last_change(study)} since you opened this page.")
-    return reading
+    return review
 
 
-def locked_reading(study: Study, shown: PageState) -> Reading:
+def locked_reading(study: Study, shown: PageState) -> ReviewState:
     return reading_as_shown(Study.objects.select_for_update().get(pk=study.pk), shown)
 
 
 @transaction.atomic
-def save_draft(request: HttpRequest, edited: Reading, shown: PageState) -> Reading:
+def save_draft(request: HttpRequest, edited: ReviewState, shown: PageState) -> ReviewState:
     before = locked_reading(edited.study, shown)
     changes = []
     if edited.corrections != before.corrections:
@@ -83,13 +83,13 @@ def discard_draft(request: HttpRequest, study: Study, shown: PageState) -> None:
     if before.draft:
         editors = ", ".join(before.draft.editors)
         before.draft.delete()
-        after = reading_of(Study.objects.get(pk=study.pk))
+        after = review_of(Study.objects.get(pk=study.pk))
         assert after
         _audit(request, before, after, f"Discarded the draft by {editors}.")
 
 
-def other_editors(request: HttpRequest, reading: Reading) -> list[str]:
-    editors = reading.draft.editors if reading.draft else []
+def other_editors(request: HttpRequest, review: ReviewState) -> list[str]:
+    editors = review.draft.editors if review.draft else []
     return [each for each in editors if each != request.user.get_username()]
 
 
@@ -102,8 +102,8 @@ def audited_values(corrections: Corrections, findings: Findings) -> dict[str, An
 
 
 def _keep(
-    request: HttpRequest, before: Reading, after: Reading, detail: str, shown: PageState
-) -> Reading:
+    request: HttpRequest, before: ReviewState, after: ReviewState, detail: str, shown: PageState
+) -> ReviewState:
     draft, _ = Draft.objects.update_or_create(
         study=before.study,
         defaults={
@@ -121,7 +121,7 @@ def _keep(
     return replace(after, draft=draft)
 
 
-def _audit(request: HttpRequest, before: Reading, after: Reading, detail: str) -> None:
+def _audit(request: HttpRequest, before: ReviewState, after: ReviewState, detail: str) -> None:
     old, new = (audited_values(each.corrections, each.findings) for each in (before, after))
     record_request(request, Action.EDITED, before.study, detail=detail, old=old, new=new)
 

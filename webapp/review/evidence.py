@@ -11,13 +11,13 @@ from ml.findings import RULES
 from ml.scoring import counted_places, worst_frames
 from ml.track import Track
 from webapp.playback.tracks import track_of
-from webapp.review.reading import Reading
+from webapp.review.state import ReviewState
 
 PICTURES = 9  # shared among the segments
 
 
 @dataclass(frozen=True)
-class Picture:
+class EvidencePicture:
     address: str
     time_s: float
     score: int
@@ -26,18 +26,18 @@ class Picture:
     overlay: str = ""  # the address of its mask, unless that is drawn in
 
 
-def picture_at(reading: Reading, time_s: float) -> str:
+def picture_at(review: ReviewState, time_s: float) -> str:
     """The address of the nearest frame, or nothing where there is none to show."""
-    if not reading.study.video_removed_at:
+    if not review.study.video_removed_at:
         with suppress(OSError):
-            row = int(np.abs(track_of(reading.result).time_s - time_s).argmin())
-            return reverse("frame", args=[reading.result.pk, row])
+            row = int(np.abs(track_of(review.result).time_s - time_s).argmin())
+            return reverse("frame", args=[review.result.pk, row])
     return ""
 
 
-def worst_pictures(reading: Reading) -> dict[str, list[Picture]]:
+def worst_pictures(review: ReviewState) -> dict[str, list[EvidencePicture]]:
     """By the name of the segment. Without the video or the track, the key frames stand in."""
-    findings = reading.findings
+    findings = review.findings
     spans = {
         f"{name} colon": (segment.start_s or 0, segment.end_s or 0)
         for name, segment in named_segments(findings).items()
@@ -46,19 +46,19 @@ def worst_pictures(reading: Reading) -> dict[str, list[Picture]]:
         colon = getattr(findings, "colon", None)
         spans = {"recording": (colon.start_s, colon.end_s) if colon else (0, findings.duration_s)}
     count = PICTURES // len(spans)
-    if not reading.study.video_removed_at:
+    if not review.study.video_removed_at:
         with suppress(OSError):
-            track = _counted(reading)
-            return {name: _frames(reading, track, *span, count) for name, span in spans.items()}
+            track = _counted(review)
+            return {name: _frames(review, track, *span, count) for name, span in spans.items()}
     stored = [
-        Picture(
+        EvidencePicture(
             reverse("key-picture", args=[each.pk]),
             each.time_s,
             each.score,
             each.visibility,
             overlay=reverse("key-overlay", args=[each.pk]),
         )
-        for each in reading.result.key_pictures.order_by("score", "visibility")
+        for each in review.result.key_pictures.order_by("score", "visibility")
     ]
     return {
         name: [each for each in stored if start_s <= each.time_s < end_s][:count]
@@ -66,20 +66,20 @@ def worst_pictures(reading: Reading) -> dict[str, list[Picture]]:
     }
 
 
-def _counted(reading: Reading) -> Track:
+def _counted(review: ReviewState) -> Track:
     """What was washed off or marked is no evidence for a score, unless the old rules gave it."""
-    track = track_of(reading.result)
-    if reading.findings.rules < RULES:
+    track = track_of(review.result)
+    if review.findings.rules < RULES:
         return track
-    return replace(track, usable=counted_places(track, reading.findings, reading.corrections) >= 0)
+    return replace(track, usable=counted_places(track, review.findings, review.corrections) >= 0)
 
 
 def _frames(
-    reading: Reading, track: Track, start_s: float, end_s: float, count: int
-) -> list[Picture]:
+    review: ReviewState, track: Track, start_s: float, end_s: float, count: int
+) -> list[EvidencePicture]:
     return [
-        Picture(
-            reverse("frame", args=[reading.result.pk, each.row]) + "?mask=1",
+        EvidencePicture(
+            reverse("frame", args=[review.result.pk, each.row]) + "?mask=1",
             each.time_s,
             each.score,
             each.visibility,

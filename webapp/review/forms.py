@@ -23,7 +23,7 @@ from ml.findings import (
 )
 from webapp.review import landmarks
 from webapp.review.fields import LineField, ListField, TimeField
-from webapp.review.reading import Reading
+from webapp.review.state import ReviewState
 
 WHOLE = "whole"
 NOT_ASSESSED = "none"
@@ -42,7 +42,7 @@ Changes = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Part:
+class ScoreRow:
     """Something that has a score, with the fields that override it."""
 
     name: str
@@ -52,7 +52,7 @@ class Part:
 
 
 class ReviewForm(forms.Form):
-    """After validation, `edited` is the reading with every correction that can be applied.
+    """After validation, `edited` is the review with every correction that can be applied.
 
     A time that cannot be used is reported, and does not cost the clinician their other changes.
     """
@@ -81,20 +81,20 @@ class ReviewForm(forms.Form):
     )
     page = forms.CharField(required=False, widget=forms.HiddenInput, initial=lambda: uuid4().hex)
 
-    def __init__(self, reading: Reading, data: Any = None, *, signing: bool = False) -> None:
-        super().__init__(data, initial=_initial(reading), label_suffix="")
-        self._reading = self.edited = reading
+    def __init__(self, review: ReviewState, data: Any = None, *, signing: bool = False) -> None:
+        super().__init__(data, initial=_initial(review), label_suffix="")
+        self._reading = self.edited = review
         self._signing = signing
-        self._is_capsule = reading.automatic.procedure is Procedure.CAPSULE
+        self._is_capsule = review.automatic.procedure is Procedure.CAPSULE
         self.fields["end"].label = "Excretion" if self._is_capsule else "Withdrawal ends"
         self.fields["indication"] = forms.ChoiceField(
             choices=[
-                ("", f"As recorded: {reading.study.indication_label.lower()}"),
+                ("", f"As recorded: {review.study.indication_label.lower()}"),
                 *((each.value, each.label) for each in Indication),
             ],
             required=False,
         )
-        standing_s = landmarks.starts_s(reading.findings)
+        standing_s = landmarks.starts_s(review.findings)
         for segment, label in LANDMARKS.items():
             field = self.fields[f"start_{segment}"] = TimeField(label)
             if segment in standing_s:
@@ -115,9 +115,9 @@ class ReviewForm(forms.Form):
         return [self[f"start_{segment}"] for segment in Segment]
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[ScoreRow]:
         return [
-            Part(name, self._automatic(name), self[f"score_{name}"], self[f"reason_{name}"])
+            ScoreRow(name, self._automatic(name), self[f"score_{name}"], self[f"reason_{name}"])
             for name in (WHOLE, *Segment)
         ]
 
@@ -256,10 +256,10 @@ def _scores(findings: Findings) -> dict[str, int | None]:
     return scores | {WHOLE: findings.score}
 
 
-def _initial(reading: Reading) -> dict[str, Any]:
-    corrections = reading.corrections
-    initial = dict(corrections) | {"amendment_reason": reading.amendment_reason}
-    for segment, time_s in landmarks.given_starts_s(reading).items():
+def _initial(review: ReviewState) -> dict[str, Any]:
+    corrections = review.corrections
+    initial = dict(corrections) | {"amendment_reason": review.amendment_reason}
+    for segment, time_s in landmarks.given_starts_s(review).items():
         initial[f"start_{segment}"] = precise_clock(time_s)
     if corrections.end_s is not None:
         initial["end"] = precise_clock(corrections.end_s)

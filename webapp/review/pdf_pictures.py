@@ -21,14 +21,14 @@ from webapp.studies.pictures import CECUM
 
 
 @dataclass(frozen=True)
-class Picture:
+class EvidencePicture:
     jpeg: bytes
     time_s: float
     score: int
     place: str
 
 
-def pdf_pictures(report: Report) -> list[Picture]:
+def pdf_pictures(report: Report) -> list[EvidencePicture]:
     """In time order. Stored key frames may repeat a view, and then the dirtiest stands for it."""
     stored = report.result.key_pictures.order_by("score", "visibility")
     pictures = [_stored(each, report.findings) for each in stored if each.segment != CECUM]
@@ -41,7 +41,7 @@ def pdf_pictures(report: Report) -> list[Picture]:
     return sorted(distinct, key=lambda each: each.time_s)
 
 
-def _stored(key: KeyPicture, findings: Findings) -> Picture:
+def _stored(key: KeyPicture, findings: Findings) -> EvidencePicture:
     segments = named_segments(findings)
     names = (
         name.capitalize()
@@ -50,10 +50,10 @@ def _stored(key: KeyPicture, findings: Findings) -> Picture:
     )
     with open_object(key.picture.name) as file:
         place = next(names, "Not scored" if segments else "Frame")
-        return Picture(file.read(), key.time_s, key.score, place)
+        return EvidencePicture(file.read(), key.time_s, key.score, place)
 
 
-def _cecum(report: Report) -> list[Picture]:
+def _cecum(report: Report) -> list[EvidencePicture]:
     """Where the signer placed it, its picture comes from the video, if that is still here."""
     result, findings = report.result, report.findings
     stored = result.key_pictures.filter(segment=CECUM).first()
@@ -64,5 +64,5 @@ def _cecum(report: Report) -> list[Picture]:
         for row in cecum_rows(track, findings)[:1]:
             jpeg = small_picture(result, instances[track.recording[row]], row, masked=False)
             score = int(grades(track.bbps[row], track.visibility[row]))
-            return [Picture(jpeg, float(track.time_s[row]), score, "Cecum")]
+            return [EvidencePicture(jpeg, float(track.time_s[row]), score, "Cecum")]
     return []

@@ -20,7 +20,7 @@ from ml.findings import (
 from webapp.labelling.scales import BLINDED
 from webapp.review import landmarks
 from webapp.review.evidence import picture_at
-from webapp.review.reading import Reading
+from webapp.review.state import ReviewState
 
 PLAYHEAD = "playhead"  # the page's script puts the time in its place
 
@@ -50,19 +50,19 @@ class Prompt:
     candidates: list[Choice] = field(default_factory=list)  # choices that are shown as pictures
 
 
-def open_prompts(reading: Reading, skipped: Collection[str] = ()) -> list[Prompt]:
+def open_prompts(review: ReviewState, skipped: Collection[str] = ()) -> list[Prompt]:
     """In the order in which to ask them."""
-    return [prompt for prompt in _prompts(reading) if prompt.kind not in skipped]
+    return [prompt for prompt in _prompts(review) if prompt.kind not in skipped]
 
 
-def _prompts(reading: Reading) -> Iterator[Prompt]:
-    findings, corrections = reading.findings, reading.corrections
+def _prompts(review: ReviewState) -> Iterator[Prompt]:
+    findings, corrections = review.findings, review.corrections
     if Exclusion.INCOMPLETE in corrections.exclusions:
         if corrections.incomplete_cause is None:
             yield _cause()
     elif isinstance(findings, ColonoscopyFindings):
         if findings.cecum == "unknown" and not findings.sigmoidoscopy:
-            yield _cecum(reading, findings)
+            yield _cecum(review, findings)
     elif _lacks_colon(findings):
         yield _colon()
     if findings.verdict is not Verdict.INDETERMINATE:
@@ -95,14 +95,14 @@ def _cause() -> Prompt:
     return Prompt("cause", "Why was the procedure incomplete?", hint, choices)
 
 
-def _cecum(reading: Reading, findings: ColonoscopyFindings) -> Prompt:
+def _cecum(review: ReviewState, findings: ColonoscopyFindings) -> Prompt:
     candidates = [
         Choice(
             str(number),
             "This is the cecum",
             {"start_right": precise_clock(time_s)},
             time_s=time_s,
-            picture=picture_at(reading, time_s),
+            picture=picture_at(review, time_s),
         )
         for number, time_s in enumerate(findings.cecum_candidates_s[:3], 1)
     ]

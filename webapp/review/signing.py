@@ -1,4 +1,4 @@
-"""Turn a reading into a signed report, with its documents, and owe it to the archives."""
+"""Turn a review into a signed report, with its documents, and owe it to the archives."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +23,7 @@ from webapp.playback.tracks import track_of
 from webapp.review.drafts import PageState, audited_values, locked_reading
 from webapp.review.models import Draft
 from webapp.review.pdf import render_pdf
-from webapp.review.reading import Reading
+from webapp.review.state import ReviewState
 from webapp.storage import StagedFiles, local_copies
 from webapp.studies.changes import Change, announce
 from webapp.studies.delivery import last_report_sent, owe_deliveries
@@ -32,27 +32,27 @@ from webapp.studies.reporting import patient_of
 from webapp.studies.summary import summarise
 
 
-def sign(request: HttpRequest, reading: Reading, shown: PageState) -> None:
+def sign(request: HttpRequest, review: ReviewState, shown: PageState) -> None:
     """The documents are written first, so the study is locked only for a moment."""
-    user, previous = request.user, reading.study.report
+    user, previous = request.user, review.study.report
     assert isinstance(user, User)
     report = Report(
-        study=reading.study,
-        result=reading.result,
+        study=review.study,
+        result=review.result,
         previous=previous,
         version=previous.version + 1 if previous else 1,
-        amendment_reason=reading.amendment_reason,
+        amendment_reason=review.amendment_reason,
         signer=user.username,
         signer_name=user.get_full_name(),
-        findings_json=reading.findings.model_dump(mode="json"),
-        corrections_json=reading.corrections.model_dump(mode="json"),
-        advice_json=reading.advice.model_dump(mode="json"),
-        exclusions=[each.value for each in reading.corrections.exclusions],
+        findings_json=review.findings.model_dump(mode="json"),
+        corrections_json=review.corrections.model_dump(mode="json"),
+        advice_json=review.advice.model_dump(mode="json"),
+        exclusions=[each.value for each in review.corrections.exclusions],
     )
     with StagedFiles("reports") as staged:
         _write_documents(report, user, staged)
         with transaction.atomic(durable=True):
-            study = locked_reading(reading.study, shown).study
+            study = locked_reading(review.study, shown).study
             report.save()
             Draft.objects.filter(study=study).delete()
             study.report = report

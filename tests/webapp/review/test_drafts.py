@@ -17,7 +17,7 @@ from tests.webapp.review.reviewing import (
 )
 from webapp.review.forms import ReviewForm
 from webapp.review.models import Draft
-from webapp.review.reading import reading_of
+from webapp.review.state import review_of
 from webapp.studies.models import Study
 
 pytestmark = pytest.mark.django_db
@@ -181,7 +181,7 @@ def test_an_acknowledgement_does_not_cover_a_gap_that_is_found_later(alice):
     tab = Tab(alice, correctable(acted_out(*CLEAN, gaps=gaps[:1])))
     assert tab.correct(gaps_acknowledged="on")["findings"]["verdict"] == "adequate"
     analyse_again(tab.study, acted_out(*CLEAN, gaps=gaps))
-    assert reading_of(Study.objects.get(pk=tab.study.pk)).findings.verdict == "indeterminate"
+    assert review_of(Study.objects.get(pk=tab.study.pk)).findings.verdict == "indeterminate"
 
 
 def test_without_its_track_a_study_still_opens_and_can_be_overridden(alice):
@@ -193,7 +193,7 @@ def test_without_its_track_a_study_still_opens_and_can_be_overridden(alice):
 
 
 def test_a_reloaded_page_sends_back_the_corrections_that_it_was_given():
-    automatic = reading_of(correctable(acted_out(*CLEAN)))
+    automatic = review_of(correctable(acted_out(*CLEAN)))
 
     def times(least, most):
         return st.just("") | st.integers(10 * least, 10 * most).map(lambda tenths: tenths / 10)

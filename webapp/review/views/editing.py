@@ -19,8 +19,8 @@ from webapp.review import drafts, signing
 from webapp.review.drafts import ConflictError, PageState
 from webapp.review.evidence import worst_pictures
 from webapp.review.forms import ReviewForm
-from webapp.review.reading import Reading
 from webapp.review.reanalysis import reanalyse_study
+from webapp.review.state import ReviewState
 from webapp.review.views.page import find_study, reading_context
 from webapp.studies.models import Study
 from webapp.worklist.queue import next_for_review
@@ -58,20 +58,20 @@ def correct(request: HttpRequest, study: Study, shown: PageState) -> HttpRespons
     """With `preview`, as while a landmark is dragged, it scores and saves nothing."""
     form = ReviewForm(_editable(study, shown), request.POST)
     problems, is_preview = form.problems, "preview" in request.POST
-    reading = form.edited if is_preview else drafts.save_draft(request, form.edited, shown)
-    context = reading_context(reading, form)
+    review = form.edited if is_preview else drafts.save_draft(request, form.edited, shown)
+    context = reading_context(review, form)
     if not is_preview:
-        context["pictures"] = worst_pictures(reading)
+        context["pictures"] = worst_pictures(review)
     return JsonResponse(
         {
             "problems": problems,
             "html": render_to_string("review/live.html", context),
-            "findings": reading.findings.model_dump(mode="json"),
-            "annotations": annotations_of(reading.corrections) | {"starts_s": form.typed_starts_s},
+            "findings": review.findings.model_dump(mode="json"),
+            "annotations": annotations_of(review.corrections) | {"starts_s": form.typed_starts_s},
             "parts": form.shown_parts,
-            "seen": reading.findings_digest,
-            "stamp": shown.stamp if is_preview else reading.stamp,
-            "is_draft": reading.draft is not None,
+            "seen": review.findings_digest,
+            "stamp": shown.stamp if is_preview else review.stamp,
+            "is_draft": review.draft is not None,
         }
     )
 
@@ -138,8 +138,8 @@ def reanalyse(request: HttpRequest, study: Study, shown: PageState) -> HttpRespo
     return redirect(study)
 
 
-def _editable(study: Study, shown: PageState) -> Reading:
-    reading = drafts.reading_as_shown(study, shown)
-    if not reading.is_editable:
+def _editable(study: Study, shown: PageState) -> ReviewState:
+    review = drafts.reading_as_shown(study, shown)
+    if not review.is_editable:
         raise ConflictError("This study is signed, or is being analysed again.")
-    return reading
+    return review

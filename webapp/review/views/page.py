@@ -21,8 +21,8 @@ from webapp.review.drafts import other_editors
 from webapp.review.evidence import worst_pictures
 from webapp.review.forms import ReviewForm
 from webapp.review.questions import open_prompts
-from webapp.review.reading import Reading, reading_of
 from webapp.review.reanalysis import reanalysis_of
+from webapp.review.state import ReviewState, review_of
 from webapp.studies.delivery import destinations
 from webapp.studies.history import earlier_studies
 from webapp.studies.models import Delivery, Result, Study
@@ -39,7 +39,7 @@ def find_study(pk: int) -> Study:
 @require_safe
 def study_page(request: HttpRequest, pk: int) -> HttpResponse:
     study = find_study(pk)
-    reading, earlier = reading_of(study), earlier_studies(study)
+    review, earlier = review_of(study), earlier_studies(study)
     record_request(request, Action.VIEWED, study, shown=[each.pk for each in earlier])
     context: dict[str, Any] = {
         "study": study,
@@ -47,11 +47,11 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
         "earlier": earlier,
         "events": Paginator(study.events.all(), EVENTS_PER_PAGE).get_page(request.GET.get("page")),
     }
-    if reading:
-        context |= reading_context(reading, _form_for(request, reading)) | {
-            "other_editors": other_editors(request, reading),
-            "reanalysis": reanalysis_of(study) if reading.is_by_old_rules else None,
-            "pictures": worst_pictures(reading),
+    if review:
+        context |= reading_context(review, _form_for(request, review)) | {
+            "other_editors": other_editors(request, review),
+            "reanalysis": reanalysis_of(study) if review.is_by_old_rules else None,
+            "pictures": worst_pictures(review),
             "reports": study.reports.order_by("-version"),
             "newer": result_in_words(study.result.findings) if study.result else "",
             "destinations": destinations(study),
@@ -61,7 +61,7 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
                 if (peer.takes_signed if study.report else peer.takes_unsigned)
             ],
             "deliveries": Delivery.objects.filter(
-                result=reading.result, report=study.report, withdrawal=None, destination=None
+                result=review.result, report=study.report, withdrawal=None, destination=None
             )
             .select_related("peer")
             .order_by("id"),
@@ -69,21 +69,21 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "review/study.html", context)
 
 
-def _form_for(request: HttpRequest, reading: Reading) -> ReviewForm:
+def _form_for(request: HttpRequest, review: ReviewState) -> ReviewForm:
     """Each signer acknowledges the gaps themselves, whoever did so in the draft or last report."""
-    form, draft = ReviewForm(reading), reading.draft
+    form, draft = ReviewForm(review), review.draft
     if not (draft and draft.page and draft.editor == request.user.get_username()):
         form.initial["gaps_acknowledged"] = False
     return form
 
 
-def reading_context(reading: Reading, form: ReviewForm) -> dict[str, Any]:
-    findings, corrections = reading.findings, reading.corrections
+def reading_context(review: ReviewState, form: ReviewForm) -> dict[str, Any]:
+    findings, corrections = review.findings, review.corrections
     skipped = form.cleaned_data.get("skipped", ()) if form.is_bound else ()
     return {
-        "study": reading.study,
-        "reading": reading,
-        "result": reading.result,
+        "study": review.study,
+        "review": review,
+        "result": review.result,
         "findings": findings,
         "form": form,
         "segments": named_segments(findings),
@@ -91,13 +91,13 @@ def reading_context(reading: Reading, form: ReviewForm) -> dict[str, Any]:
             *(("marks", each, wording.mark_in_words(each)) for each in corrections.marks),
             *(("answers", each, wording.answer_in_words(each)) for each in corrections.answers),
         ],
-        "prompts": open_prompts(reading, skipped) if reading.is_editable else [],
+        "prompts": open_prompts(review, skipped) if review.is_editable else [],
         "procedure": procedure_in_words(findings),
         "figures": figures(findings),
         "diagram": colon_svg(findings),
-        "advice": reading.advice.text,
+        "advice": review.advice.text,
         "in_words": result_in_words(findings),
-        "automatic_in_words": result_in_words(reading.automatic),
+        "automatic_in_words": result_in_words(review.automatic),
         "corrections_in_words": wording.corrections_in_words(corrections),
     }
 

@@ -15,7 +15,7 @@ from webapp.studies.models import Report, Result, Study
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReviewState:
     study: Study
     result: Result
     corrections: Corrections
@@ -52,7 +52,7 @@ class Reading:
 
     @property
     def stamp(self) -> str:
-        """It changes whenever a page that shows this reading goes out of date."""
+        """It changes whenever a page that shows this review goes out of date."""
         state = self.study.result_id, self.study.report_id, self.is_editable, self.amendment_reason
         return text_digest(f"{state} {self.corrections.model_dump_json()}")
 
@@ -61,26 +61,26 @@ class Reading:
         """Of what the signer must have seen."""
         return text_digest(self.findings.model_dump_json() + self.advice.text)
 
-    def with_corrections(self, corrections: Corrections) -> "Reading":
+    def with_corrections(self, corrections: Corrections) -> "ReviewState":
         if corrections == self.corrections:
             return self
         return replace(self, corrections=corrections, findings=_corrected(self.result, corrections))
 
 
-def reading_of(study: Study) -> Reading | None:
+def review_of(study: Study) -> ReviewState | None:
     """None while there is nothing to review."""
     draft: Draft | None = getattr(study, "draft", None)
     if study.report and not draft:
         report = study.report
-        return Reading(study, report.result, report.corrections, report.findings, None)
+        return ReviewState(study, report.result, report.corrections, report.findings, None)
     if draft:
         return continued(study, draft, draft)
     if study.result:
-        return Reading(study, study.result, Corrections(), study.result.findings, None)
+        return ReviewState(study, study.result, Corrections(), study.result.findings, None)
     return None
 
 
-def continued(study: Study, earlier: Draft | Report, draft: Draft | None) -> Reading | None:
+def continued(study: Study, earlier: Draft | Report, draft: Draft | None) -> ReviewState | None:
     """Earlier corrections, on the newest result. Scores and times hold only for the same video."""
     result = study.result or (study.report.result if study.report else None)
     if result is None:
@@ -90,7 +90,7 @@ def continued(study: Study, earlier: Draft | Report, draft: Draft | None) -> Rea
         corrections = _carried_over(corrections, earlier.result, result)
         findings = _corrected(result, corrections)
     reason = draft.amendment_reason if draft else ""
-    return Reading(study, result, corrections, findings, draft, reason)
+    return ReviewState(study, result, corrections, findings, draft, reason)
 
 
 def _carried_over(corrections: Corrections, old: Result, new: Result) -> Corrections:
