@@ -25,10 +25,10 @@ from webapp.review.models import Draft
 from webapp.review.pdf import render_pdf
 from webapp.review.state import ReviewState
 from webapp.storage import StagedFiles, local_copies
+from webapp.studies.analysis.reporting import patient_of
 from webapp.studies.changes import Change, announce
 from webapp.studies.delivery import last_report_sent, owe_deliveries
 from webapp.studies.models import Report, Study
-from webapp.studies.reporting import patient_of
 from webapp.studies.summary import summarise
 
 

@@ -9,7 +9,7 @@ from webapp.bundles.models import Prediction
 from webapp.bundles.registry import bundle_of
 from webapp.labelling.signed import landmarks_of, scores_of
 from webapp.playback.recordings import source_instances
-from webapp.studies.analysis import examine_study
+from webapp.studies.analysis.scoring import examine_study
 from webapp.studies.models import Report
 
 

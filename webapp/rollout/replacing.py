@@ -8,10 +8,10 @@ from webapp.bundles.active import worker_model
 from webapp.bundles.models import Reanalysis
 from webapp.review.reanalysis import OVERTAKEN, is_outdated, replaceable_result
 from webapp.storage import StagedFiles
-from webapp.studies.analysis import examine_study
+from webapp.studies.analysis.reporting import write_result
+from webapp.studies.analysis.scoring import examine_study
 from webapp.studies.delivery import update_state
 from webapp.studies.models import Study
-from webapp.studies.reporting import write_result
 
 
 def reanalyse(row: Reanalysis) -> None:

@@ -9,7 +9,7 @@ from webapp.studies.models import Study
 
 
 def _analyse(study: Study) -> None:
-    from webapp.studies.analysis import analyse_study  # only this worker loads the decoders
+    from webapp.studies.analysis.scoring import analyse_study  # only this worker loads the decoders
 
     model = worker_model()
     if not hold_back(study):

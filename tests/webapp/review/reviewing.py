@@ -19,8 +19,8 @@ from tests.dicom_node.results.test_results import write_results
 from tests.ml import tracks
 from tests.webapp.made import make_study, track_of
 from webapp.storage import StagedFiles
+from webapp.studies.analysis.reporting import UnsavedResult
 from webapp.studies.models import Result, Study
-from webapp.studies.reporting import UnsavedResult
 from webapp.studies.summary import summarise
 
 BUNDLE = load_bundle()

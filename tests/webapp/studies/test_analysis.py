@@ -13,7 +13,7 @@ from ml.pipeline import outputs
 from ml.pipeline.masks import MaskReader
 from tests.webapp import recordings
 from webapp.bundles.active import worker_model
-from webapp.studies import analysis
+from webapp.studies.analysis import scoring as analysis
 from webapp.studies.models import State, Study
 
 

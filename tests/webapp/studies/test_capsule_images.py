@@ -11,7 +11,7 @@ from tests.dicom_node.objects import validation_errors
 from tests.webapp import recordings
 from tests.webapp.operations.ageing import expire
 from webapp.cli import main
-from webapp.studies import capsule_images
+from webapp.studies.analysis import capsule_images
 from webapp.studies.models import Study
 
 COUNT = 16

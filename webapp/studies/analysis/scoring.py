@@ -6,12 +6,12 @@ from dicom_node.errors import DicomError
 from ml.errors import InputError
 from ml.runtime import Model
 from webapp.jobs.progress import current_progress
-from webapp.studies.files import study_files
+from webapp.studies.analysis.files import study_files
+from webapp.studies.analysis.reporting import report
+from webapp.studies.analysis.stored_outputs import StoredOutputs
 from webapp.studies.gaps import note_damage
 from webapp.studies.models import Study
 from webapp.studies.outcomes import fail, skip
-from webapp.studies.reporting import report
-from webapp.studies.stored_outputs import StoredOutputs
 
 
 def examine_study(study: Study, model: Model, keeps_outputs: bool = False) -> Examination:

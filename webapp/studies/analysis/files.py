@@ -9,7 +9,7 @@ from clearlumen.recordings import JOINED, SENT_RECORDING_KINDS
 from clearlumen.sources import StudyFiles
 from dicom_node.objects.header import read_header
 from webapp.storage import local_copies
-from webapp.studies.capsule_images import join_capsule_images
+from webapp.studies.analysis.capsule_images import join_capsule_images
 from webapp.studies.gaps import known_gaps, missing_numbers
 from webapp.studies.models import Instance, Study
 
