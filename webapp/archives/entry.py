@@ -7,7 +7,7 @@ import click
 
 from ml.errors import InputError
 from webapp.peers.addresses import check_host, check_source, check_url
-from webapp.peers.options import DeliverBy, Kind, PullBy, Results
+from webapp.peers.options import DeliverBy, PullBy, ResultKind, Results
 
 if TYPE_CHECKING:
     from django.forms import Form
@@ -49,7 +49,7 @@ OPTIONS = [
     ),
     _several("--forward-to", "AE_TITLE", "Another peer that gets the results of its studies."),
     _switch("unsigned", "Whether it gets results before they are signed."),
-    _several("--kinds", "|".join(Kind.values), "A kind of object that it gets."),
+    _several("--kinds", "|".join(ResultKind.values), "A kind of object that it gets."),
     click.option("--deliver-by", type=click.Choice(DeliverBy.values), help="C-STORE or STOW-RS."),
     _switch("commitment", "Whether it must confirm each delivery by Storage Commitment."),
     click.option("--pull-by", type=click.Choice(PullBy.values), help="C-MOVE, C-GET or WADO-RS."),

@@ -10,7 +10,7 @@ from webapp.archives.registry import save_peer, settings_of
 from webapp.config.environment import check_ae_title
 from webapp.peers.addresses import check_host, check_source, check_url
 from webapp.peers.models import Peer
-from webapp.peers.options import DeliverBy, Kind, PullBy, Results
+from webapp.peers.options import DeliverBy, PullBy, ResultKind, Results
 
 
 class CheckedField(forms.CharField):
@@ -73,7 +73,7 @@ class PeerForm(forms.Form):
     )
     kinds = forms.MultipleChoiceField(
         label="Kinds of object",
-        choices=Kind,
+        choices=ResultKind,
         widget=forms.CheckboxSelectMultiple,
         help_text="Untick Segmentations if this archive is viewed with OHIF, which "
         "crashes on opening one of an endoscopy video. The key images show the same outlines.",

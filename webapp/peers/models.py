@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from webapp.jobs.base import Job, JobQuerySet, Row
 from webapp.peers.addresses import covers
-from webapp.peers.options import AccessionField, DeliverBy, Kind, Protocol, PullBy, Results
+from webapp.peers.options import AccessionField, DeliverBy, Protocol, PullBy, ResultKind, Results
 
 
 class Peer(models.Model):
@@ -29,7 +29,7 @@ class Peer(models.Model):
     results = models.CharField(max_length=8, choices=Results, default=Results.OWN)
     forward_to = models.ManyToManyField("self", symmetrical=False, related_name="forwarded_by")
     unsigned = models.BooleanField(default=True)
-    kinds = models.JSONField(default=partial(list, Kind.values))
+    kinds = models.JSONField(default=partial(list, ResultKind.values))
     deliver_by = models.CharField(max_length=8, choices=DeliverBy, default=DeliverBy.STORE)
     commitment = models.BooleanField(default=False)
     pull_by = models.CharField(max_length=8, choices=PullBy, default=PullBy.MOVE)
@@ -61,7 +61,7 @@ class Peer(models.Model):
 
     @property
     def takes_unsigned(self) -> bool:
-        return self.takes_signed and self.unsigned and self.kinds != [Kind.PDF]
+        return self.takes_signed and self.unsigned and self.kinds != [ResultKind.PDF]
 
 
 class Destination(models.Model):

@@ -9,7 +9,7 @@ class Results(TextChoices):
     NONE = "none", "None"
 
 
-class Kind(TextChoices):
+class ResultKind(TextChoices):
     SR = "sr", "Structured report"
     PDF = "pdf", "PDF of a signed report"
     IMAGES = "images", "Summary and key images"

@@ -11,14 +11,14 @@ from pydicom import uid
 from dicom_node.objects.header import Header, read_header
 from dicom_node.services.commitment import Reference
 from webapp.jobs.presence import scratch_folder
-from webapp.peers.options import Kind
+from webapp.peers.options import ResultKind
 from webapp.storage import StagedFiles, local_copies
 from webapp.studies.models import Delivery, Withdrawal
 
 KINDS = {
-    uid.ComprehensiveSRStorage: Kind.SR,
-    uid.EncapsulatedPDFStorage: Kind.PDF,
-    uid.SegmentationStorage: Kind.SEG,
+    uid.ComprehensiveSRStorage: ResultKind.SR,
+    uid.EncapsulatedPDFStorage: ResultKind.PDF,
+    uid.SegmentationStorage: ResultKind.SEG,
 }
 
 
@@ -41,7 +41,7 @@ def payload_of(delivery: Delivery) -> Iterator[dict[Path, Reference]]:
             path: Reference(header.sop_class_uid, header.instance_uid)
             for path, header in headers.items()
             if (delivery.withdrawal and path == paths[-1])  # whoever had anything needs this SR
-            or KINDS.get(header.sop_class_uid, Kind.IMAGES) in delivery.archive.kinds
+            or KINDS.get(header.sop_class_uid, ResultKind.IMAGES) in delivery.archive.kinds
         }
 
 
