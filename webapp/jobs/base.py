@@ -1,4 +1,4 @@
-"""A row that some worker owes work on. Whoever's conditional update succeeds does the work."""
+"""A row that has work due for a worker. Whoever's conditional update succeeds does the work."""
 
 from datetime import timedelta
 from typing import Any, ClassVar, Self, TypeVar
@@ -37,7 +37,7 @@ class JobQuerySet(models.QuerySet[Row]):
 
 
 class Job(models.Model):
-    due_at = models.DateTimeField(null=True, db_index=True)  # null: nothing is owed
+    due_at = models.DateTimeField(null=True, db_index=True)  # null: nothing is due
     attempts = models.PositiveIntegerField(default=0)
     claimed_by = models.UUIDField(null=True, db_index=True)
     claimed_at = models.DateTimeField(null=True)

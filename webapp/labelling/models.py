@@ -31,7 +31,7 @@ class Sampling(OptionalJob):
 
 
 class Still(OptionalJob):
-    """Its job is a search for text, which those that version 0.2 stored are still owed."""
+    """Its job is a search for text, which those that version 0.2 stored still need."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="stills")
     procedure = models.CharField(max_length=16)

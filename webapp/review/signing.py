@@ -1,4 +1,4 @@
-"""Turn a review into a signed report, with its documents, and owe it to the archives."""
+"""Turn a review into a signed report, with its documents, and queue its deliveries."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -74,7 +74,7 @@ def _studies() -> Iterator[Metric]:
     waiting = Study.objects.filter(state__in=[State.RECEIVED, State.ANALYSING])
     today = waiting.filter(backlog=False)
     queues = {"today": today.count(), "backlog": waiting.filter(backlog=True).count()}
-    yield _gauges("studies_waiting", "Studies that are owed an analysis.", "queue", queues)
+    yield _gauges("studies_waiting", "Studies that wait for an analysis.", "queue", queues)
     # Not since `due_at`, which an outage keeps moving, nor since a retried study first came.
     asked = Event.objects.filter(study=OuterRef("pk"), action__in=[Action.RECEIVED, Action.RETRIED])
     since = Coalesce(Subquery(asked.order_by("-pk").values("at")[:1]), "received_at")
@@ -104,9 +104,9 @@ def _processes() -> Iterator[Metric]:
 
 
 def _trail() -> Iterator[Metric]:
-    if owed := backlog():
-        yield _gauge("audit_unforwarded_entries", "Owed to the collector.", owed.entries)
-        yield _gauge("audit_unforwarded_age_seconds", "Of the oldest of them.", _age(owed.since))
+    if unsent := backlog():
+        yield _gauge("audit_unforwarded_entries", "Not yet sent to the collector.", unsent.entries)
+        yield _gauge("audit_unforwarded_age_seconds", "Of the oldest of them.", _age(unsent.since))
     newest_first = Event.objects.order_by("-at")
     if check := newest_first.filter(action=Action.TRAIL_VERIFIED).first():
         yield _gauge("audit_check_age_seconds", "Since the last `audit verify`.", _age(check.at))

@@ -79,7 +79,7 @@ class AnalysisWorker(Worker):
         super().__init__()
         with surviving_outages():  # a site's own bundle comes from the storage
             model = worker_model()
-            # A trial that is owed comes before any study, and withdraws a bundle that does not run.
+            # A trial that is due comes before any study, and withdraws a bundle that does not run.
             if not KnownBundle.objects.exclude(due_at=None).exists():
                 model.warm_up()
         if cause := gpu_failure():

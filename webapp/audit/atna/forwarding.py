@@ -40,7 +40,7 @@ def backlog() -> Backlog | None:
 
 
 def forward(collector: Collector) -> None:
-    """Until nothing is owed, the collector fails, or another worker has the turn."""
+    """Until all is sent, the collector fails, or another worker has the turn."""
     while True:
         mark, _ = Forwarding.objects.get_or_create(pk=1)
         end = min(last_link().number, mark.sent + BATCH)

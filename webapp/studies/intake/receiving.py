@@ -1,4 +1,4 @@
-"""Step 1: keep a received object, and record what it makes us owe."""
+"""Step 1: keep a received object, and queue the work that follows from it."""
 
 import filecmp
 import logging
