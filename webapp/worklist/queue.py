@@ -3,8 +3,8 @@
 from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
 from django.db.models import Q
 
-from webapp.studies.endoscopists import endoscopist_named
 from webapp.studies.models import Study, Urgency
+from webapp.studies.models.spelling import endoscopist_named
 from webapp.worklist.models import Reviewer
 
 NEEDS_REVIEW = Q(urgency__gt=Urgency.NONE)

@@ -5,8 +5,8 @@ from webapp.accounts.roles import Role
 from webapp.audit.models import Event
 from webapp.quality.models import Merge
 from webapp.quality.suggestions import suggestions
-from webapp.studies.endoscopists import endoscopist_named
 from webapp.studies.models import Spelling, Study
+from webapp.studies.models.spelling import endoscopist_named
 
 
 def arrive(physician):

@@ -23,8 +23,8 @@ from webapp.quality.imports.plan import (
 from webapp.quality.merging import in_batches
 from webapp.quality.models import ImportedSpelling
 from webapp.recalls.changes import follow_report
-from webapp.studies.endoscopists import merged_names
 from webapp.studies.models import Study
+from webapp.studies.models.spelling import merged_names
 
 _AUDITED = ("uid", "patient_id", "patient_id_issuer", "patient_name")
 

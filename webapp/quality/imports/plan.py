@@ -15,7 +15,7 @@ from webapp.quality.imports.accessions import Accessions, NoStudy
 from webapp.quality.imports.spellings import Spellings
 from webapp.quality.merging import in_batches
 from webapp.quality.selection import NOT_RECORDED, known_names
-from webapp.studies.endoscopists import merged_names
+from webapp.studies.models.spelling import merged_names
 
 MAX_BYTES, MAX_ROWS, MAX_LENGTH = 30_000_000, 20_000, 200
 FIELDS = ("regimen", "unit", "endoscopist", "indication")

@@ -6,8 +6,8 @@ from django.db.models import Count
 
 from clearlumen.wording import person
 from ml.sheets import tidy
-from webapp.studies.endoscopists import merged_names
 from webapp.studies.models import Study
+from webapp.studies.models.spelling import merged_names
 from webapp.studies.search import words
 
 

@@ -23,11 +23,11 @@ from webapp.peers.models import Peer
 from webapp.storage import StagedFiles, local_copies, open_object
 from webapp.studies import lifecycle
 from webapp.studies.delivery import owe_deliveries, supersede_result
-from webapp.studies.endoscopists import endoscopist_named
 from webapp.studies.intake.image_arrival import images_may_count, quiet_spell
 from webapp.studies.intake.returning import has_pixels_of, put_back, reopen_if_whole
 from webapp.studies.intake.senders import quiet_period
 from webapp.studies.models import Instance, Origin, State, Study
+from webapp.studies.models.spelling import endoscopist_named
 from webapp.studies.outcomes import reassess
 from webapp.studies.quarantine import conflict, is_filed_under, succeed_withdrawn
 

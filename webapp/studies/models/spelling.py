@@ -1,5 +1,7 @@
 from django.db import models
 
+from clearlumen.wording import person
+
 
 class Spelling(models.Model):
     """One way in which headers write an endoscopist's name."""
@@ -9,3 +11,12 @@ class Spelling(models.Model):
 
     def __str__(self) -> str:
         return f"spelling {self.pk}"
+
+
+def endoscopist_named(physician: str) -> str:
+    spelling = Spelling.objects.filter(text=person(physician)).first()
+    return spelling.name if spelling else person(physician)
+
+
+def merged_names() -> dict[str, str]:
+    return dict(Spelling.objects.values_list("text", "name"))
