@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from benchmarks.inputs import CAPSULE_FPS
 from benchmarks.plain_frames import COLONOSCOPY_FPS, jpeg_frames, video_frames
+from clearlumen import load_model
 from clearlumen.examination import analyse_file
 from ml.bundles.bundle import Bundle
 from ml.findings import Findings, Procedure
@@ -28,8 +29,6 @@ from ml.track import Track
 from ml.video.pictures.field import Image, find_field
 from ml.video.pictures.picture import masked
 from ml.video.sampling import spread
-from webapp.commands.shared import open_model
-from webapp.config.environment import read_environment
 
 BATCH = 8
 
@@ -113,7 +112,7 @@ def summary(findings: Findings) -> dict[str, str]:
 
 
 def compare(path: Path, procedure: Procedure) -> dict[str, Any]:
-    model = open_model(read_environment().bundle)
+    model = load_model()
     tuned = analyse_file(path, model, procedure, evidence=True)
     plain = plain_track(path, procedure, model.bundle)
     return compare_frames(tuned.track, plain, procedure) | {

@@ -4,12 +4,11 @@ import sys
 import time
 from pathlib import Path
 
+from clearlumen import load_model
 from clearlumen.examination import analyse_file
-from webapp.commands.shared import open_model
-from webapp.config.environment import read_environment
 
 if __name__ == "__main__":
-    path, model = Path(sys.argv[1]), open_model(read_environment().bundle)
+    path, model = Path(sys.argv[1]), load_model()
     if reason := analyse_file(path, model, None, evidence=True).findings.skip_reason:
         sys.exit(f"The recording would be skipped: {reason}")
     start = time.perf_counter()

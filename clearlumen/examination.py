@@ -13,7 +13,7 @@ from clearlumen.completeness import (
     untimed_images,
 )
 from clearlumen.selection import OutputStore, RecordingSelection, Selector
-from clearlumen.sources import Source, StudyFiles, open_recordings, read_sources
+from clearlumen.sources import Source, StudyFiles, open_recordings, read_sources, study_in
 from dicom_node.errors import DicomError
 from dicom_node.objects.header import Header, ObjectKind, is_dicom
 from dicom_node.objects.image_series import Numbering
@@ -22,8 +22,8 @@ from dicom_node.objects.timing import stated_duration_s
 from dicom_node.syntaxes import VIDEO_FILE_SYNTAX
 from ml.errors import RecordingError
 from ml.findings import Gap, Procedure
-from ml.pipeline.analysis import Analysis, Timeline, analyse, conclude
-from ml.pipeline.outputs import OnProgress
+from ml.pipeline.analysis import Analysis, Timeline, conclude
+from ml.pipeline.outputs import OnProgress, compute_outputs
 from ml.runtime.model import Model
 from ml.scoring.segments import Landmarks, check_landmarks
 from ml.video.recording import video_file
@@ -80,10 +80,30 @@ def examine(
         model,
         landmarks_s,
         evidence,
-        sigmoidoscopy=_say_sigmoidoscopy(headers),
+        sigmoidoscopy=say_sigmoidoscopy(headers),
         gaps=[*files.gaps, *_gaps(sources, selection, timeline, files)],
     )
     return Examination(headers, analysis, damaged)
+
+
+def examine_files(
+    paths: Sequence[Path],
+    model: Model,
+    procedure: Procedure | None,
+    landmarks_s: Landmarks | None = None,
+    on_progress: OnProgress | None = None,
+    evidence: bool = False,
+) -> Examination:
+    """One plain video, which has no sources, or the files and folders of one DICOM study."""
+    given = model, procedure, landmarks_s, on_progress, evidence
+    if len(paths) != 1 or paths[0].is_dir():
+        with study_in(paths) as files:
+            return examine(files, *given)
+    if is_dicom(paths[0]):
+        return examine(StudyFiles(paths), *given)
+    video = video_file(paths[0])
+    timeline = Timeline([video], [compute_outputs(video, model, procedure, on_progress)])
+    return Examination([], conclude(timeline, model, landmarks_s, evidence), [])
 
 
 def analyse_file(
@@ -93,15 +113,10 @@ def analyse_file(
     landmarks_s: Landmarks | None = None,
     evidence: bool = False,
 ) -> Analysis:
-    """One recording, as DICOM or plain video."""
-    if is_dicom(path):
-        return examine(
-            StudyFiles([path]), model, procedure, landmarks_s, evidence=evidence
-        ).analysis
-    return analyse([video_file(path)], model, procedure, landmarks_s, evidence)
+    return examine_files([path], model, procedure, landmarks_s, evidence=evidence).analysis
 
 
-def _say_sigmoidoscopy(headers: Sequence[Header]) -> bool:
+def say_sigmoidoscopy(headers: Sequence[Header]) -> bool:
     """Some do, and none of the others names a colonoscopy."""
     others = [header for header in headers if not is_sigmoidoscopy(header.dataset)]
     is_denied = any(header.hint is ProcedureHint.COLONOSCOPY for header in others)

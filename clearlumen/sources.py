@@ -54,11 +54,11 @@ def open_recordings(sources: Sequence[Source]) -> list[Recording]:
 
 
 @contextmanager
-def study_in(folder: Path) -> Iterator[StudyFiles]:
-    """The one study in a folder, with its single capsule images joined."""
+def study_in(paths: Sequence[Path]) -> Iterator[StudyFiles]:
+    """The one study in these files and folders, with its single capsule images joined."""
     by_uid: dict[str, Source] = {}
     sorter, unreadable = StillSorter(), list[Gap]()
-    for source in _one_study_in(folder, unreadable):
+    for source in _one_study_in(paths, unreadable):
         if source.header.kind not in RECORDING_KINDS:
             sorter.add(source.path, source.header)
         elif not (earlier := by_uid.get(source.header.instance_uid)):
@@ -67,20 +67,32 @@ def study_in(folder: Path) -> Iterator[StudyFiles]:
             raise RecordingError(f"{earlier.path} and {source.path} differ, but have one UID")
     stills = sorter.sort([source.header for source in by_uid.values()])
     if not (by_uid or stills.runs or stills.untimed or unreadable):
-        raise RecordingError("the folder holds no video, and stills are not scored")
+        raise RecordingError("the study holds no video, and stills are not scored")
     with TemporaryDirectory() as scratch:
         joined = [join_images(run, Path(scratch)) for run in stills.runs]
         yield StudyFiles([*(each.path for each in by_uid.values()), *joined], stills, unreadable)
 
 
-def _one_study_in(folder: Path, unreadable: list[Gap]) -> Iterator[Source]:
+def is_meant_as_dicom(path: Path) -> bool:
+    """Also one that is too damaged to be recognised, if its name says so."""
+    return is_dicom(path) or (path.suffix.lower() == ".dcm" and not path.name.startswith("."))
+
+
+def _dicom_files(paths: Sequence[Path]) -> Iterator[Path]:
+    for given in paths:
+        if given.is_dir():
+            files = (path for path in sorted(given.rglob("*")) if path.is_file())
+            yield from (
+                path for path in files if path.name != "DICOMDIR" and is_meant_as_dicom(path)
+            )
+        else:
+            yield given
+
+
+def _one_study_in(paths: Sequence[Path], unreadable: list[Gap]) -> Iterator[Source]:
     studies, causes = set(), []
     patients: dict[object, Header] = {}  # one header for each way in which it is written
-    for path in sorted(folder.rglob("*")):
-        if path.name == "DICOMDIR" or not path.is_file():
-            continue
-        if not is_dicom(path) and (path.suffix.lower() != ".dcm" or path.name.startswith(".")):
-            continue
+    for path in _dicom_files(paths):
         try:
             header = read_header(path)
         except DicomError as error:
@@ -93,7 +105,10 @@ def _one_study_in(folder: Path, unreadable: list[Gap]) -> Iterator[Source]:
         files = "A file" if len(causes) == 1 else f"{len(causes):,} files"
         unreadable.append(Gap(cause=f"{files} of the folder cannot be read. {causes[0]}"))
     if len(studies) > 1 or not (studies or causes):
-        raise RecordingError(f"the folder must hold one DICOM study, and it holds {len(studies)}")
+        raise RecordingError(
+            f"the folder must hold one DICOM study, and it holds {len(studies)}; "
+            "`analyze --table` takes any mix of studies and videos"
+        )
     if not all(starmap(same_patient, combinations(patients.values(), 2))):
         raise RecordingError("the folder's objects name more than one patient")
 

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -49,15 +49,15 @@ def read_outline(path: Path) -> NDArray[np.bool_]:
         return np.asarray(picture) > 0
 
 
-def files_under(folder: Path) -> list[Path]:
+def _refuse(problem: OSError) -> None:
+    raise LabelError(f"{problem.filename}: {problem.strerror}")
+
+
+def files_under(folder: Path, on_error: Callable[[OSError], None] = _refuse) -> list[Path]:
     """Sorted, through linked folders, without the hidden files that archives bring along."""
-
-    def refuse(problem: OSError) -> None:
-        raise LabelError(f"{problem.filename}: {problem.strerror}")
-
     found: list[Path] = []
     seen: set[Path] = set()
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
         if (real := Path(parent).resolve()) in seen:
             folders.clear()
             continue
@@ -67,7 +67,7 @@ def files_under(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -90,7 +90,7 @@ class FileFinder:
         for folder in (self._root, self._beside):
             if os.path.isfile(folder / name):  # noqa: PTH113 (Path.is_file raises on long names)
                 return Path(os.path.normpath(folder / name))
-        matches = self._by_name.get(_folded(name), set())
+        matches = self._by_name.get(folded(name), set())
         if len(matches) > 1:
             raise ValueError(f"{len(matches)} files under {self._root} have that name")
         if not matches:
@@ -117,7 +117,7 @@ class FileFinder:
         index = defaultdict(set)
         for path in files_under(self._root):
             for name in (path.relative_to(self._root).as_posix(), path.name, path.stem):
-                index[_folded(name)].add(path)
+                index[folded(name)].add(path)
         return index
 
     @cached_property

@@ -22,7 +22,8 @@ SEGMENTS = tuple(segment.value for segment in Segment)
 Scores = dict[str, int]  # by SCORE, TOTAL or segment
 
 _STARTS = [f"{segment}-start" for segment in SEGMENTS]
-_FIXED = {*KEY_COLUMNS, *ORIGIN_COLUMNS, *_STARTS, "landmarks", "clip", "rater", "label-kind"}
+LANDMARK_COLUMNS = {*_STARTS, "landmarks"}
+_FIXED = {*KEY_COLUMNS, *ORIGIN_COLUMNS, *LANDMARK_COLUMNS, "clip", "rater", "label-kind"}
 _SCALE_WORDS = {"bbps", "cc", "clear", "ccclear", "score", "colon", "segment"}
 _NOT_RATERS = {"id", "no", "nr", "row", "index", "age", "sex", "consensus", "mean", "median"}
 _ONLY_RATER = "the rater"
@@ -135,15 +136,16 @@ def _item(row: Row, source: str, procedure: Procedure | None, finder: FileFinder
         split=row.get("split", cells.split),
         kind=row.get("label-kind", cells.label_kind) or "expert",
         clip=clip,
-        landmarks_s=_landmarks(row),
+        landmarks_s=read_landmarks(row),
         study_key=row.get(KEY_COLUMN, study_key),
     )
 
 
-def _landmarks(row: Row) -> Landmarks | None:
+def read_landmarks(row: Row) -> Landmarks | None:
     times = row.get("landmarks", _times)
     if times is None and any(row.get(name, str) for name in _STARTS):
-        times = [row.require(name, cells.seconds) for name in _STARTS]
+        has_flexure = any(row.get(name, str) for name in _STARTS[1:])
+        times = [row.require(name, cells.seconds) for name in _STARTS[: None if has_flexure else 1]]
     if times is None:
         return None
     try:

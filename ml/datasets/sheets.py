@@ -29,6 +29,7 @@ _OTHER_NAMES = {
     "left-start": "left-start-s",
 }
 ALIASES = {other: name for name, others in _OTHER_NAMES.items() for other in others.split()}
+_SEGMENT_INITIALS = {"rc": "right", "tc": "transverse", "lc": "left"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,24 @@ def read_sheet(path: Path) -> Sheet:
 
 
 def _heading(cells: Iterable[str]) -> list[str] | None:
-    names = [ALIASES.get(name, name) for name in map(slug, cells)]
+    names = _with_segments_spelt_out([ALIASES.get(name, name) for name in map(slug, cells)])
     if not KEY_COLUMNS & set(names) and "video" in names:
         names[names.index("video")] = "file"
     return names if KEY_COLUMNS & set(names) and sum(map(bool, names)) > 1 else None
+
+
+def _with_segments_spelt_out(names: list[str]) -> list[str]:
+    """`Anna RC, TC, LC` are all Anna's. Without the other two, `LC` may be a rater's initials."""
+    split = [name.split("-") for name in names]
+    if _SEGMENT_INITIALS.keys() <= {word for words in split for word in words}:
+        split = [[_SEGMENT_INITIALS.get(word, word) for word in words] for words in split]
+    segments = _SEGMENT_INITIALS.values()
+    rater: list[str] = []
+    for words in split:
+        if "right" in words and "start" not in words:
+            rater = [word for word in words if word != "right"]
+        elif len(words) == 1 and words[0] in (*segments, "total"):
+            words[:0] = rater
+        else:
+            rater = []
+    return list(map("-".join, split))

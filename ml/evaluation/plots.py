@@ -19,7 +19,11 @@ CAPTIONS = {
 _INK, _GUIDE = "#14608a", "#8a949c"
 
 
-def data_uri(chart: Chart) -> str:
+def data_uri(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def draw(chart: Chart) -> bytes:
     svg = io.BytesIO()
     with rc_context({"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "clearlumen"}):
         figure = Figure(figsize=(3.3, 3.1), layout="constrained")
@@ -33,7 +37,7 @@ def data_uri(chart: Chart) -> str:
         else:
             _bland_altman(axes, chart)
         figure.savefig(svg, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    return svg.getvalue()
 
 
 def _confusion(axes: Axes, chart: Confusion) -> None:

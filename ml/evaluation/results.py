@@ -64,8 +64,21 @@ class Section(Value):
     cases: list[str] = []  # those that a reader must know of, such as indeterminate studies
 
 
+class Case(Value):
+    """Scores are by part: a segment, `total`, `score`, or `adequacy` (1 for adequate)."""
+
+    name: str
+    path: str
+    disagreement: str  # in words; empty where there is none
+    bundle: dict[str, int]
+    consensus: dict[str, int]
+    raters: dict[str, dict[str, int]]
+    reason: str = ""  # why the bundle has no verdict
+
+
 class Evaluation(Value):
     format: Literal[1] = 1
     bundle: BundleIdentity
     scope: str  # which cases these are, and whether training saw them
     sections: list[Section]
+    cases: list[Case] = []  # the rated ones, worst disagreement first

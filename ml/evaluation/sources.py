@@ -10,6 +10,7 @@ from ml.datasets.reading import read_sources
 from ml.datasets.sheets import SHEET_SUFFIXES, read_sheet
 from ml.datasets.splits import assign_splits
 from ml.errors import LabelError
+from ml.evaluation.cases import ranked_cases
 from ml.evaluation.frames import evaluate_frames
 from ml.evaluation.predictions import Examine, predict
 from ml.evaluation.raters import Panel, rater_sections
@@ -57,10 +58,16 @@ def evaluate(cases: Cases, model: Model, panel: Panel, examine: Examine) -> Eval
     for procedure in {item.procedure for item in cases.rated} | {f.procedure for f in cases.frames}:
         model.bundle.network(procedure)  # fail now, not after hours of video
     sections = evaluate_frames(cases.frames, model)
-    sections += rater_sections(list(predict(cases.rated, model, examine)), panel)
+    predictions = list(predict(cases.rated, model, examine))
+    sections += rater_sections(predictions, panel)
     if not sections:
         raise LabelError("these cases have no label that the bundle can be measured against")
-    return Evaluation(bundle=model.bundle.identity, scope=cases.scope, sections=sections)
+    return Evaluation(
+        bundle=model.bundle.identity,
+        scope=cases.scope,
+        sections=sections,
+        cases=ranked_cases(predictions, panel),
+    )
 
 
 def _holds_ratings(source: Path) -> bool:

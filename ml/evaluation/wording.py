@@ -75,8 +75,10 @@ def estimate_in_words(estimate: Estimate) -> tuple[str, str, str]:
 
 
 def headlines(section: Section) -> list[tuple[str, Estimate]]:
-    """Each result lists its most telling measures first."""
-    return list(section.overall.measures.items())[:2] if section.overall else []
+    """Each result lists its most telling measures first. Readers also look for two more."""
+    measures = section.overall.measures if section.overall else {}
+    keys = dict.fromkeys([*list(measures)[:2], "accuracy", "sensitivity"])
+    return [(key, measures[key]) for key in keys if key in measures]
 
 
 def summary(sections: Iterable[Section]) -> Iterator[str]:

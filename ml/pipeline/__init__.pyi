@@ -8,7 +8,5 @@ from .masks import CHUNK as CHUNK
 from .masks import SIDE as SIDE
 from .masks import Box as Box
 from .masks import MaskReader as MaskReader
-from .outputs import OnProgress as OnProgress
 from .outputs import RecordingOutputs as RecordingOutputs
 from .stills import StillScore as StillScore
-from .stills import score_stills as score_stills

@@ -42,7 +42,7 @@ class RecordingOutputs:
         self.track.save(track)
         np.savez_compressed(
             file,
-            maker=_maker(bundle),
+            maker=maker_of(bundle),
             procedure=str(self.procedure),
             track=np.frombuffer(track.getvalue(), np.uint8),
             masks=np.frombuffer(self.masks, np.uint8),
@@ -55,7 +55,7 @@ class RecordingOutputs:
     def from_bytes(cls, content: bytes, bundle: BundleIdentity) -> Self | None:
         """None if another bundle, other rules or another version made them."""
         with np.load(BytesIO(content), allow_pickle=False) as stored:
-            if stored["maker"] != _maker(bundle):
+            if stored["maker"] != maker_of(bundle):
                 return None
             return cls(
                 Procedure(stored["procedure"].item()),
@@ -110,5 +110,5 @@ def _with_spans(parts: list[Track]) -> Track:
     return replace(track, span_s=np.minimum(spans_s, LONGEST_SPAN_S).astype(np.float32))
 
 
-def _maker(bundle: BundleIdentity) -> str:
+def maker_of(bundle: BundleIdentity) -> str:
     return f"{bundle.digest} {RULES} {version('clearlumen')}"

@@ -1,5 +1,4 @@
 from .gpu import gpu_failure as gpu_failure
-from .gpu import gpu_is_installed as gpu_is_installed
 from .gpu import gpu_obstacle as gpu_obstacle
 from .model import Device as Device
 from .model import Model as Model

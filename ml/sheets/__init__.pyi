@@ -5,3 +5,7 @@ from .reading import read_rows as read_rows
 from .reading import slug as slug
 from .reading import tidy as tidy
 from .times import parse_seconds as parse_seconds
+from .writing import Cell as Cell
+from .writing import Table as Table
+from .writing import csv_chunks as csv_chunks
+from .writing import write_xlsx as write_xlsx

@@ -14,9 +14,13 @@ Outcome = TypeVar("Outcome")
 MOST_THREADS = 16  # each holds a decoder and its frames
 
 
+def core_count() -> int:
+    return min(cv2.getNumberOfCPUs(), MOST_THREADS)  # honours affinity and cgroup limits
+
+
 def in_order(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Generator[Outcome]:
     """Like `map`, on a thread for each core. It takes only a few items ahead."""
-    count = min(cv2.getNumberOfCPUs(), MOST_THREADS)  # honours affinity and cgroup limits
+    count = core_count()
     threads = ThreadPoolExecutor(count)
     coming: deque[Future[Outcome]] = deque()
     try:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pydicom import dcmread, encaps, uid
 
-from clearlumen import selection
+from clearlumen import load_model, selection
 from clearlumen.examination import NothingSoundError, NothingToScoreError, examine
 from clearlumen.plain_video import wrap_video
 from clearlumen.sources import study_in
@@ -22,7 +22,6 @@ from ml.synthetic.bowel import draw_capsule_view, draw_colon
 from ml.synthetic.studies import colonoscopy_frames
 from tests.ml.videos import encode
 from tests.webapp import recordings
-from webapp.commands.shared import open_model
 
 NOON = datetime(2026, 3, 1, 12)
 STUDY = {"StudyInstanceUID": "1.2", "SeriesInstanceUID": "1.2.1", "SeriesNumber": 1}
@@ -30,7 +29,7 @@ STUDY = {"StudyInstanceUID": "1.2", "SeriesInstanceUID": "1.2.1", "SeriesNumber"
 
 @pytest.fixture(scope="module")
 def model():
-    return open_model(None)
+    return load_model()
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +75,7 @@ def put_capsule(tmp_path):
 @pytest.fixture
 def run(tmp_path, model):
     def run(procedure=None, **known):
-        with study_in(tmp_path) as files:
+        with study_in([tmp_path]) as files:
             return examine(replace(files, **known), model, procedure, evidence=False)
 
     return run

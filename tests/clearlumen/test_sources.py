@@ -69,7 +69,7 @@ def test_any_wrapping_gives_the_same_result(analyse, original, expected, tmp_pat
 def test_a_folder_of_two_studies_is_refused(tmp_path):
     for study in ("1.2", "1.3"):
         write(tmp_path / study, StudyInstanceUID=study)
-    with pytest.raises(RecordingError, match="it holds 2"), study_in(tmp_path):
+    with pytest.raises(RecordingError, match="it holds 2"), study_in([tmp_path]):
         pass
 
 
@@ -84,8 +84,8 @@ def test_a_copy_in_a_folder_counts_once_and_a_contradiction_is_refused(tmp_path,
     usual = {"PatientName": "Synthetic^One", "SOPInstanceUID": "1.2"}
     usual["PixelData"] = encapsulated([b"data"])
     first, _ = (write(tmp_path / name, **usual) for name in "ab")
-    with study_in(tmp_path) as files:
+    with study_in([tmp_path]) as files:
         assert files.recordings == [first]
     write(tmp_path / "c", **usual | change)
-    with pytest.raises(RecordingError, match=cause), study_in(tmp_path):
+    with pytest.raises(RecordingError, match=cause), study_in([tmp_path]):
         pass

@@ -6,8 +6,8 @@ from itertools import count
 import openpyxl
 import pytest
 
-from webapp.common import spreadsheets
-from webapp.common.spreadsheets import Table, csv_response, xlsx_response
+from ml.sheets import Table, writing
+from webapp.common.spreadsheets import csv_response, xlsx_response
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\t=1+1", " =1+1", "a;=1+1", 'a;"=1+1', "a\n=1+1"]
 NOON = datetime(2026, 7, 1, 10, tzinfo=UTC)
@@ -60,6 +60,6 @@ def test_csv_is_sent_before_its_rows_end():
 
 
 def test_a_long_table_goes_on_in_another_tab(monkeypatch):
-    monkeypatch.setattr(spreadsheets, "ROWS_PER_TAB", 2)
+    monkeypatch.setattr(writing, "ROWS_PER_TAB", 2)
     tabs = {tab.title: list(tab.values) for tab in workbook([1], [2], [3])}
     assert tabs == {"T": [("A",), (1,), (2,)], "T 2": [("A",), (3,)]}

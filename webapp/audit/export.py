@@ -5,11 +5,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from ml.sheets import Cell, Table
 from webapp.audit.models import Event
 from webapp.audit.paging import batches
 from webapp.audit.patients import Patient
 from webapp.audit.viewers import WAYS, viewers
-from webapp.common.spreadsheets import Cell, Table
 
 MOST_XLSX_ROWS = 50_000  # a workbook is built before it is sent; CSV streams, and has no limit
 COLUMNS = [

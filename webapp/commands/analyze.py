@@ -1,105 +1,90 @@
 """`clearlumen analyze`: no server, database or Django."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
-from uuid import uuid4
 
 import click
 
-from clearlumen.wording import as_text
+import clearlumen
 from ml.errors import InputError
-from ml.findings import Findings, Procedure, Segment
-from ml.sheets import parse_seconds
-from webapp.commands.shared import bundle_option, open_model, plain_errors, procedure_option
+from ml.findings import Procedure
+from webapp.commands.shared import bundle_option, plain_errors, printable, procedure_option
 
 if TYPE_CHECKING:
-    from dicom_node.objects.header import Header
-    from ml.pipeline import Analysis
+    from clearlumen.batch.table import Outcome
+
+PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path, readable=False))
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option(
+    "--table",
+    type=PATH,
+    metavar="FILE",
+    help="Score every recording in the paths into this CSV or XLSX file, one row each. "
+    "Run the same command again to resume.",
+)
 @procedure_option("Override the detection.")
 @click.option(
     "--landmarks",
-    metavar="A[,B,C]",
+    metavar="A[,B,C]|SHEET",
     help="When the right, transverse and left segments start, or the cecum alone: "
-    "in seconds, m:ss or h:mm:ss. Taken as certain.",
+    "in seconds, m:ss or h:mm:ss. Taken as certain. With --table, a sheet can give each file's.",
 )
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="Write the DICOM results there: report, key images and segmentations.",
+    help="Write the DICOM results, the per-frame scores and the timeline there.",
 )
 @bundle_option
 def command(
-    file: Path,
+    paths: tuple[Path, ...],
     as_json: bool,
+    table: Path | None,
     procedure: Procedure | None,
     landmarks: str | None,
     out: Path | None,
     bundle: Path | None,
 ) -> None:
-    """Score a DICOM or plain video file, or a folder of one study. Any verdict exits with 0."""
+    """Score a DICOM or plain video file, or a folder of one study; with --table, any number.
+
+    Any verdict exits with 0, and so does a table in which some rows are errors.
+    """
     with plain_errors():
-        landmarks_s = None if landmarks is None else parse_landmarks(landmarks)
-        findings = _analyze(file, procedure, landmarks_s, out, bundle)
-    if out and findings.skip_reason:
-        click.echo("There is nothing to score, so no DICOM results were written.", err=True)
-    click.echo(findings.model_dump_json() if as_json else as_text(findings))
+        if table and as_json:
+            raise InputError("Choose --json for one recording, or --table for several.")
+        if table:
+            return _score_many(paths, table, procedure, landmarks, out, bundle)
+        if len(paths) > 1:
+            raise InputError("To score several files or folders, add --table scores.csv.")
+        model = clearlumen.load_model(bundle)
+        result = clearlumen.analyze(
+            paths[0], procedure=procedure, landmarks=landmarks, out=out, model=model
+        )
+    if out and result.skip_reason:
+        click.echo("There is nothing to score, so no results were written.", err=True)
+    click.echo(result.model_dump_json() if as_json else str(result))
 
 
-def parse_landmarks(text: str) -> tuple[float, ...]:
-    with suppress(ValueError):
-        if len(times_s := tuple(map(parse_seconds, text.split(",")))) in (1, len(Segment)):
-            return times_s
-    raise InputError("--landmarks takes one time or three, such as 5:10 or 310,402,530")
-
-
-def _analyze(
-    file: Path,
+def _score_many(
+    paths: tuple[Path, ...],
+    table: Path,
     procedure: Procedure | None,
-    landmarks_s: tuple[float, ...] | None,
+    landmarks: str | None,
     out: Path | None,
     bundle: Path | None,
-) -> Findings:
-    from clearlumen.examination import NothingToScoreError, analyse_file, examine
-    from clearlumen.sources import study_in
-    from dicom_node.errors import DicomError
-    from ml.scoring import unscored
+) -> None:
+    from clearlumen.batch.run import score_into_table
 
-    if out:
-        out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the long part
-    model = open_model(bundle)
-    try:
-        if file.is_dir():
-            with study_in(file) as files:
-                examination = examine(files, model, procedure, landmarks_s, evidence=bool(out))
-            sources, analysis = examination.sources, examination.analysis
-        else:
-            sources, analysis = (
-                [],
-                analyse_file(file, model, procedure, landmarks_s, evidence=bool(out)),
-            )
-        if out and not analysis.findings.skip_reason:
-            _write_results(file, sources, analysis, out)
-    except NothingToScoreError as error:
-        nothing = {"frames_analysed": 0, "frames_usable": 0, "duration_s": 0}
-        return unscored(str(error), skip_reason=str(error), bundle=model.bundle.identity, **nothing)
-    except DicomError as error:
-        raise InputError(str(error)) from error
-    return analysis.findings
+    model = clearlumen.load_model(bundle)
+    outcomes = score_into_table(paths, table, model, procedure, landmarks, out, _show_progress)
+    failed = sum(bool(outcome.error) for outcome in outcomes)
+    click.echo(f"{printable(table)}: {len(outcomes) - failed} scored, {failed} with an error.")
 
 
-def _write_results(file: Path, sources: "list[Header]", analysis: "Analysis", out: Path) -> None:
-    from clearlumen.plain_video import describe_video_file
-    from clearlumen.results import write_results
-    from dicom_node.objects.header import is_dicom, read_header
-
-    sources = sources or [read_header(file) if is_dicom(file) else describe_video_file(file)]
-    write_results(
-        sources, analysis.findings, analysis.track, analysis.key_frames, out, seed=uuid4().hex
-    )
+def _show_progress(outcome: "Outcome", done: int, count: int) -> None:
+    said = outcome.error or outcome.cells["verdict"]
+    click.echo(printable(f"[{done}/{count}] {outcome.entry.path}: {said}"), err=True)

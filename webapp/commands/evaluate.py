@@ -11,7 +11,6 @@ from webapp.commands.shared import (
     bundle_option,
     images_option,
     needs_extra,
-    open_model,
     plain_errors,
     procedure_option,
 )
@@ -23,7 +22,7 @@ from webapp.commands.shared import (
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     required=True,
-    help="Write report.html and evaluation.json here.",
+    help="Write the report, its tables and its figures here. Analyses are kept for the next run.",
 )
 @bundle_option
 @images_option
@@ -55,17 +54,19 @@ def command(
     Each source is a label sheet, a rater sheet, a labelled folder or a public data set.
     """
     with needs_extra("evaluate"):
-        from clearlumen.examination import analyse_file
+        from clearlumen import load_model
+        from clearlumen.batch.cache import CachedAnalyses
         from ml.datasets import rater_name
         from ml.evaluation import Panel, evaluate, read_cases, summary, write_report
 
     with plain_errors():
         cases = read_cases(sources, procedure, images, split, seed)
-        model = open_model(bundle)
+        model = load_model(bundle)
         out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made fails before the work
         panel = Panel(consensus, [rater_name(name) for name in reference])
+        analyses = CachedAnalyses(out / "analyses", model)
         evaluation = evaluate(
-            cases, model, panel, lambda path, *given: analyse_file(path, model, *given).findings
+            cases, model, panel, lambda path, *given: analyses.analyze([path], *given)
         )
         page = write_report(evaluation, out)
     click.echo("\n".join([*summary(evaluation.sections), f"Report: {page}"]))

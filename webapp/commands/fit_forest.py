@@ -10,7 +10,6 @@ from webapp.commands.shared import (
     copy_option,
     images_option,
     needs_extra,
-    open_model,
     plain_errors,
     print_table,
 )
@@ -31,6 +30,7 @@ def command(
     that uses the forest in place of the thresholds.
     """
     with needs_extra("evaluate"):
+        from clearlumen import load_model
         from clearlumen.examination import analyse_file
         from ml.datasets import rater_name, read_for_fitting
         from ml.training import (
@@ -47,7 +47,7 @@ def command(
         rater = None if rater is None else rater_name(rater)
         rated = read_for_fitting(ratings, Procedure.CAPSULE, images)
         check_ratings(rated, rater)
-        model = open_model(bundle)
+        model = load_model(bundle)
         out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made fails before the work
         clips = list(
             read_clips(rated, lambda path: analyse_file(path, model, Procedure.CAPSULE).track)

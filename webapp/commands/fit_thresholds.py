@@ -10,7 +10,6 @@ from webapp.commands.shared import (
     copy_option,
     images_option,
     needs_extra,
-    open_model,
     plain_errors,
     print_table,
 )
@@ -27,6 +26,7 @@ def command(ratings: Path, out: Path, bundle: Path | None, images: Path | None) 
     RATINGS holds raters' scores for the segments of whole colonoscopies.
     """
     with needs_extra("evaluate"):
+        from clearlumen import load_model
         from clearlumen.examination import analyse_file
         from ml.datasets import read_for_fitting
         from ml.training import check_no_bundle_in, thresholds_amendment, write_amended
@@ -34,7 +34,7 @@ def command(ratings: Path, out: Path, bundle: Path | None, images: Path | None) 
     with plain_errors():
         check_no_bundle_in(out)
         rated = read_for_fitting(ratings, Procedure.COLONOSCOPY, images)
-        model = open_model(bundle)
+        model = load_model(bundle)
         out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made fails before the work
         amendment = thresholds_amendment(
             rated,

@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 from PIL import Image
 
+from clearlumen import StillScore, load_model
+from clearlumen.api.images import stream_frame_scores
 from ml.findings import Procedure
-from ml.pipeline import StillScore, score_stills
-from webapp.commands.shared import bundle_option, open_model, plain_errors, procedure_option
+from webapp.commands.shared import bundle_option, plain_errors, procedure_option
 
 
 @click.command("score-frames")
@@ -35,10 +36,10 @@ def command(
         if masks:
             _check_nothing_is_overwritten(paths, masks)
             masks.mkdir(parents=True, exist_ok=True)
-        scores = score_stills(paths, open_model(bundle), procedure)
+        scores = stream_frame_scores(paths, procedure, load_model(bundle))
         for name, score in zip(images, scores, strict=True):
             if masks:
-                Image.fromarray(score.mask()).convert("L").save(_mask_path(masks, score.path))
+                Image.fromarray(score.mask()).convert("L").save(_mask_path(masks, Path(name)))
             click.echo(_as_json(name, score) if as_json else _as_text(name, score))
 
 

@@ -1,11 +1,10 @@
 """What several commands need."""
 
 import getpass
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,7 +12,7 @@ from ml.errors import DeviceError, InputError
 from ml.findings import Procedure
 
 if TYPE_CHECKING:
-    from ml.runtime.model import Model
+    pass
 
 bundle_option = click.option(
     "--bundle",
@@ -51,18 +50,6 @@ def needs_extra(extra: str) -> Iterator[None]:
         ) from error
 
 
-def open_model(bundle_folder: Path | None) -> "Model":
-    """Load a bundle on the device that CLEARLUMEN_DEVICE names."""
-    from ml.bundles.bundle import load_bundle
-    from ml.runtime.model import Device, load_model
-
-    # Not from the settings model, whose library would add 50 ms to the start of `analyze`.
-    device: Any = os.environ.get("CLEARLUMEN_DEVICE") or "auto"
-    if device not in get_args(Device):
-        raise InputError("CLEARLUMEN_DEVICE: Input should be 'auto', 'cpu' or 'cuda'")
-    return load_model(load_bundle(bundle_folder), device)
-
-
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """End with one line on standard error, not a traceback, for what the user can mend."""
@@ -94,13 +81,13 @@ def operator() -> str:
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    lines = [heading, *([_printable(cell) for cell in row] for row in rows)]
+    lines = [heading, *([printable(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
-def _printable(cell: object) -> str:
+def printable(cell: object) -> str:
     """A DICOM header must not be able to steer the terminal."""
     text = "-" if cell is None else str(cell)
     return "".join(character if character.isprintable() else " " for character in text)

@@ -9,7 +9,7 @@ from django.db.models.functions import Cast
 from django.db.models.lookups import Exact, GreaterThanOrEqual, IsNull, LessThan, StartsWith
 
 from ml.findings import Segment, Verdict
-from webapp.common.spreadsheets import Cell, Table
+from ml.sheets import Cell, Table
 from webapp.quality import wording
 from webapp.quality.figures.agreement import AUTOMATIC
 from webapp.quality.figures.scores import Part

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from django.utils import timezone
 
 from ml.findings import Verdict
-from webapp.common.spreadsheets import Cell, Table
+from ml.sheets import Cell, Table
 from webapp.quality import wording
 from webapp.quality.figures import Figures
 from webapp.quality.figures.agreement import Agreement

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from clearlumen.wording import person
-from webapp.common.spreadsheets import Cell, Table
+from ml.sheets import Cell, Table
 from webapp.recalls.models import Recall
 from webapp.recalls.repeats import offered_repeats
 from webapp.studies.models import Study

@@ -73,3 +73,20 @@ def test_rater_sheets_are_told_from_label_sheets(sheet):
     assert is_rater_sheet(read_sheet(sheet("file,anna,ben\na.png,1,2\n")))
     assert is_rater_sheet(read_sheet(sheet("file,rater,bbps\na.png,anna,2\n")))
     assert not is_rater_sheet(read_sheet(sheet("file,bbps\na.png,2\n")))
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        "Rater 1 RC,Rater 1 TC,Rater 1 LC,Rater 2 RC,Rater 2 TC,Rater 2 LC",
+        "Rater 1 RC,TC,LC,Rater 2 RC,TC,LC",
+        "RC (rater 1),TC (rater 1),LC (rater 1),rater_2_right,transverse,left",
+    ],
+)
+def test_segments_may_be_headed_by_their_initials(tmp_path, headings):
+    (tmp_path / "a.mp4").touch()
+    (sheet := tmp_path / "raters.csv").write_text(f"Video,{headings}\na.mp4,1,2,3,0,3,2\n")
+    assert read_ratings(sheet)[0].scores == {
+        "rater 1": {"right": 1, "transverse": 2, "left": 3, "total": 6},
+        "rater 2": {"right": 0, "transverse": 3, "left": 2, "total": 5},
+    }

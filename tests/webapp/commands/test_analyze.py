@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydicom import dcmread
 
+from clearlumen.api.result import as_landmarks
 from clearlumen.wording import clock
 from tests.webapp import recordings
 from webapp.cli import main
-from webapp.commands.analyze import parse_landmarks
 
 
 def analyze(*arguments):
@@ -44,13 +44,13 @@ def test_landmarks_give_a_capsule_its_segments(tmp_path):
     [("310", (310,)), ("5:10.2", (310.2,)), ("0:59, 60.5,1:02:03", (59, 60.5, 3723))],
 )
 def test_landmarks_are_one_time_or_three(text, times_s):
-    assert parse_landmarks(text) == pytest.approx(times_s)
+    assert as_landmarks(text) == pytest.approx(times_s)
 
 
 @settings(max_examples=50, derandomize=True, deadline=None)
 @given(st.integers(0, 48 * 3600))
 def test_a_time_that_we_print_is_a_landmark(seconds):
-    assert parse_landmarks(clock(seconds)) == (seconds,)
+    assert as_landmarks(clock(seconds)) == (seconds,)
 
 
 def test_a_capsule_video_is_timed_by_acquisition_not_playback(video, tmp_path):

@@ -1,3 +1,4 @@
+import csv
 import json
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from ml.bundles.bundle import load_bundle
 from ml.evaluation.results import Evaluation
 from ml.findings import Procedure
 from ml.pipeline.stills import score_stills
-from ml.runtime.model import load_model
+from ml.runtime.model import Model, load_model
 from ml.synthetic.bowel import draw_colon
 from ml.synthetic.studies import capsule_frames
 from webapp.commands.evaluate import command
@@ -46,7 +47,7 @@ def test_a_bundle_agrees_with_labels_copied_from_its_own_output(tmp_path):
     assert "data:image/svg+xml" in page and "http://" not in page and "https://" not in page
 
 
-def test_a_damaged_recording_is_counted_and_the_rest_are_scored(tmp_path):
+def test_a_damaged_recording_is_counted_and_the_rest_are_scored(tmp_path, monkeypatch):
     with av.open(tmp_path / "good.mp4", "w") as video:
         stream = video.add_stream("mpeg4", rate=2, width=336, height=336)
         for image in capsule_frames(12):
@@ -62,6 +63,22 @@ def test_a_damaged_recording_is_counted_and_the_rest_are_scored(tmp_path):
     assert beyond == "good.mp4, clip 2: The recording ends with clip 1."
     assert damaged.startswith("bad.mp4, clip 1: Not analysed")
     assert found["clips-score-bundle"].overall.measures["mae"].n == 1
+
+    # Ben's cell now calls the clean clip dirty. That is the worst disagreement.
+    monkeypatch.setattr(Model, "run", lambda *_: pytest.fail("a network ran"))
+    sheet.write_text(sheet.read_text().replace("1,3,2", "1,3,0"))
+    result = CliRunner().invoke(command, [str(sheet), "--out", str(out := tmp_path / "out")])
+    assert "  Accuracy: " in result.stdout and "  Sensitivity: " in result.stdout
+    worst, *others = csv.DictReader((out / "cases.csv").read_text().splitlines())
+    assert (worst["case"], worst["anna score"], worst["ben score"]) == (
+        "good.mp4, clip 1",
+        "3",
+        "0",
+    )
+    assert worst["disagreement"] == "Inadequate, yet called adequate"
+    assert [each["disagreement"] for each in others] == ["No verdict"] * 2
+    assert "clips-adequacy-bundle" in (out / "measures.csv").read_text()
+    assert (out / "figures/capsule-expert-clips-adequacy-bundle-confusion.svg").stat().st_size
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import numpy as np
 from django.conf import settings
 from django.core.files.base import ContentFile
 
+from clearlumen import load_model
 from clearlumen.examination import analyse_file
 from dicom_node.objects.header import read_header
 from dicom_node.objects.wrapping import StudyDetails, wrap_jpeg_frames
@@ -19,7 +20,6 @@ from ml.synthetic.shapes import disc, octagon
 from tests.webapp import recordings
 from tests.webapp.made import make_study, sign
 from webapp.bundles.active import shipped_bundle
-from webapp.commands.shared import open_model
 from webapp.studies.models import Result
 
 LANDMARKS_S = (0, 6, 12)
@@ -58,7 +58,7 @@ def _analysed(procedure):
     path = Path(settings.HOME.root, f"filmed-{procedure}.dcm")
     _capsule(path) if procedure == "capsule" else recordings._wrap(path, _colon_frames())
     landmarks_s = None if procedure == "capsule" else LANDMARKS_S
-    analysis = analyse_file(path, open_model(None), None, landmarks_s, evidence=True)
+    analysis = analyse_file(path, load_model(), None, landmarks_s, evidence=True)
     return path.read_bytes(), read_header(path), analysis
 
 

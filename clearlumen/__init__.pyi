@@ -1,0 +1,9 @@
+from .api.images import StillScore as StillScore
+from .api.images import score_frames as score_frames
+from .api.models import InputError as InputError
+from .api.models import Model as Model
+from .api.models import load_model as load_model
+from .api.result import CapsuleResult as CapsuleResult
+from .api.result import ColonoscopyResult as ColonoscopyResult
+from .api.result import Result as Result
+from .api.studies import analyze as analyze

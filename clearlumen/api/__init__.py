@@ -1,0 +1,1 @@
+"""What `import clearlumen` offers, and the commands call."""

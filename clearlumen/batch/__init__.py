@@ -1,0 +1,1 @@
+"""Many recordings in one run: finding them, keeping their analyses, and the table."""
