@@ -10,7 +10,7 @@ from ml.errors import InputError
 from webapp.commands.shared import operator, plain_errors
 from webapp.config.environment import read_environment
 from webapp.config.home import KEYS, Home
-from webapp.server.schema import applied_migrations, database_errors, pending_migrations
+from webapp.config.schema import applied_migrations, database_errors, pending_migrations
 from webapp.server.startup import configure_django
 
 

@@ -10,8 +10,8 @@ import click
 
 from ml.errors import InputError
 from webapp.config.environment import SettingError, read_environment
+from webapp.config.schema import open_read_only
 from webapp.server.doctor.findings import Finding, fault
-from webapp.server.schema import open_read_only
 
 
 @click.command()

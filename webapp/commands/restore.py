@@ -10,9 +10,9 @@ from webapp.commands.audit import FAULTY
 from webapp.commands.shared import operator, plain_errors
 from webapp.config.environment import read_environment
 from webapp.config.home import Home
+from webapp.config.schema import database_errors, open_read_only
 from webapp.operations.backups.keys import check_audit_key, install_keys
 from webapp.operations.backups.layout import Backup
-from webapp.server.schema import database_errors, open_read_only
 from webapp.server.startup import configure_django, start_django
 
 

@@ -64,7 +64,7 @@ def plain_errors() -> Iterator[None]:
 @contextmanager
 def database() -> Iterator[None]:
     """Models can be imported inside this."""
-    from webapp.server.schema import database_errors
+    from webapp.config.schema import database_errors
     from webapp.server.startup import start_django
 
     with plain_errors(), database_errors():

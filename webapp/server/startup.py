@@ -9,7 +9,7 @@ from django.db import connection
 from webapp.common.locks import locked
 from webapp.config.environment import read_environment
 from webapp.config.home import Home
-from webapp.server.schema import open_read_only, pending_migrations
+from webapp.config.schema import open_read_only, pending_migrations
 
 
 def configure_django() -> Home:

@@ -16,6 +16,7 @@ from ml.errors import InputError
 from webapp.audit import heads
 from webapp.audit.seals import known_secrets
 from webapp.config import home
+from webapp.config.schema import applied_migrations
 from webapp.operations.backups import tables
 from webapp.operations.backups.layout import (
     CHECKSUMS,
@@ -28,7 +29,6 @@ from webapp.operations.backups.layout import (
     written_durably,
 )
 from webapp.operations.backups.ledger import Ledger
-from webapp.server.schema import applied_migrations
 from webapp.storage.columns import object_names
 
 ROUNDS = 6

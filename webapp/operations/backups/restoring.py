@@ -13,11 +13,11 @@ from webapp.audit.actions import Action
 from webapp.audit.chain import Head
 from webapp.audit.models import Event
 from webapp.audit.trail import SYSTEM, record, settle_everywhere
+from webapp.config.schema import applied_migrations, database_exists
 from webapp.operations.backups import tables
 from webapp.operations.backups.layout import OBJECTS, Backup, BackupManifest, digest_of
 from webapp.peers.models import Destination, Peer
 from webapp.peers.sealing import secret_of
-from webapp.server.schema import applied_migrations, database_exists
 from webapp.storage import open_object
 from webapp.storage.columns import object_names
 

@@ -13,6 +13,7 @@ from django.template.defaultfilters import filesizeformat
 from kombu.exceptions import KombuError
 
 from dicom_node.net.spool import LowDiskError, Spool
+from webapp.config.schema import applied_migrations, pending_migrations
 from webapp.jobs.celery import app
 from webapp.operations.backups.tables import models_at
 from webapp.peers.variables import spool
@@ -20,7 +21,6 @@ from webapp.server import storage_check
 from webapp.server.doctor.findings import Finding, fault, fine, warning
 from webapp.server.keys import check_keys
 from webapp.server.metrics import local_folders
-from webapp.server.schema import applied_migrations, pending_migrations
 from webapp.server.workers import check_broker_url
 from webapp.storage.backend import backend
 from webapp.studies.models import Instance

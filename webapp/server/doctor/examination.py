@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from django.db import Error
 
+from webapp.config.schema import applied_migrations, pending_migrations
 from webapp.server.doctor import backends, neighbours, scoring, variables
 from webapp.server.doctor.findings import Finding, fault, warning
-from webapp.server.schema import applied_migrations, pending_migrations
 
 
 @dataclass(frozen=True)
