@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterable
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, Protocol, TypedDict
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
@@ -20,9 +20,6 @@ from webapp.audit.heads import SYSTEM as SYSTEM
 from webapp.audit.models import Event
 from webapp.common.outages import surviving_outages
 
-if TYPE_CHECKING:
-    from webapp.studies.models import Study
-
 REPEAT_WINDOW = timedelta(minutes=1)
 LONGEST_NAME = 256  # two of them fit in a row of a PostgreSQL index
 ROUNDS_AFTER_COMMIT = 3  # the worker links the rest of a large import
@@ -30,6 +27,16 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _thread = threading.local()
 
 Values = dict[str, Any] | None
+
+
+class AuditedStudy(Protocol):
+    """What an entry copies from the study that it is about."""
+
+    pk: Any
+    uid: Any
+    patient_id: Any
+    patient_id_issuer: Any
+    patient_name: Any
 
 
 class Author(TypedDict):
@@ -40,7 +47,7 @@ class Author(TypedDict):
 def record(
     action: Action,
     actor: str,
-    study: "Study | None" = None,
+    study: AuditedStudy | None = None,
     *,
     address: str = "",
     detail: str = "",
@@ -53,7 +60,7 @@ def record(
 
 
 def record_edits(
-    request: HttpRequest, detail: str, edits: Iterable[tuple["Study", Values, Values]]
+    request: HttpRequest, detail: str, edits: Iterable[tuple[AuditedStudy, Values, Values]]
 ) -> None:
     """Many studies, each with its old and new values, in a few statements."""
     actor, address = request.user.get_username(), address_of(request)
@@ -62,18 +69,18 @@ def record_edits(
 
 
 def record_request(
-    request: HttpRequest, action: Action, study: "Study | None" = None, **more: Any
+    request: HttpRequest, action: Action, study: AuditedStudy | None = None, **more: Any
 ) -> None:
     record(action, request.user.get_username(), study, address=address_of(request), **more)
 
 
 def record_unless_repeated(
-    action: Action, actor: str, study: "Study | None" = None, *, address: str, detail: str = ""
+    action: Action, actor: str, study: AuditedStudy | None = None, *, address: str, detail: str = ""
 ) -> None:
     """For what a machine may repeat many times a minute."""
     recent = Event.objects.filter(action=action, at__gte=timezone.now() - REPEAT_WINDOW)
     same = {"actor": _as_name(actor), "address": _as_name(address), "detail": _storable(detail)}
-    if not recent.filter(study=study, **same).exists():
+    if not recent.filter(study=study.pk if study else None, **same).exists():
         record(action, actor, study, address=address, detail=detail)
 
 
@@ -104,7 +111,7 @@ def settle_everywhere() -> None:
 def _entry(
     action: Action,
     actor: str,
-    study: "Study | None",
+    study: AuditedStudy | None,
     address: str,
     detail: str,
     old: Values,

@@ -20,8 +20,8 @@ from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
 from webapp.accounts.roles import public
+from webapp.atna.forwarding import backlog
 from webapp.audit.actions import Action
-from webapp.audit.atna.forwarding import backlog
 from webapp.audit.models import Event
 from webapp.config.environment import SettingError
 from webapp.config.home import SHORTEST_KEY, read_secret

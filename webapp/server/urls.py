@@ -14,7 +14,7 @@ APPS = [
     "rollout",
     "recalls",
     "quality",
-    "audit",
+    "audit_pages",
     "accounts",
     "archives",
     "pulls",

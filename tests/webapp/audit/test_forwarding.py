@@ -15,10 +15,10 @@ from tests.needs import program
 from tests.system.installation import until
 from tests.system.services import HOST, Server
 from tests.webapp.made import make_study
+from webapp.atna import codes, collector, forwarding, messages
+from webapp.atna.collector import configured_collector
+from webapp.atna.forwarding import backlog
 from webapp.audit.actions import Action
-from webapp.audit.atna import codes, collector, forwarding, messages
-from webapp.audit.atna.collector import configured_collector
-from webapp.audit.atna.forwarding import backlog
 from webapp.audit.models import Event, Forwarding
 from webapp.audit.trail import record
 from webapp.config.environment import SettingError

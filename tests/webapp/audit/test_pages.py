@@ -9,10 +9,10 @@ from openpyxl import load_workbook
 from tests.webapp.browser import check_accessibility
 from tests.webapp.made import make_study
 from webapp.accounts.roles import Role
-from webapp.audit import export, paging
 from webapp.audit.actions import Action
 from webapp.audit.models import Event, Forwarding
 from webapp.audit.trail import SYSTEM, record
+from webapp.audit_pages import export, paging
 
 MARKUP = '=HYPERLINK("x")<img src=x>'
 

@@ -13,7 +13,7 @@ from pytest_django.asserts import assertContains, assertNotContains
 from tests.findings import CAPSULE_COLON, NO_CECUM, SIGMOIDOSCOPY, WITH_GAPS
 from tests.webapp.made import capsule_result, colonoscopy_result, make_study, sign
 from webapp.audit.models import Event
-from webapp.audit.patients import about_studies
+from webapp.audit_pages.patients import about_studies
 from webapp.quality.merging import merge
 from webapp.studies.models import Study, Urgency
 from webapp.studies.search import words

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from webapp.audit.atna.collector import configured_collector
+from webapp.atna.collector import configured_collector
 from webapp.ehr import sending
 from webapp.peers.contact import our_title, probe
 from webapp.peers.models import Destination, Peer

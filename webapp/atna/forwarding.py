@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from webapp.audit.atna.collector import Collector, configured_collector
-from webapp.audit.atna.messages import frames
+from webapp.atna.collector import Collector, configured_collector
+from webapp.atna.messages import frames
 from webapp.audit.chain import last_link
 from webapp.audit.models import Event, Forwarding
 from webapp.config.environment import SettingError

@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 
 from ml.sheets import Cell, Table
 from webapp.audit.models import Event
-from webapp.audit.paging import batches
-from webapp.audit.patients import Patient
-from webapp.audit.viewers import WAYS, viewers
+from webapp.audit_pages.paging import batches
+from webapp.audit_pages.patients import Patient
+from webapp.audit_pages.viewers import WAYS, viewers
 
 MOST_XLSX_ROWS = 50_000  # a workbook is built before it is sent; CSV streams, and has no limit
 COLUMNS = [

@@ -8,8 +8,8 @@ from django.db.models.functions import Cast
 
 from webapp.audit.actions import Action
 from webapp.audit.models import Event
-from webapp.audit.patients import Patient, about_studies, patients_with
 from webapp.audit.trail import LONGEST_NAME
+from webapp.audit_pages.patients import Patient, about_studies, patients_with
 from webapp.studies.models import Study
 
 EXACT = ("action", "actor", "address")

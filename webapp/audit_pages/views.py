@@ -10,14 +10,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from webapp.accounts.roles import Role, allow
-from webapp.audit import export
+from webapp.atna.forwarding import backlog
 from webapp.audit.actions import Action
-from webapp.audit.atna.forwarding import backlog
-from webapp.audit.forms import NO_ISSUER, TrailForm
 from webapp.audit.models import Event
-from webapp.audit.paging import page_of
 from webapp.audit.trail import LONGEST_NAME, record_request
-from webapp.audit.viewers import WAYS, viewers
+from webapp.audit_pages import export
+from webapp.audit_pages.forms import NO_ISSUER, TrailForm
+from webapp.audit_pages.paging import page_of
+from webapp.audit_pages.viewers import WAYS, viewers
 from webapp.common.spreadsheets import csv_response, xlsx_response
 from webapp.studies.models import Study
 from webapp.studies.search import matching
@@ -36,7 +36,7 @@ def trail(request: HttpRequest) -> HttpResponse:
     shown = [event.study_id for event in page.entries if event.study_id]
     record_request(request, Action.AUDIT_VIEWED, detail=form.description(), shown=shown)
     context = {"form": form, "page": page, "backlog": backlog()}
-    return render(request, "audit/trail.html", context | _integrity())
+    return render(request, "audit_pages/trail.html", context | _integrity())
 
 
 @allow(Role.ADMINISTRATOR)
@@ -52,7 +52,7 @@ def patient(request: HttpRequest) -> HttpResponse:
         shown = [study.pk for study in context["studies"]]
         shown += [each.correction.study_id for each in context["misfilings"]]
         record_request(request, Action.AUDIT_VIEWED, detail=f"Who saw: {text}", shown=shown)
-    return render(request, "audit/patient.html", context)
+    return render(request, "audit_pages/patient.html", context)
 
 
 @allow(Role.ADMINISTRATOR)

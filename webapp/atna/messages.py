@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from django.conf import settings
 
-from webapp.audit.atna import codes
-from webapp.audit.atna.codes import Code, EventType
+from webapp.atna import codes
+from webapp.atna.codes import Code, EventType
 from webapp.audit.models import Event
 from webapp.studies.models import Study
 

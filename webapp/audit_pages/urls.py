@@ -1,6 +1,6 @@
 from django.urls import path
 
-from webapp.audit import views
+from webapp.audit_pages import views
 
 urlpatterns = [
     path("audit/", views.trail, name="audit"),

@@ -1,0 +1,1 @@
+"""The pages and exports that read the audit trail."""
