@@ -24,7 +24,7 @@ MISSING = "No signed head was found, so entries may be missing from the end."
 
 
 @dataclass(frozen=True)
-class Witness:
+class HeadStore:
     """A place that keeps heads."""
 
     storage: Storage
@@ -70,9 +70,9 @@ class Witness:
 
 
 def insist_on_a_head() -> None:
-    """One witness may be new. If all are, nothing vouches for the end of the chain."""
+    """One store may be new. If all are, nothing vouches for the end of the chain."""
     end = last_link()
-    if end.number and not any(witness.heads() for witness in witnesses()):
+    if end.number and not any(store.heads() for store in stores()):
         _note_loss(MISSING, end)
 
 
@@ -90,14 +90,14 @@ def _note_loss(detail: str, end: Head) -> None:
     Forwarding.objects.filter(sent__gt=end.number).update(sent=end.number)
 
 
-def home() -> Witness:
+def home() -> HeadStore:
     folder = FileSystemStorage(settings.HOME.root, allow_overwrite=True)
-    return Witness(folder, is_only=not _storage_is_shared())
+    return HeadStore(folder, is_only=not _storage_is_shared())
 
 
-def witnesses() -> list[Witness]:
+def stores() -> list[HeadStore]:
     """A home may be thrown away with its container, but all processes reach the storage."""
-    return [home(), Witness(default_storage)] if _storage_is_shared() else [home()]
+    return [home(), HeadStore(default_storage)] if _storage_is_shared() else [home()]
 
 
 def _storage_is_shared() -> bool:

@@ -92,20 +92,20 @@ def asked_by(request: HttpRequest) -> Author:
     return {"actor": request.user.get_username(), "address": address_of(request)}
 
 
-def settle(witness: heads.Witness, rounds: int = 10_000) -> None:
+def settle(store: heads.HeadStore, rounds: int = 10_000) -> None:
     """Link what has been committed, and move a head up to it. Not inside a transaction."""
-    checked = witness.check()
+    checked = store.check()
     for _ in range(rounds):
         if not chain.waiting().exists() or not chain.link_some():
             break
     # A note of a loss could be removed unseen while it waits, so until then the old head stays.
     if not chain.waiting().filter(action=Action.TRAIL_CUT).exists():
-        witness.advance(checked)
+        store.advance(checked)
 
 
 def settle_everywhere() -> None:
-    for witness in heads.witnesses():
-        settle(witness)
+    for store in heads.stores():
+        settle(store)
 
 
 def _entry(

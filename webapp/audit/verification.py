@@ -44,7 +44,7 @@ class Fault:
 
 
 @dataclass
-class Stretch:
+class FaultRange:
     """Neighbouring entries with the same fault."""
 
     kind: str
@@ -59,7 +59,7 @@ class Stretch:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verification:
     head: Head
     faults: list[Fault]
     acknowledged: list[Fault]
@@ -74,9 +74,9 @@ class Verdict:
         return f"{checked}: the trail is intact."
 
 
-def verify(expected: Iterable[Head] = ()) -> Verdict:
+def verify(expected: Iterable[Head] = ()) -> Verification:
     # Heads first: one written while we read would lie beyond what we have read.
-    kept = {head for witness in heads.witnesses() for head in witness.heads().values()}
+    kept = {head for store in heads.stores() for head in store.heads().values()}
     walk = Walk()
     faults = [
         Fault(heads.describe_loss(head))
@@ -96,13 +96,13 @@ def verify(expected: Iterable[Head] = ()) -> Verdict:
         new.append(Fault("A trigger that keeps the trail append-only is missing or disabled."))
     if len(walk.stretches) == MOST_FAULTS:
         new.append(Fault(f"Only the first {MOST_FAULTS} damaged stretches are listed."))
-    return Verdict(walk.end, new, known)
+    return Verification(walk.end, new, known)
 
 
 class Walk:
     def __init__(self) -> None:
         self.end = Head()
-        self.stretches: list[Stretch] = []
+        self.stretches: list[FaultRange] = []
         self.notes: list[Fault] = []
         self.acknowledged: set[str] = set()
         self._keys = known_keys()
@@ -144,7 +144,7 @@ class Walk:
         if latest and (latest.kind, latest.last + 1) == (kind, first):
             latest.last, latest.evidence = last, _digest(latest.evidence, evidence)
         elif len(self.stretches) < MOST_FAULTS:
-            self.stretches.append(Stretch(kind, first, last, _digest(evidence)))
+            self.stretches.append(FaultRange(kind, first, last, _digest(evidence)))
 
 
 def _digest(*things: Any) -> str:

@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from ml.sheets import Cell, Table
 from webapp.audit.models import Event
 from webapp.audit_pages.paging import batches
-from webapp.audit_pages.patients import Patient
-from webapp.audit_pages.viewers import WAYS, viewers
+from webapp.audit_pages.patients import PatientIdentity
+from webapp.audit_pages.viewers import ACCESS_TYPES, viewers
 
 MOST_XLSX_ROWS = 50_000  # a workbook is built before it is sent; CSV streams, and has no limit
 COLUMNS = [
@@ -23,8 +23,8 @@ def table(events: QuerySet[Event]) -> Table:
     return Table("Audit trail", COLUMNS, rows)
 
 
-def summary(patient: Patient, events: QuerySet[Event]) -> Table:
-    columns = ["Patient ID", "Issuer", "Who", "Addresses", *WAYS, "First", "Last"]
+def summary(patient: PatientIdentity, events: QuerySet[Event]) -> Table:
+    columns = ["Patient ID", "Issuer", "Who", "Addresses", *ACCESS_TYPES, "First", "Last"]
     rows: list[list[Cell]] = [
         [
             *(patient.id, patient.issuer, each.name, " ".join(each.sorted_addresses())),

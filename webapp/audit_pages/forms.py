@@ -9,7 +9,7 @@ from django.db.models.functions import Cast
 from webapp.audit.actions import Action
 from webapp.audit.models import Event
 from webapp.audit.trail import LONGEST_NAME
-from webapp.audit_pages.patients import Patient, about_studies, patients_with
+from webapp.audit_pages.patients import PatientIdentity, about_studies, patients_with
 from webapp.studies.models import Study
 
 EXACT = ("action", "actor", "address")
@@ -43,8 +43,8 @@ class TrailForm(forms.Form):
     patient = _text("Patient", "Patient ID")
     issuer = _text("Issuer", "Of that ID")
 
-    holders: Sequence[Patient] = ()  # everybody who has that ID
-    chosen: Patient | None = None
+    holders: Sequence[PatientIdentity] = ()  # everybody who has that ID
+    chosen: PatientIdentity | None = None
 
     def clean(self) -> None:
         start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
@@ -58,12 +58,12 @@ class TrailForm(forms.Form):
     def _choose(self, patient_id: str, issuer: str) -> None:
         self.holders = patients_with(patient_id)
         if issuer:
-            self.chosen = Patient(patient_id, "" if issuer == NO_ISSUER else issuer)
+            self.chosen = PatientIdentity(patient_id, "" if issuer == NO_ISSUER else issuer)
         elif len(self.holders) > 1:
             issuers = ", ".join(each.issuer or NO_ISSUER for each in self.holders)
             self.add_error("issuer", f"Several patients have this ID. Choose one of: {issuers}.")
         else:
-            self.chosen = self.holders[0] if self.holders else Patient(patient_id, "")
+            self.chosen = self.holders[0] if self.holders else PatientIdentity(patient_id, "")
 
     def events(self) -> QuerySet[Event]:
         """A filter that is wrong finds nothing, rather than more than was asked for."""

@@ -29,7 +29,7 @@ class Misfiling:
 
 
 @dataclass(frozen=True)
-class Patient:
+class PatientIdentity:
     id: str
     issuer: str
 
@@ -50,12 +50,12 @@ class Patient:
         return about_studies(self.studies.values_list("pk", flat=True), *misfiled)
 
 
-def patients_with(patient_id: str) -> list[Patient]:
+def patients_with(patient_id: str) -> list[PatientIdentity]:
     """One for each issuer, now or before a correction."""
     studies = Study.objects.filter(patient_id=patient_id).order_by()
     issuers = {*studies.values_list("patient_id_issuer", flat=True).distinct()}
     issuers |= {each.issuer for each in _misfilings(patient_id)}
-    return [Patient(patient_id, issuer) for issuer in sorted(issuers)]
+    return [PatientIdentity(patient_id, issuer) for issuer in sorted(issuers)]
 
 
 def about_studies(study_ids: Iterable[int], *more: Q) -> Q:

@@ -10,7 +10,7 @@ from webapp.audit.actions import Action
 from webapp.audit.models import Event
 from webapp.audit.trail import SYSTEM
 
-WAYS = {
+ACCESS_TYPES = {
     "Opened": [Action.VIEWED],
     "Played": [Action.PLAYED],
     "Edited or signed": [Action.EDITED, Action.SIGNED, Action.PATIENT_CORRECTED, Action.WITHDRAWN],
@@ -20,7 +20,9 @@ WAYS = {
     "In this trail": [Action.AUDIT_VIEWED],
     "Other": [],  # such as sending the study, or being refused
 }
-_WAY_OF = {action.value: way for way, actions in WAYS.items() for action in actions}
+_ACCESS_TYPE_OF = {
+    action.value: access for access, actions in ACCESS_TYPES.items() for action in actions
+}
 
 
 @dataclass
@@ -29,13 +31,13 @@ class Viewer:
     first: datetime
     last: datetime
     addresses: set[str] = field(default_factory=set)
-    ways: Counter[str] = field(default_factory=Counter)
+    accesses: Counter[str] = field(default_factory=Counter)
 
     def sorted_addresses(self) -> list[str]:
         return sorted(self.addresses)
 
     def counts(self) -> list[int]:
-        return [self.ways[way] for way in WAYS]
+        return [self.accesses[access] for access in ACCESS_TYPES]
 
 
 def viewers(events: QuerySet[Event]) -> list[Viewer]:
@@ -48,5 +50,5 @@ def viewers(events: QuerySet[Event]) -> list[Viewer]:
         viewer = found.setdefault(actor, Viewer(actor, first, last))
         viewer.first, viewer.last = min(viewer.first, first), max(viewer.last, last)
         viewer.addresses.update(filter(None, [address]))
-        viewer.ways[_WAY_OF.get(action, "Other")] += count
+        viewer.accesses[_ACCESS_TYPE_OF.get(action, "Other")] += count
     return sorted(found.values(), key=lambda viewer: viewer.last, reverse=True)

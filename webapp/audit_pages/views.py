@@ -17,7 +17,7 @@ from webapp.audit.trail import LONGEST_NAME, record_request
 from webapp.audit_pages import export
 from webapp.audit_pages.forms import NO_ISSUER, TrailForm
 from webapp.audit_pages.paging import page_of
-from webapp.audit_pages.viewers import WAYS, viewers
+from webapp.audit_pages.viewers import ACCESS_TYPES, viewers
 from webapp.common.spreadsheets import csv_response, xlsx_response
 from webapp.studies.models import Study
 from webapp.studies.search import matching
@@ -43,7 +43,7 @@ def trail(request: HttpRequest) -> HttpResponse:
 @require_GET
 def patient(request: HttpRequest) -> HttpResponse:
     form = _form(request)
-    context: dict[str, Any] = {"form": form, "ways": WAYS, "no_issuer": NO_ISSUER}
+    context: dict[str, Any] = {"form": form, "access_types": ACCESS_TYPES, "no_issuer": NO_ISSUER}
     if text := form.cleaned_data.get("patient"):
         context |= _found(form, text)
         if form.holders and form.chosen:

@@ -10,7 +10,7 @@ from ml.errors import InputError
 from webapp.commands.shared import database, operator
 
 if TYPE_CHECKING:
-    from webapp.audit.verification import Verdict
+    from webapp.audit.verification import Verification
 
 FAULTY = 3  # 1 is for a check that could not be made, and 2 for a mistyped command
 
@@ -76,7 +76,7 @@ def acknowledge(expect: list[tuple[int, str]], reason: str) -> None:
         click.echo(f"Acknowledged: {text}")
 
 
-def _verify(expect: list[tuple[int, str]]) -> "Verdict":
+def _verify(expect: list[tuple[int, str]]) -> "Verification":
     from webapp.audit import heads, verification
     from webapp.audit.chain import Head
     from webapp.audit.trail import settle_everywhere
@@ -86,7 +86,7 @@ def _verify(expect: list[tuple[int, str]]) -> "Verdict":
     return verification.verify(Head(*each) for each in expect)
 
 
-def _show(verdict: "Verdict") -> None:
+def _show(verdict: "Verification") -> None:
     for fault in verdict.acknowledged:
         click.echo(f"Acknowledged: {fault.text}")
     for fault in verdict.faults:

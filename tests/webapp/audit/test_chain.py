@@ -167,7 +167,7 @@ def test_a_head_that_is_removed_or_made_up_is_no_cover(trail, settings):
 
 def test_a_kill_before_linking_or_before_the_head_leaves_no_alarm(trail, monkeypatch):
     with monkeypatch.context() as killed:
-        killed.setattr(heads.Witness, "advance", lambda *_: None)
+        killed.setattr(heads.HeadStore, "advance", lambda *_: None)
         record(Action.VIEWED, "ana")
         killed.setattr("webapp.audit.trail.settle", lambda *_: None)
         record(Action.VIEWED, "ana")

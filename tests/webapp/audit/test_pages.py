@@ -101,17 +101,17 @@ def test_pages_lead_both_ways(studies, admin, monkeypatch):
 
 def test_who_saw_counts_lists_and_leaves_out_the_neighbours(studies, admin):
     response = admin.post(reverse("audit-find"), {"patient": "P1"}, follow=True)
-    assert [(each.name, dict(each.ways)) for each in response.context["viewers"]] == [
+    assert [(each.name, dict(each.accesses)) for each in response.context["viewers"]] == [
         ("ben", {"In a list": 1}),
         ("ana", {"Opened": 1, "Edited or signed": 1}),
         ("PACS", {"Other": 1}),
     ]
     again = admin.get(response.redirect_chain[0][0])
-    assert again.context["viewers"][0].ways == {"In this trail": 1}
+    assert again.context["viewers"][0].accesses == {"In this trail": 1}
 
 
 def ways_of(response):
-    return {each.name: dict(each.ways) for each in response.context["viewers"]}
+    return {each.name: dict(each.accesses) for each in response.context["viewers"]}
 
 
 def find(admin, patient, **more):

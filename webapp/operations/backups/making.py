@@ -92,7 +92,7 @@ def _copy_state(draft: Backup, ledger: Ledger, with_objects: bool) -> BackupMani
     missed_before: set[str] = set()
     for _ in range(ROUNDS):
         # Before the snapshot, so that none lies beyond it.
-        reached = {head for witness in heads.witnesses() for head in witness.heads().values()}
+        reached = {head for store in heads.stores() for head in store.heads().values()}
         with tables.snapshot():
             made_at = timezone.now()
             migrations = sorted(applied_migrations())

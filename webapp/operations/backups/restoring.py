@@ -44,9 +44,9 @@ def load(backup: Backup, manifest: BackupManifest, actor: str) -> None:
                 default_storage.save(name, File(file))
         elif digest_of(open_object(name)) != digest:
             raise InputError(f"the storage holds another {name}, and a restore overwrites nothing")
-    for witness in heads.witnesses():
-        for head in {Head(*each) for each in manifest.audit_heads} - {*witness.heads().values()}:
-            witness.keep(head)
+    for store in heads.stores():
+        for head in {Head(*each) for each in manifest.audit_heads} - {*store.heads().values()}:
+            store.keep(head)
     with tables.loading(backup, manifest):
         record(Action.RESTORED, actor, detail=_origin(manifest))
 
