@@ -1,6 +1,7 @@
 from django.urls import path
 
-from webapp.quality import dashboards, editing
+from webapp.quality import editing
+from webapp.quality.dashboards import views as dashboards
 from webapp.quality.imports import views as imports
 
 _TOPICS = ("scores", "intubation", "withdrawal", "repeats", "agreement", "delivery", "signature")

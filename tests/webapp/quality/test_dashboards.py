@@ -11,8 +11,8 @@ from django.http import QueryDict
 from tests.webapp.made import make_study
 from webapp.accounts.roles import Role
 from webapp.audit.models import Event
-from webapp.quality.drilldown import DrilldownForm
-from webapp.quality.exports import TABLES
+from webapp.quality.dashboards.drilldown import DrilldownForm
+from webapp.quality.dashboards.exports import TABLES
 from webapp.quality.targets import current_targets
 from webapp.studies.models import Study
 

@@ -10,7 +10,8 @@ from django.utils.safestring import SafeString
 
 from ml.findings import Verdict
 from webapp.accounts.roles import may_open
-from webapp.quality import breakdowns, charts, wording
+from webapp.quality import wording
+from webapp.quality.dashboards import breakdowns, charts
 from webapp.quality.figures.rates import Rate, Standing
 from webapp.quality.indicators import Indicator, Outcome
 from webapp.quality.selection import Group

@@ -7,11 +7,11 @@ import numpy as np
 
 from ml.evaluation import control_limits
 from webapp.quality import wording
+from webapp.quality.dashboards.plot import Plot, round_numbers
 from webapp.quality.figures.agreement import Agreement
 from webapp.quality.figures.rates import ALARM_LEVEL, WARNING_LEVEL, Rate, RateFigures, Standing
 from webapp.quality.figures.scores import Part, Scores
 from webapp.quality.figures.times import DAY, HOUR, MINUTE, TimeFigures, Timing
-from webapp.quality.plot import Plot, round_numbers
 from webapp.quality.selection import Group
 from webapp.quality.targets import Targets
 

@@ -20,8 +20,8 @@ from webapp.accounts.roles import Role, allow
 from webapp.audit.actions import Action
 from webapp.audit.trail import record_request
 from webapp.common.spreadsheets import csv_response, xlsx_response
-from webapp.quality import exports
-from webapp.quality.drilldown import DrilldownForm
+from webapp.quality.dashboards import exports
+from webapp.quality.dashboards.drilldown import DrilldownForm
 from webapp.quality.figures import agreement, figures, rates, scores, times
 from webapp.quality.figures.times import CLOCKS, Timing
 from webapp.quality.indicators import Indicator
