@@ -4,7 +4,8 @@ from playwright.sync_api import expect
 from tests.webapp.browser import check_accessibility
 from webapp.api.models import Token
 from webapp.audit.models import Event
-from webapp.commands import shared, token
+from webapp.commands import shared
+from webapp.commands.administration import token
 
 
 def status(client, secret):

@@ -16,7 +16,7 @@ from webapp.audit.chain import last_link
 from webapp.audit.models import Event
 from webapp.audit.trail import record, record_edits, settle_everywhere
 from webapp.audit.verification import verify
-from webapp.commands import audit as commands
+from webapp.commands.administration import audit as commands
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -16,7 +16,7 @@ from ml.pipeline.stills import score_stills
 from ml.runtime.model import Model, load_model
 from ml.synthetic.bowel import draw_colon
 from ml.synthetic.studies import capsule_frames
-from webapp.commands.evaluate import command
+from webapp.commands.training.evaluate import command
 
 
 def evaluate(tmp_path, *arguments):
@@ -103,7 +103,7 @@ def test_bad_input_gives_one_line_and_no_report(tmp_path, text, options, message
 def test_a_missing_extra_gives_a_hint():
     script = (
         "import sys; sys.modules['tqdm'] = sys.modules['sklearn'] = None\n"
-        "from webapp.commands.evaluate import command; command(['x', '--out', 'y'])"
+        "from webapp.commands.training.evaluate import command; command(['x', '--out', 'y'])"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     [line] = result.stderr.splitlines()

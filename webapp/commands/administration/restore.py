@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 from django.conf import settings
 
-from webapp.commands.audit import FAULTY
+from webapp.commands.administration.audit import FAULTY
 from webapp.commands.shared import operator, plain_errors
 from webapp.config.environment import read_environment
 from webapp.config.home import Home
