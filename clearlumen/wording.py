@@ -140,7 +140,7 @@ def as_text(findings: Findings) -> str:
     lines += [f"  {reason}" for reason in findings.reasons]
     facts = [("Missing", gap_in_words(gap)) for gap in findings.gaps]
     facts += [
-        (f"{name.capitalize()} colon", segment_in_words(segment))
+        (f"{name.capitalize()} colon", f"{score_with_range(segment)}  {span(segment)}".rstrip())
         for name, segment in named_segments(findings).items()
     ]
     if findings.total is not None:
@@ -176,8 +176,8 @@ def _capsule(findings: CapsuleFindings) -> Iterator[Fact]:
         yield "10-minute clips", " ".join("-" if c is None else str(c) for c in findings.clips)
 
 
-def segment_in_words(segment: SegmentScore) -> str:
+def score_with_range(segment: SegmentScore) -> str:
     parts = ["no score" if segment.score is None else str(segment.score)]
     if segment.range and segment.range[0] != segment.range[1]:
         parts.append("(range {} to {})".format(*segment.range))
-    return f"{' '.join(parts)}  {span(segment)}".rstrip()
+    return " ".join(parts)

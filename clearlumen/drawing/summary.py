@@ -14,7 +14,7 @@ from clearlumen.wording import (
     named_segments,
     procedure_in_words,
     result_in_words,
-    segment_in_words,
+    score_with_range,
 )
 from dicom_node.results.images import Illustration
 from dicom_node.results.retraction import WITHDRAWAL_NOTICE
@@ -87,7 +87,7 @@ def _summary(
         f"{procedure}: the bowel preparation is {findings.verdict}{borderline}.",
         f"{status}. {standing}",
         "",
-        *(f"{name.capitalize()} colon: {segment_in_words(s)}" for name, s in segments.items()),
+        *(f"{name.capitalize()} colon: {score_with_range(s)}" for name, s in segments.items()),
         *(f"{label}: {value}" for label, value in figures(findings)),
         "",
         *reasons,

@@ -25,5 +25,5 @@
 #let shrunk-to-fit(body) = layout(size => {
   let whole = block(width: size.width, breakable: false, body)
   let share = calc.min(1, size.height / measure(whole).height)
-  place(scale(share * 100%, origin: top + left, reflow: true, whole))
+  place(top + center, scale(share * 100%, origin: top + left, reflow: true, whole))
 })

@@ -93,6 +93,12 @@ def test_the_list_of_refused_callers_is_bounded(db, monkeypatch):
     assert list(RefusedCaller.objects.values_list("ae_title", "calls")) == [("C", 2), ("B", 1)]
 
 
+def test_a_new_peer_gets_segmentations_and_the_form_says_when_it_should_not(client_as):
+    page = client_as(Role.ADMINISTRATOR).get("/peers/new/")
+    assert "seg" in page.context["form"]["kinds"].value()
+    assert "Untick Segmentations if this archive is viewed with OHIF" in page.text
+
+
 def test_a_peer_is_added_given_a_token_and_removed(client_as):
     client = client_as(Role.ADMINISTRATOR)
     values = {"ae_title": "PACS", "host": "127.0.0.1", "results": "own", "kinds": ["sr"]}

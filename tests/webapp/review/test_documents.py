@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 import pytest
+from django.core.files.base import ContentFile
 
 from dicom_node.objects.header import read_header
 from dicom_node.results import codes
@@ -21,10 +22,12 @@ from tests.dicom_node.results.test_results import (
 )
 from tests.findings import CAPSULE_COLON, NO_CECUM, SIGMOIDOSCOPY, WITH_GAPS
 from tests.ml import tracks
+from tests.ml.pipeline.test_key_frames import texture
 from tests.webapp.made import make_study, sign, track_of
 from tests.webapp.review.reviewing import BUNDLE, capsule, pdf_pages
 from webapp.review.pdf import render_pdf
 from webapp.review.wording import corrections_in_words
+from webapp.studies.pictures import as_jpeg
 
 YES = codes.YES_NO[True].value
 SIGNATURE = Signature(
@@ -100,6 +103,17 @@ def test_gaps_marks_and_answers(documents):
     assert values["Marked stretch 1"] == {"START": 130, "END": 190, "MARK": "NOT-COLON"}
     assert (values["Answer 1"]["ANSWER-SCORE"], values["Answer 2"]["ANSWER"]) == (0, "WASHED")
     assert values["Right colon"]["VIEWS"] == 12
+
+
+def test_the_pdf_shows_each_view_once_under_the_signers_landmarks(db):
+    study = sign(make_study((track_of([1.0]), WITH_GAPS)))
+    for time_s, segment, view in [(50, "", 1), (120, "cecum", 2), (300, "", 3), (450, "", 3)]:
+        picture = ContentFile(as_jpeg(texture(view)), "key.jpg")
+        shown = {"time_s": time_s, "segment": segment, "score": 3, "visibility": time_s / 1000}
+        study.result.key_pictures.create(picture=picture, **shown)
+    [page] = pdf_pages(render_pdf(study.report, "Unit"))
+    assert "Key images 3 Not scored 0:50 3 Cecum 2:00 3 Transverse 5:00 The score" in page
+    assert "worst" not in page.lower()
 
 
 def test_without_a_cecum_there_is_one_score(documents):

@@ -205,6 +205,11 @@ def test_an_amendment_is_a_new_version_and_the_old_one_cannot_change(alice, bob)
     second = tab.study.report
     assert (second.version, second.signer, tab.study.verdict) == (2, "bob", "adequate")
     assert predecessors(paths(second)[-1]) == [first.report_uid]
+    signed, amended = (dcmread(paths(each)[1]) for each in (first, second))
+    assert signed.SeriesInstanceUID != amended.SeriesInstanceUID
+    assert signed.SeriesDescription.startswith(f"Signed {first.signed_at.year}-")
+    assert amended.SeriesDescription.startswith("Amended (version 2) 20")
+    assert "is inadequate" in signed.ImageComments and "replaces version 1" in amended.ImageComments
     assert "Second look" in pdf_pages(read_pdf(paths(second)[0]))[0]
     assert "Inadequate" in pdf_pages(read_pdf(paths(first)[0]))[0]
     with pytest.raises(IntegrityError, match="never changes"), transaction.atomic():

@@ -69,7 +69,7 @@ def test_images_make_one_result_that_cites_them_and_late_ones_supersede_it(
     sent = [dcmread(path) for path in pacs.received()]
     shown = {f"1.2.{each.time_s + 1:.0f}" for each in study.result.key_pictures.all()}
     for modality in ("SEG", "ES"):
-        cited = [each.SourceImageSequence[0] for each in sent if each.Modality == modality]
+        cited = [each.SourceImageSequence[0] for each in sent[1:] if each.Modality == modality]
         assert {each.ReferencedSOPInstanceUID for each in cited} == shown
     [report] = [each for each in sent if each.Modality == "SR"]
     named = {each.value for each in report.iterall() if each.keyword == "ReferencedSOPInstanceUID"}

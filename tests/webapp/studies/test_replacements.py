@@ -44,8 +44,12 @@ def late_video(study, result):
     study.refresh_from_db()
 
 
+def reports(pacs):
+    return [each for each in map(dcmread, pacs.received()) if each.Modality == "SR"]
+
+
 def documents(pacs):
-    titles = (dcmread(path).SeriesDescription for path in pacs.received())
+    titles = (each.SeriesDescription for each in reports(pacs))
     return ["withdrawal" if "withdrawn" in each else "result" for each in titles]
 
 
@@ -68,9 +72,17 @@ def test_adequate_is_replaced_once(pacs, is_signed, late, sent):
 def test_a_peer_that_takes_only_signed_reports_gets_a_withdrawal(pacs):
     Peer.objects.update(unsigned=False)
     late_video(delivered(is_signed=True), GAPPED)
-    earlier, withdrawal = map(dcmread, pacs.received())
+    earlier, withdrawal = reports(pacs)
     [series] = withdrawal.PredecessorDocumentsSequence[0].ReferencedSeriesSequence
     assert series.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == earlier.SOPInstanceUID
+
+
+@pytest.mark.parametrize(("kinds", "sent"), [(["sr", "images"], ["ES", "SR"]), (["sr"], ["SR"])])
+def test_a_withdrawal_has_a_summary_image_for_a_peer_that_takes_images(pacs, kinds, sent):
+    study = delivered()
+    Peer.objects.update(kinds=kinds)
+    late_video(study, None)
+    assert [dcmread(path).Modality for path in pacs.received()[1:]] == sent
 
 
 @pytest.mark.parametrize(("signed", "late"), [(CLEAN, CLEAN), (DIRTY, None), (DIRTY, GAPPED)])
