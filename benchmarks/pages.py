@@ -38,21 +38,23 @@ class Page:
 def pages(studies: int) -> list[Page]:
     worklist, quality = reverse("study-list"), reverse("quality")
     behind = reverse("quality-studies")
-    topics = ("scores", "withdrawal", "agreement", "delivery", "signature")
+    topics = ("scores", "intubation", "withdrawal", "repeats", "agreement", "delivery", "signature")
     return [
         Page("Worklist", worklist, 200),
         Page("Worklist, last page", f"{worklist}?page={studies}", 200),
         Page("Study", reverse("study", args=[studies // 2]), 200),
+        Page("Recalls", reverse("recalls"), 200),
         Page("Quality, all time", quality),
         Page("Quality, one year", f"{quality}?start={date.today() - timedelta(days=365)}"),
         Page("Quality, five years by date", f"{quality}?start=2000-01-01&end=2999-01-01"),
-        Page("Quality, one unit by regimen", f"{quality}?unit=Day+surgery&by=regimen"),
+        Page("Quality, one unit by regimen", f"{quality}?unit=Synthetic+North&by=regimen"),
+        Page("Quality, one indication", f"{quality}?indication=screening"),
         *(Page(f"Quality, {topic}", reverse(f"quality-{topic}")) for topic in topics),
         Page("Quality, studies behind a rate", f"{behind}?only=rated&only=unsigned"),
         Page("Quality, last page of those", f"{behind}?only=rated&page={studies}"),
         Page("Quality, studies behind a band", f"{behind}?timing=signature&band=7"),
         Page("Quality, endoscopists", reverse("quality-endoscopists")),
-        Page("Quality, report of all six", reverse("quality-report")),
+        Page("Quality, report of all", reverse("quality-report")),
     ]
 
 
@@ -120,9 +122,10 @@ def main() -> None:
         os.environ["CLEARLUMEN_HOME"] = str(options.home or scratch)
         start_django()
         from webapp.audit.models import Event
+        from webapp.demo.history import STUDY_UID
         from webapp.studies.models import Study
 
-        if Study.objects.exclude(uid__startswith=population.STUDY_UID).exists():
+        if Study.objects.exclude(uid__startswith=STUDY_UID).exists():
             parser.error("this database holds studies that are not synthetic")
         if not Study.objects.exists():
             population.fill(options.studies)

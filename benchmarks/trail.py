@@ -6,7 +6,8 @@ from random import Random
 from django.db import connection, transaction
 from django.utils import timezone
 
-from benchmarks.population import YEARS, insert
+from benchmarks.population import YEARS
+from webapp.demo.rows import insert
 
 BATCH = 20_000
 CLINICIANS = 60

@@ -6,3 +6,4 @@ from .corrections import correct as correct
 from .ranking import worst_frames as worst_frames
 from .segments import Landmarks as Landmarks
 from .tracks import counted_places as counted_places
+from .tracks import score_track as score_track

@@ -10,27 +10,11 @@ from ml.bundles.manifest import CapsuleRules, ColonoscopyRules
 from ml.findings import BundleIdentity
 from ml.scoring.capsule.cc_clear import score_capsule
 from ml.scoring.colonoscopy.bbps import score_colonoscopy
-from ml.track import Track
+from ml.synthetic import track_of
 from webapp.studies.models import Report, Result, State, Study
 from webapp.studies.summary import summarise
 
 BUNDLE = BundleIdentity(name="invented", version="1", architecture="fast", digest="0" * 64)
-
-
-def track_of(visibility, scores=None, usable=True, step_s=0.2):
-    count = len(visibility)
-    none = np.zeros((count, 0), np.float32)
-    return Track(
-        time_s=np.arange(count) * step_s,
-        span_s=np.full(count, step_s, np.float32),
-        recording=np.zeros(count, np.int32),
-        frame_number=np.arange(1, count + 1, dtype=np.int32),
-        usable=np.broadcast_to(usable, count),
-        visibility=np.asarray(visibility, np.float32),
-        bbps=none if scores is None else np.eye(4, dtype=np.float32)[scores],
-        site=none if scores is None else np.tile(np.float32([0, 0, 1]), (count, 1)),
-        region=none if scores is None else np.full((count, 6), 1 / 6, np.float32),
-    )
 
 
 def colonoscopy_result(segment_scores):

@@ -33,7 +33,8 @@ KEPT_SETTINGS = {"BIND", "HTTP_PORT", "DICOM_PORT", "AE_TITLE", "ALLOWED_HOSTS",
 def command(files: tuple[Path, ...]) -> None:
     """Run everything in a throwaway home, with a stand-in PACS that pushes FILES.
 
-    FILES are DICOM or plain video. With none, it pushes three synthetic studies.
+    FILES are DICOM or plain video. With none, it pushes three synthetic studies, and
+    a year of synthetic history follows.
     A stand-in hospital record shows the messages that it receives.
     """
     for number in STOP_SIGNALS:  # until the supervisor takes them over
@@ -46,9 +47,17 @@ def command(files: tuple[Path, ...]) -> None:
         pacs = cleanup.enter_context(StandInPacs(folder / "pacs"))
         record = cleanup.enter_context(StandInRecord())
         password = _register(pacs.peer, record, environment)
+        if not given:
+            _make_room_for_history()
         node = Peer(environment.ae_title, environment.local_host, environment.dicom_port)
         studies = given or synthetic_studies(folder, stopping)
-        pusher = Thread(target=_push, args=[pacs, node, studies, stopping])
+
+        def fill() -> None:
+            _push(pacs, node, studies, stopping)
+            if not given:
+                _add_history(stopping)
+
+        pusher = Thread(target=fill)
 
         def on_ready() -> None:
             announce(environment, list(Role))
@@ -86,6 +95,21 @@ def _register(pacs: Peer, record: StandInRecord, environment: Environment) -> st
         )
         add_user(USERNAME, password, UserRole.values, actor=USERNAME)
     return password
+
+
+def _make_room_for_history() -> None:
+    from webapp.demo.sites import DEMO, reserve_study_ids
+
+    reserve_study_ids(DEMO)
+
+
+def _add_history(stopping: Event) -> None:
+    """After the pushes, so that neither the start nor the first results wait for it."""
+    from webapp.demo.history import add_history
+    from webapp.demo.sites import DEMO
+
+    if add_history(DEMO, is_stopping=stopping.is_set):
+        click.echo(f"Added a year of synthetic history: {DEMO.studies:,} studies, without video.")
 
 
 def _push(pacs: StandInPacs, node: Peer, studies: Iterable[Path], stopping: Event) -> None:

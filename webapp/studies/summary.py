@@ -19,11 +19,8 @@ def summarise(study: Study) -> None:
     """Call it, with the study locked, after changing `result` or `report`. It saves those too."""
     columns = {field.name: field.get_default() for field in Summary._meta.fields}
     if report := study.report:
-        columns |= summary_of(report.findings, report.result.findings)
-        columns |= {
+        columns |= signed_summary_of(report) | {
             "urgency": Urgency.DOUBTFUL if study.report_is_outdated else Urgency.NONE,
-            "excluded": _is_excluded(report),
-            "incomplete": Exclusion.INCOMPLETE in report.exclusions,
             "gaps": len((study.result or report).findings.gaps),
             "signed_at": study.signed_at or report.signed_at,
         }
@@ -31,6 +28,14 @@ def summarise(study: Study) -> None:
         columns |= summary_of(study.result.findings, study.result.findings)
     vars(study).update(columns)
     study.save(update_fields=["result", "report", *columns])
+
+
+def signed_summary_of(report: Report) -> dict[str, Any]:
+    return summary_of(report.findings, report.result.findings) | {
+        "urgency": Urgency.NONE,
+        "excluded": _is_excluded(report),
+        "incomplete": Exclusion.INCOMPLETE in report.exclusions,
+    }
 
 
 def summary_of(counted: Findings, automatic: Findings) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from io import BytesIO
 
+from django.conf import settings
 from django.contrib import messages
 from django.forms import ModelChoiceField, ValidationError
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -16,6 +17,7 @@ from webapp.audit.trail import asked_by, record_request
 from webapp.peers.models import Peer
 from webapp.playback.viewings import record_picture
 from webapp.review.drafts import PageState
+from webapp.review.pdf import render_pdf
 from webapp.review.views.editing import changes_study
 from webapp.storage import local_copies
 from webapp.studies.delivery import send_results
@@ -37,20 +39,24 @@ def key_picture(request: HttpRequest, pk: int, layer: str) -> FileResponse:
 @require_safe
 def report_pdf(request: HttpRequest, pk: int, version: int) -> HttpResponseBase:
     report = get_object_or_404(Report.objects.select_related("study"), study=pk, version=version)
-    if not report.pdf_file:
-        raise Http404
     if report.study.is_withdrawn:
         messages.error(request, "The study is withdrawn, and its reports with it.")
         return redirect(report.study)
     try:
-        with local_copies([report.pdf_file]) as [path]:
-            pdf = read_pdf(path)
+        pdf = _pdf_of(report)
     except FileNotFoundError:
         messages.error(request, "The PDF is missing from the storage. Tell an administrator.")
         return redirect(report.study)
     record_request(request, Action.DOWNLOADED, report.study, detail=f"PDF of version {version}.")
     name = f"bowel-preparation-{pk}-version-{version}.pdf"
     return FileResponse(BytesIO(pdf), as_attachment=True, filename=name)
+
+
+def _pdf_of(report: Report) -> bytes:
+    if not report.pdf_file:  # the demo's history stores none
+        return render_pdf(report, settings.ENVIRONMENT.organisation)
+    with local_copies([report.pdf_file]) as [path]:
+        return read_pdf(path)
 
 
 @changes_study

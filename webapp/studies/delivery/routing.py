@@ -127,6 +127,8 @@ def send_results(study: Study, peer: Peer, *, actor: str, address: str = "") -> 
         raise InputError("The study has no result to send.")
     if study.report and not signature_stands(study):
         raise InputError("The signed report no longer holds for this study. Amend it first.")
+    if study.report and not study.report.sr_file:
+        raise InputError("This synthetic report has no DICOM documents. Amend it first.")
     if not (peer.takes_signed if study.report else peer.takes_unsigned):
         raise InputError(f"{peer} takes {'only signed' if peer.takes_signed else 'no'} results.")
     _to_archives(study).filter(peer=peer, outcome=Outcome.DELIVERED).update(references=[])

@@ -1,0 +1,1 @@
+"""Synthetic history, for the demo and the benchmarks. It names no person, real or invented."""
