@@ -26,7 +26,7 @@ VIDEO_SUFFIX = re.compile(
 
 
 @dataclass
-class Entry:
+class TableEntry:
     """One row of the table."""
 
     path: Path
@@ -41,46 +41,50 @@ class _Study:
     files: list[Path] = field(default_factory=list)
     recordings: list[Path] = field(default_factory=list)
     sound_uids: set[str] = field(default_factory=set)
-    damaged: list[tuple[str, Entry]] = field(default_factory=list)  # by SOP Instance UID
+    damaged: list[tuple[str, TableEntry]] = field(default_factory=list)  # by SOP Instance UID
 
     def add(self, path: Path, header: Header) -> None:
         if header.kind in RECORDING_KINDS:
             try:
                 locate_pixel_data(path)
             except DicomError as error:
-                self.damaged.append((header.instance_uid, Entry(path, [], self.uid, str(error))))
+                self.damaged.append(
+                    (header.instance_uid, TableEntry(path, [], self.uid, str(error)))
+                )
                 return
             self.recordings.append(path)
             self.sound_uids.add(header.instance_uid)
         self.files.append(path)
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[TableEntry]:
         """A damaged file has its own row, and is a gap in the rest unless a copy is sound."""
         yield from (entry for _, entry in self.damaged)
         if self.recordings or (self.files and not self.damaged):
             lost = [entry.path for uid, entry in self.damaged if uid not in self.sound_uids]
-            yield Entry((self.recordings or self.files)[0], sorted(self.files + lost), self.uid)
+            yield TableEntry(
+                (self.recordings or self.files)[0], sorted(self.files + lost), self.uid
+            )
 
 
-def find_recordings(paths: Iterable[Path], ignored: Collection[Path] = ()) -> list[Entry]:
+def find_recordings(paths: Iterable[Path], ignored: Collection[Path] = ()) -> list[TableEntry]:
     """In the order of their paths. `ignored` are the run's own files and folders."""
-    entries: list[Entry] = []
+    entries: list[TableEntry] = []
     unidentified: list[Path] = []
     studies: dict[tuple[str, str], _Study] = {}
     for path, is_named in _files(paths, ignored, entries):
         try:
             if not is_meant_as_dicom(path):
                 if is_named or _is_video(path):
-                    entries.append(Entry(path, [path]))
+                    entries.append(TableEntry(path, [path]))
             elif not (header := read_header(path)).is_ours:
                 key = header.study_uid, header.patient_id
                 studies.setdefault(key, _Study(header.study_uid)).add(path, header)
         except DicomError as error:
-            entries.append(Entry(path, error=str(error)))
-            unidentified.append(path)
+            entries.append(TableEntry(path, error=str(error)))
+            unidentified += [] if is_named else [path]
         except OSError as error:
-            entries.append(Entry(path, error=cause_of(error)))
-            unidentified.append(path)
+            entries.append(TableEntry(path, error=cause_of(error)))
+            unidentified += [] if is_named or path.suffix.lower() != ".dcm" else [path]
     entries += [entry for study in studies.values() for entry in study.entries()]
     _give_studies_their_folders(entries, unidentified)
     return sorted(entries, key=lambda entry: entry.path)
@@ -91,12 +95,12 @@ def cause_of(error: OSError) -> str:
 
 
 def _files(
-    paths: Iterable[Path], ignored: Collection[Path], faults: list[Entry]
+    paths: Iterable[Path], ignored: Collection[Path], faults: list[TableEntry]
 ) -> Iterator[tuple[Path, bool]]:
     """Each once, however many links and folders lead to it, with whether the user named it."""
 
     def note(error: OSError) -> None:
-        faults.append(Entry(Path(error.filename), error=cause_of(error)))
+        faults.append(TableEntry(Path(error.filename), error=cause_of(error)))
 
     own, seen = [Path(os.path.realpath(each)) for each in ignored], set()
     for given in sorted(paths, key=os.path.isdir):
@@ -109,7 +113,7 @@ def _files(
             if not os.path.exists(path) or path.is_file():  # noqa: PTH110
                 yield path, is_named
             elif is_named:  # a pipe or a device would never end
-                faults.append(Entry(path, error="This is not a file or a folder."))
+                faults.append(TableEntry(path, error="This is not a file or a folder."))
 
 
 def _is_video(path: Path) -> bool:
@@ -122,7 +126,7 @@ def _is_video(path: Path) -> bool:
         return False
 
 
-def _give_studies_their_folders(entries: list[Entry], unidentified: list[Path]) -> None:
+def _give_studies_their_folders(entries: list[TableEntry], unidentified: list[Path]) -> None:
     """A study that is alone in its folder is scored as `analyze` would score that folder."""
     sound = [entry for entry in entries if entry.files]
     held = Counter(folder for entry in sound for folder in entry.path.parents)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from clearlumen.batch.discovery import Entry
+from clearlumen.batch.discovery import TableEntry
 from ml.datasets.files import folded
 from ml.datasets.ratings import LANDMARK_COLUMNS, read_landmarks
 from ml.datasets.sheets import read_sheet
@@ -24,7 +24,7 @@ _ANATOMICAL_NAMES = {
 }
 
 
-def landmarks_by_path(path: Path, entries: Sequence[Entry]) -> dict[Path, Landmarks]:
+def landmarks_by_path(path: Path, entries: Sequence[TableEntry]) -> dict[Path, Landmarks]:
     """By each entry's path. The sheet is read whole or not at all, before any analysis."""
     sheet = read_sheet(path)
     if not set(map(_column, sheet.columns)) & LANDMARK_COLUMNS:
@@ -58,7 +58,7 @@ def _column(name: str) -> str:
     return _ANATOMICAL_NAMES.get(name.removesuffix("-s").removesuffix("-time"), name)
 
 
-def _by_name(entries: Sequence[Entry]) -> dict[str, set[Path]]:
+def _by_name(entries: Sequence[TableEntry]) -> dict[str, set[Path]]:
     """By the whole path, any end of it, the name without its suffix, and the study's UID."""
     named = defaultdict(set)
     for entry in entries:

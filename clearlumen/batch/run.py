@@ -10,9 +10,9 @@ from threading import Event
 
 from clearlumen.api.result import as_landmarks
 from clearlumen.batch.cache import CachedAnalyses
-from clearlumen.batch.discovery import Entry, cause_of, find_recordings
+from clearlumen.batch.discovery import TableEntry, cause_of, find_recordings
 from clearlumen.batch.landmarks import landmarks_by_path
-from clearlumen.batch.table import Outcome, check_may_write, write_outcomes
+from clearlumen.batch.table import TableRow, check_may_write, write_rows
 from ml.datasets.sheets import SHEET_SUFFIXES
 from ml.errors import DeviceError, InputError
 from ml.findings import Procedure
@@ -23,7 +23,7 @@ from ml.video.parallel import core_count
 MOST_AT_ONCE = 4
 WRITE_EVERY_S = 10
 
-OnOutcome = Callable[[Outcome, int, int], None]  # with how many are done, and of how many
+OnRow = Callable[[TableRow, int, int], None]  # with how many are done, and of how many
 
 
 def score_into_table(
@@ -33,8 +33,8 @@ def score_into_table(
     procedure: Procedure | None,
     landmarks: str | None,
     out: Path | None,
-    on_outcome: OnOutcome,
-) -> list[Outcome]:
+    on_row: OnRow,
+) -> list[TableRow]:
     """`landmarks` names a sheet, or gives times for all. A stopped run writes what it has."""
     check_may_write(table)
     sheets = [Path(landmarks)] if landmarks and landmarks.lower().endswith(SHEET_SUFFIXES) else []
@@ -53,41 +53,41 @@ def score_into_table(
         if stopping.is_set():
             raise CancelledError
 
-    def score(entry: Entry) -> Outcome:
+    def score(entry: TableEntry) -> TableRow:
         if entry.error:
-            return Outcome.failed(entry, entry.error)
+            return TableRow.failed(entry, entry.error)
         folder = out and out / _folder_name(entry)
         try:
             landmarks_s = placed.get(entry.path, times_s)
             result = cache.analyze(entry.files, procedure, landmarks_s, folder, stop_if_asked)
         except InputError as error:
-            return Outcome.failed(entry, str(error))
+            return TableRow.failed(entry, str(error))
         except OSError as error:
-            return Outcome.failed(entry, cause_of(error))
+            return TableRow.failed(entry, cause_of(error))
         except DeviceError:
             raise  # every later recording would fail too
         except Exception as error:  # its message may quote patient data
-            return Outcome.failed(entry, f"The analysis failed ({type(error).__name__}).")
-        return Outcome.scored(entry, result, folder)
+            return TableRow.failed(entry, f"The analysis failed ({type(error).__name__}).")
+        return TableRow.scored(entry, result, folder)
 
-    outcomes: list[Outcome] = []
+    rows: list[TableRow] = []
     threads, written_at = ThreadPoolExecutor(min(core_count(), MOST_AT_ONCE)), time.monotonic()
     try:
         for done in as_completed([threads.submit(score, entry) for entry in entries]):
-            outcomes.append(done.result())
-            on_outcome(outcomes[-1], len(outcomes), len(entries))
+            rows.append(done.result())
+            on_row(rows[-1], len(rows), len(entries))
             if time.monotonic() - written_at > WRITE_EVERY_S:
-                write_outcomes(table, outcomes)
+                write_rows(table, rows)
                 written_at = time.monotonic()
     finally:
         stopping.set()
         threads.shutdown(cancel_futures=True)
-        if outcomes:
-            write_outcomes(table, outcomes)
-    return outcomes
+        if rows:
+            write_rows(table, rows)
+    return rows
 
 
-def _folder_name(entry: Entry) -> str:
+def _folder_name(entry: TableEntry) -> str:
     """Recordings in different folders often share a name."""
     place = entry.path.resolve()
     return f"{place.stem[:40]}-{hashlib.sha256(os.fsencode(place)).hexdigest()[:8]}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clearlumen.api.result import Result
-from clearlumen.batch.discovery import Entry
+from clearlumen.batch.discovery import TableEntry
 from clearlumen.wording import gap_in_words
 from ml.errors import InputError, LabelError
 from ml.findings import Segment
@@ -24,8 +24,8 @@ MAX_BYTES = 200_000_000
 
 
 @dataclass(frozen=True)
-class Outcome:
-    entry: Entry
+class TableRow:
+    entry: TableEntry
     cells: dict[str, Cell]
 
     @property
@@ -33,11 +33,11 @@ class Outcome:
         return str(self.cells.get("error", ""))
 
     @classmethod
-    def failed(cls, entry: Entry, cause: str) -> "Outcome":
+    def failed(cls, entry: TableEntry, cause: str) -> "TableRow":
         return cls(entry, {"error": " ".join(cause.splitlines())})
 
     @classmethod
-    def scored(cls, entry: Entry, result: Result, out: Path | None) -> "Outcome":
+    def scored(cls, entry: TableEntry, result: Result, out: Path | None) -> "TableRow":
         fields = result.model_dump(mode="json")
         for name, each in (result.segments or {}).items():
             fields[f"{name}_lowest"], fields[f"{name}_highest"] = each.range or (None, None)
@@ -72,20 +72,20 @@ def check_may_write(path: Path) -> None:
         )
 
 
-def write_outcomes(path: Path, outcomes: Iterable[Outcome]) -> None:
-    def row(number: int, outcome: Outcome) -> list[Cell]:
-        entry = outcome.entry
+def write_rows(path: Path, rows: Iterable[TableRow]) -> None:
+    def line(number: int, row: TableRow) -> list[Cell]:
+        entry = row.entry
         known: dict[str, Cell] = {
             "number": number,
             "path": str(entry.path),
             "study_uid": entry.study_uid,
         }
-        cells = outcome.cells | known | {"files": len(entry.files) or 1}
+        cells = row.cells | known | {"files": len(entry.files) or 1}
         return [None if (cell := cells.get(name)) == "" else cell for name in COLUMNS]
 
-    ordered = sorted(outcomes, key=lambda outcome: outcome.entry.path)
-    rows = (row(number, outcome) for number, outcome in enumerate(ordered, 1))
-    write_table(path, Table("Scores", list(map(str, COLUMNS)), rows))
+    ordered = sorted(rows, key=lambda row: row.entry.path)
+    lines = (line(number, row) for number, row in enumerate(ordered, 1))
+    write_table(path, Table("Scores", list(map(str, COLUMNS)), lines))
 
 
 def _our_heading(cells: Iterable[str]) -> list[str] | None:

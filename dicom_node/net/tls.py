@@ -23,7 +23,7 @@ class Credentials:
     def for_calling(self) -> ssl.SSLContext:
         return self._complete(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
 
-    def for_listening(self, *, ask_for_certificate: bool) -> ssl.SSLContext:
+    def server_context(self, *, ask_for_certificate: bool) -> ssl.SSLContext:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         if ask_for_certificate:
             context.verify_mode = ssl.CERT_REQUIRED

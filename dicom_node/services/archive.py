@@ -32,7 +32,7 @@ class Matches:
 
 
 @dataclass(frozen=True)
-class Series:
+class ArchivedSeries:
     study_uid: str
     uid: str
     sop_classes: frozenset[str]  # empty if the archive does not tell
@@ -42,5 +42,5 @@ class Archive(Protocol):
     def find(self, level: Level, **keys: str) -> Matches:
         """An empty key asks for that attribute."""
 
-    def retrieve(self, series: Series, on_file: OnFile) -> None:
+    def retrieve(self, series: ArchivedSeries, on_file: OnFile) -> None:
         """After a C-MOVE the objects have come to the node instead."""

@@ -80,14 +80,16 @@ class CommitmentHandler:
     on_request: Callable[[Caller, str, list[Reference]], None]
     on_report: Callable[[Caller, str, Verdicts], None]
 
-    def attend(self, association: Association, caller: Caller) -> None:
-        def on_report(transaction_uid: str, verdicts: Verdicts) -> None:
-            self.on_report(caller, transaction_uid, verdicts)
+    def bind_to(self, association: Association, caller: Caller) -> None:
+        def on_report(transaction_uid: str, answer: Verdicts) -> None:
+            self.on_report(caller, transaction_uid, answer)
 
-        association.bind(evt.EVT_N_ACTION, lambda event: (self._asked(event, caller), None))
-        association.bind(evt.EVT_N_EVENT_REPORT, lambda event: (_told(event, on_report), None))
+        association.bind(evt.EVT_N_ACTION, lambda event: (self._on_action(event, caller), None))
+        association.bind(
+            evt.EVT_N_EVENT_REPORT, lambda event: (_on_event_report(event, on_report), None)
+        )
 
-    def _asked(self, event: Event, caller: Caller) -> int:
+    def _on_action(self, event: Event, caller: Caller) -> int:
         if event.action_type != _REQUEST:
             return status.NO_SUCH_ACTION
         transaction_uid = text(event.action_information, "TransactionUID")
@@ -113,7 +115,7 @@ def ask(
 
     def told(event: Event) -> tuple[int, None]:
         reports.put(threading.current_thread())  # it ends once it has answered
-        return _told(event, on_report), None
+        return _on_event_report(event, on_report), None
 
     with associate(peer, calling_ae_title, plain_contexts(PUSH_MODEL)) as association:
         association.bind(evt.EVT_N_EVENT_REPORT, told)
@@ -126,10 +128,10 @@ def ask(
             reports.get(timeout=LINGER_S).join()
 
 
-def report(peer: Peer, transaction_uid: str, verdicts: Verdicts, *, calling_ae_title: str) -> None:
-    information = verdicts.as_dataset()
+def report(peer: Peer, transaction_uid: str, answer: Verdicts, *, calling_ae_title: str) -> None:
+    information = answer.as_dataset()
     information.TransactionUID = transaction_uid
-    kind = _SOME_FAILED if verdicts.failed else _ALL_COMMITTED
+    kind = _SOME_FAILED if answer.failed else _ALL_COMMITTED
     contexts = plain_contexts(PUSH_MODEL)
     with associate(peer, calling_ae_title, contexts, provided=[PUSH_MODEL]) as association:
 
@@ -139,12 +141,12 @@ def report(peer: Peer, transaction_uid: str, verdicts: Verdicts, *, calling_ae_t
         request(association, peer, "the Storage Commitment report", send)
 
 
-def _told(event: Event, on_report: Callable[[str, Verdicts], None]) -> int:
+def _on_event_report(event: Event, on_report: Callable[[str, Verdicts], None]) -> int:
     if event.event_type not in (_ALL_COMMITTED, _SOME_FAILED):
         return status.NO_SUCH_EVENT
     information = event.event_information
-    transaction_uid, verdicts = text(information, "TransactionUID"), Verdicts.read(information)
-    return _status_of(lambda: on_report(transaction_uid, verdicts))
+    transaction_uid, answer = text(information, "TransactionUID"), Verdicts.read(information)
+    return _status_of(lambda: on_report(transaction_uid, answer))
 
 
 def _status_of(callback: Callable[[], None]) -> int:

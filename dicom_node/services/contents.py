@@ -9,7 +9,7 @@ from dicom_node.errors import DicomError, RetriableDicomError
 from dicom_node.identity import MANUFACTURER
 from dicom_node.objects.image_series import FEWEST_IMAGES
 from dicom_node.objects.values import integer, text
-from dicom_node.services.archive import Archive, Level, Series
+from dicom_node.services.archive import Archive, ArchivedSeries, Level
 from dicom_node.syntaxes import ACCEPTED, IMAGE_CLASSES
 
 # A video is filed as endoscopy, external camera or "other", even beside stills of another of them.
@@ -22,7 +22,7 @@ _STILL_CLASSES = {VLEndoscopicImageStorage, VLPhotographicImageStorage}
 
 @dataclass(frozen=True)
 class Contents:
-    series: Series
+    series: ArchivedSeries
     listed_uids: frozenset[str]  # of the objects that we accept
     recording_uids: frozenset[str]  # of those, the ones that may be a recording or part of one
     expected: int  # more than are listed, if the archive caps its answers
@@ -61,7 +61,7 @@ def _contents(archive: Archive, study_uid: str, uid: str, count: int | None) -> 
     knows_classes = is_whole and all(taken.values())
     scored = {"", *IMAGE_CLASSES} - (_STILL_CLASSES if len(taken) < FEWEST_IMAGES else set())
     return Contents(
-        Series(study_uid, uid, frozenset(taken.values() if knows_classes else ())),
+        ArchivedSeries(study_uid, uid, frozenset(taken.values() if knows_classes else ())),
         listed_uids=frozenset(taken),
         recording_uids=frozenset(each for each, kind in taken.items() if kind in scored),
         expected=max((count or 0) - foreign, len(taken), 1),

@@ -18,7 +18,7 @@ from dicom_node.net.spool import Spool
 from dicom_node.net.spooling_dimse import SpoolingDimse
 from dicom_node.objects.attributes import item
 from dicom_node.objects.values import text
-from dicom_node.services.archive import Level, Matches, Series, UnknownDestinationError
+from dicom_node.services.archive import ArchivedSeries, Level, Matches, UnknownDestinationError
 from dicom_node.services.receiving import OnFile, take_stored
 from dicom_node.syntaxes import ACCEPTED, IMAGE_CLASSES, VIDEO_CLASSES, VIDEO_SYNTAXES
 
@@ -71,7 +71,7 @@ class _Finder:
 
 
 class MoveArchive(_Finder):
-    def retrieve(self, series: Series, on_file: OnFile) -> None:
+    def retrieve(self, series: ArchivedSeries, on_file: OnFile) -> None:
         with associate(self.peer, self.calling_ae_title, _contexts(MOVE)) as association:
             self._check_offered(association, MOVE, "C-MOVE")
             responses = association.send_c_move(_identifier(series), self.calling_ae_title, MOVE)
@@ -82,7 +82,7 @@ class MoveArchive(_Finder):
 class GetArchive(_Finder):
     spool: Spool
 
-    def retrieve(self, series: Series, on_file: OnFile) -> None:
+    def retrieve(self, series: ArchivedSeries, on_file: OnFile) -> None:
         offers = storage_contexts([each for each in ACCEPTED if each in series.sop_classes])
         errors: list[DicomError] = []
 
@@ -125,7 +125,7 @@ def _contexts(model: UID) -> list[Context]:
     return [*plain_contexts(model), *plain_contexts(FIND)]
 
 
-def _identifier(series: Series) -> Dataset:
+def _identifier(series: ArchivedSeries) -> Dataset:
     return item(
         QueryRetrieveLevel=Level.SERIES.value,
         StudyInstanceUID=series.study_uid,

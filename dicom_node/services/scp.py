@@ -117,7 +117,7 @@ class StorageServer(AbstractContextManager["StorageServer"]):
         _follow_senders_preference(association)
         association.bind(evt.EVT_C_STORE, partial(self._store, caller))
         if self._commitment:
-            self._commitment.attend(association, caller)
+            self._commitment.bind_to(association, caller)
 
     def _refusal(self, caller: Caller) -> tuple[int, int, int] | None:
         if not self._is_allowed(caller):

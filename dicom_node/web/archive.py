@@ -14,7 +14,7 @@ from dicom_node.net.associations import refusal
 from dicom_node.net.spool import Spool, SpooledObject
 from dicom_node.objects.header import read_header
 from dicom_node.objects.values import text
-from dicom_node.services.archive import Level, Matches, Series
+from dicom_node.services.archive import ArchivedSeries, Level, Matches
 from dicom_node.services.commitment import Verdicts
 from dicom_node.services.query import RETRIEVAL_SILENCE_S
 from dicom_node.services.receiving import OnFile, take
@@ -86,7 +86,7 @@ class WebArchive:
             found |= new
             offset += len(page)
 
-    def retrieve(self, series: Series, on_file: OnFile) -> None:
+    def retrieve(self, series: ArchivedSeries, on_file: OnFile) -> None:
         errors: list[DicomError] = []
 
         def on_part(part: SpooledObject) -> None:

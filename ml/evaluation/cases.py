@@ -6,7 +6,7 @@ from ml.datasets.ratings import SCORE, SEGMENTS, TOTAL, Scores
 from ml.evaluation.consensus import ADEQUACY, with_adequacy
 from ml.evaluation.predictions import Prediction
 from ml.evaluation.raters import Panel
-from ml.evaluation.results import Case
+from ml.evaluation.results import RatedCase
 from ml.sheets.writing import Cell, Table
 
 PARTS = (ADEQUACY, *SEGMENTS, TOTAL, SCORE)
@@ -20,15 +20,15 @@ MISSED, OVERCALLED, UNDECIDED, OTHER_SCORE, NONE = DISAGREEMENTS = (
 )
 
 
-def ranked_cases(predictions: Iterable[Prediction], panel: Panel) -> list[Case]:
-    def rank(case: Case) -> tuple[int, int, str]:
+def ranked_cases(predictions: Iterable[Prediction], panel: Panel) -> list[RatedCase]:
+    def rank(case: RatedCase) -> tuple[int, int, str]:
         distance = _distance(case.bundle, case.consensus)
         return DISAGREEMENTS.index(case.disagreement), -distance, case.path
 
     return sorted((_case(each, panel) for each in predictions), key=rank)
 
 
-def case_table(cases: Sequence[Case]) -> Table:
+def case_table(cases: Sequence[RatedCase]) -> Table:
     """A column for each scorer and part that any case has."""
     raters = sorted({name for case in cases for name in case.raters})
     scorers = ["bundle", "consensus", *raters]
@@ -59,9 +59,9 @@ def scores_in_words(scores: Scores) -> str:
     return ", ".join(map(str, filter(None, [_cell(scores, ADEQUACY), " = ".join(figures)])))
 
 
-def _case(prediction: Prediction, panel: Panel) -> Case:
+def _case(prediction: Prediction, panel: Panel) -> RatedCase:
     item, reference = prediction.item, panel.reference(prediction.item)
-    return Case(
+    return RatedCase(
         name=item.name,
         path=str(item.path),
         disagreement=_disagreement(prediction.scores, reference),

@@ -9,7 +9,7 @@ import numpy as np
 
 from ml.datasets.frame import LabelKind, LabelledFrame
 from ml.evaluation.observations import Observation, observe
-from ml.evaluation.results import Result, Section
+from ml.evaluation.results import MeasureSet, Section
 from ml.evaluation.statistics.intervals import RESAMPLES, GroupedSample
 from ml.evaluation.statistics.measures import joined
 from ml.evaluation.topics import TOPICS, Topic
@@ -39,7 +39,7 @@ def _sections(topic: Topic, seen: Sequence[Observation], resamples: int) -> Iter
             if first.setdefault((frame.path, kind), observation) is observation:
                 pools[frame.procedure, kind].append((frame, values))
 
-    def result(name: str, cases: list[Case]) -> Result:
+    def result(name: str, cases: list[Case]) -> MeasureSet:
         sample = GroupedSample([frame.group for frame, _ in cases], resamples)
         columns = zip(*(values for _, values in cases), strict=True)
         return joined(topic.measure(sample, *map(np.array, columns)), name=name)

@@ -8,7 +8,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ml.evaluation.results import BlandAltman, Chart, Confusion, Curve
+from ml.evaluation.results import BlandAltman, Chart, Confusion, CurveChart
 
 CAPTIONS = {
     "confusion": "Confusion matrix",
@@ -32,7 +32,7 @@ def draw(chart: Chart) -> bytes:
         axes.spines[["top", "right"]].set_visible(False)
         if isinstance(chart, Confusion):
             _confusion(axes, chart)
-        elif isinstance(chart, Curve):
+        elif isinstance(chart, CurveChart):
             _curve(axes, chart)
         else:
             _bland_altman(axes, chart)
@@ -57,7 +57,7 @@ def _confusion(axes: Axes, chart: Confusion) -> None:
     axes.set(xlabel="Bundle", ylabel="Reference")
 
 
-def _curve(axes: Axes, chart: Curve) -> None:
+def _curve(axes: Axes, chart: CurveChart) -> None:
     axes.plot([0, 1], [0, 1], color=_GUIDE, linestyle="--", linewidth=1)
     axes.plot(chart.x, chart.y, color=_INK, marker="o" if chart.kind == "calibration" else "")
     if chart.kind == "roc":

@@ -13,7 +13,7 @@ from ml.datasets.frame import LabelKind
 from ml.datasets.ratings import SCORE, SEGMENTS, TOTAL, Rated, Scores
 from ml.evaluation.consensus import ADEQUACY, ADEQUATE_TOTAL, Method, consensus, with_adequacy
 from ml.evaluation.predictions import Prediction
-from ml.evaluation.results import Measures, Result, Section
+from ml.evaluation.results import Measures, MeasureSet, Section
 from ml.evaluation.statistics import counts, measures
 from ml.evaluation.statistics.counts import Array
 from ml.evaluation.statistics.intervals import RESAMPLES, GroupedSample
@@ -121,7 +121,7 @@ class _Scoreboard:
         section = self._section("bundle", "the bundle against the raters", note, parts)
         return section.model_copy(update={"overall": overall, "cases": cases})
 
-    def _bundle_against(self, reference: Array, name: str) -> Result:
+    def _bundle_against(self, reference: Array, name: str) -> MeasureSet:
         rated, undecided = reference != NO_SCORE, self.bundle == NO_SCORE
         counted = {"indeterminate": self.sample.share(undecided, among=rated)}
         sample, (truth, given) = self._complete(reference, self.bundle)
@@ -129,14 +129,14 @@ class _Scoreboard:
         detection = measures.detection(sample, dirty, called)
         if self.part.key != ADEQUACY:
             return measures.joined(
-                Result(measures=counted),
+                MeasureSet(measures=counted),
                 measures.scores(sample, truth, given, self.part.highest),
-                Result(measures={**detection, "auc": measures.auc(sample, dirty, -given)}),
+                MeasureSet(measures={**detection, "auc": measures.auc(sample, dirty, -given)}),
                 name=name,
             )
         verdicts = ["inadequate", "adequate", "indeterminate"]
         answers = np.where(undecided, verdicts.index("indeterminate"), self.bundle)
-        return Result(
+        return MeasureSet(
             name=name,
             measures={
                 **counted,
@@ -156,11 +156,11 @@ class _Scoreboard:
             sample, given = self._complete(self.raters[first], self.raters[second])
             if sample.n:
                 found = measures.agreement(sample, *given)
-                parts.append(Result(name=f"{first} and {second}", measures=found))
+                parts.append(MeasureSet(name=f"{first} and {second}", measures=found))
         if len(self.raters) > 2:
             sample, given = self._complete(*self.raters.values())
             everyone: Measures = {"icc": sample.estimate(counts.icc, *given)}
-            parts.append(Result(name="All raters", measures=everyone))
+            parts.append(MeasureSet(name="All raters", measures=everyone))
         note = "On the cases that both scored."
         return self._section("raters", "the raters against each other", note, parts)
 
@@ -171,7 +171,7 @@ class _Scoreboard:
             sample, (truth, ours, theirs) = self._complete(others, self.bundle, rater)
             if sample.n:
                 found = measures.comparison(sample, truth, ours, theirs, self.part.adequate_from)
-                parts.append(Result(name=name, measures=found))
+                parts.append(MeasureSet(name=name, measures=found))
         note = (
             "Both are held against the consensus without that rater. A positive difference "
             "favours the bundle. The p-values are two-sided and not adjusted for their number."
@@ -180,7 +180,7 @@ class _Scoreboard:
             note += " Some cases share a patient, so McNemar's p-values are too small."
         return self._section("comparison", "the bundle or a rater?", note, parts)
 
-    def _section(self, topic: str, title: str, note: str, parts: list[Result]) -> Section:
+    def _section(self, topic: str, title: str, note: str, parts: list[MeasureSet]) -> Section:
         return Section(
             topic=f"{self.medium.lower()}-{self.part.key}-{topic}",
             title=f"{self.medium}, {self.part.title}: {title}",

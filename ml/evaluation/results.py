@@ -28,7 +28,7 @@ class Confusion(Value):
     counts: list[list[int]]
 
 
-class Curve(Value):
+class CurveChart(Value):
     """A ROC curve, or the share found dirty at each predicted probability."""
 
     kind: Literal["roc", "calibration"]
@@ -43,10 +43,10 @@ class BlandAltman(Value):
     limits: tuple[float, float]
 
 
-Chart = Annotated[Confusion | Curve | BlandAltman, Field(discriminator="kind")]
+Chart = Annotated[Confusion | CurveChart | BlandAltman, Field(discriminator="kind")]
 
 
-class Result(Value):
+class MeasureSet(Value):
     name: str = ""
     measures: Measures
     per_class: dict[str, Measures] = {}
@@ -59,12 +59,12 @@ class Section(Value):
     procedure: Procedure
     label_kind: LabelKind
     note: str = ""
-    overall: Result | None = None
-    parts: list[Result] = []  # by source or by rater
+    overall: MeasureSet | None = None
+    parts: list[MeasureSet] = []  # by source or by rater
     cases: list[str] = []  # those that a reader must know of, such as indeterminate studies
 
 
-class Case(Value):
+class RatedCase(Value):
     """Scores are by part: a segment, `total`, `score`, or `adequacy` (1 for adequate)."""
 
     name: str
@@ -81,4 +81,4 @@ class Evaluation(Value):
     bundle: BundleIdentity
     scope: str  # which cases these are, and whether training saw them
     sections: list[Section]
-    cases: list[Case] = []  # the rated ones, worst disagreement first
+    cases: list[RatedCase] = []  # the rated ones, worst disagreement first

@@ -8,7 +8,7 @@ from typing import Any
 from ml.anatomy import Region, Site
 from ml.datasets.frame import LabelKind, LabelledFrame
 from ml.evaluation.observations import Observation
-from ml.evaluation.results import Result
+from ml.evaluation.results import MeasureSet
 from ml.evaluation.statistics import measures, points
 from ml.evaluation.statistics.counts import Array
 from ml.evaluation.statistics.intervals import GroupedSample
@@ -26,7 +26,9 @@ class Topic:
     title: str
     note: str
     cases: Callable[[Observation], Cases]  # who labelled each case, and its values
-    measure: Callable[..., Result]  # takes a GroupedSample, then an array for each of those values
+    measure: Callable[
+        ..., MeasureSet
+    ]  # takes a GroupedSample, then an array for each of those values
 
 
 def _is_judged(frame: LabelledFrame) -> bool:
@@ -47,11 +49,11 @@ def _two_grade_cases(seen: Observation) -> Cases:
 
 def _two_grades(
     sample: GroupedSample, dirty: Array, called: Array, chance: Array, kept: Array
-) -> Result:
+) -> MeasureSet:
     return measures.joined(
         measures.two_classes(sample, dirty, called, chance, ("2-3", "0-1")),
         measures.calibration(sample, dirty, chance),
-        Result(measures={"dirty_dropped": sample.share(~kept, among=dirty)}),
+        MeasureSet(measures={"dirty_dropped": sample.share(~kept, among=dirty)}),
     )
 
 
@@ -86,9 +88,9 @@ def _usability(
     kept: Array,
     dirty: Array,
     names: tuple[str, str] = ("usable", "unusable"),
-) -> Result:
+) -> MeasureSet:
     dropped = sample.share(~kept, among=usable & dirty)
-    return Result(
+    return MeasureSet(
         measures={**measures.detection(sample, ~usable, ~kept), "dirty_dropped": dropped},
         charts=[measures.confusion_chart(~usable, ~kept, names)],
     )
@@ -100,10 +102,10 @@ def _patch_cases(seen: Observation, left_out: str = "") -> Cases:
             yield patch.kind or seen.frame.content_kind, (patch.label == "dirty", share)
 
 
-def _patches(sample: GroupedSample, dirty: Array, share: Array) -> Result:
+def _patches(sample: GroupedSample, dirty: Array, share: Array) -> MeasureSet:
     called = share >= DIRTY_PATCH
     return measures.joined(
-        Result(measures={"f1": sample.estimate(points.f1, dirty, called)}),
+        MeasureSet(measures={"f1": sample.estimate(points.f1, dirty, called)}),
         measures.two_classes(sample, dirty, called, share, ("clean", "dirty")),
     )
 
@@ -113,9 +115,9 @@ def _outline_cases(seen: Observation) -> Cases:
         yield seen.frame.content_kind, (seen.overlap[:2], seen.overlap[2:])
 
 
-def _outlines(sample: GroupedSample, common: Array, either: Array) -> Result:
+def _outlines(sample: GroupedSample, common: Array, either: Array) -> MeasureSet:
     classes = {"iou": [0, 1], "content_iou": [0], "mucosa_iou": [1]}
-    return Result(
+    return MeasureSet(
         measures={
             key: sample.estimate(points.pooled_iou, common[:, chosen], either[:, chosen])
             for key, chosen in classes.items()
@@ -133,7 +135,7 @@ def _obscured_cases(seen: Observation) -> Cases:
         yield seen.frame.content_kind, (seen.frame.obscured, seen.hidden_share)
 
 
-def _obscured(sample: GroupedSample, obscured: Array, share: Array) -> Result:
+def _obscured(sample: GroupedSample, obscured: Array, share: Array) -> MeasureSet:
     return measures.two_classes(sample, obscured, share >= DIRTY_FRAME, share, ("clean", "dirty"))
 
 
@@ -152,8 +154,8 @@ def _region_cases(seen: Observation) -> Cases:
         yield _anatomy_kind(seen.frame), (list(Region).index(min(regions)), seen.region)
 
 
-def _places(sample: GroupedSample, place: Array, called: Array, names: list[str]) -> Result:
-    accuracy = Result(measures={"accuracy": sample.share(place == called)})
+def _places(sample: GroupedSample, place: Array, called: Array, names: list[str]) -> MeasureSet:
+    accuracy = MeasureSet(measures={"accuracy": sample.share(place == called)})
     return measures.joined(accuracy, measures.classes(sample, place, called, names))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ml.evaluation.results import Estimate, Measures, Result, Section
+from ml.evaluation.results import Estimate, Measures, MeasureSet, Section
 
 MEASURES = {
     "indeterminate": "Indeterminate",
@@ -89,7 +89,7 @@ def summary(sections: Iterable[Section]) -> Iterator[str]:
             yield f"  {MEASURES[key]}: {figure}, n {found.n:,}, groups {found.groups:,}"
 
 
-def rows_of(results: Iterable[Result]) -> list[tuple[str, Measures]]:
+def rows_of(results: Iterable[MeasureSet]) -> list[tuple[str, Measures]]:
     return [(result.name, result.measures) for result in results]
 
 

@@ -37,7 +37,7 @@ FOREST, THRESHOLDS = "random forest", "CC-Clear thresholds"
 
 
 @dataclass(frozen=True)
-class Clip:
+class RatedClip:
     rated: Rated
     visibility: NDArray[np.float32]  # of its usable frames
 
@@ -67,7 +67,7 @@ def check_ratings(ratings: Sequence[Rated], rater: str | None) -> None:
         )
 
 
-def read_clips(ratings: Sequence[Rated], track_of: Callable[[Path], Track]) -> Iterator[Clip]:
+def read_clips(ratings: Sequence[Rated], track_of: Callable[[Path], Track]) -> Iterator[RatedClip]:
     by_file: dict[Path, list[Rated]] = defaultdict(list)
     for rated in ratings:
         by_file[rated.path].append(rated)
@@ -82,7 +82,7 @@ def read_clips(ratings: Sequence[Rated], track_of: Callable[[Path], Track]) -> I
                 raise LabelError(f"{path} ends with clip {len(clips)}, not {rated.clip}.")
             frames = clips[rated.clip - 1] if rated.clip else slice(None)
             if track.usable[frames].any():
-                yield Clip(rated, track.visibility[frames][track.usable[frames]])
+                yield RatedClip(rated, track.visibility[frames][track.usable[frames]])
             else:
                 log.warning("%s: a clip without a usable frame is left out", path)
 
@@ -99,7 +99,7 @@ def classifiers() -> dict[str, BaseEstimator]:
     }
 
 
-def compare(clips: Sequence[Clip], rater: str | None) -> dict[str, float | None]:
+def compare(clips: Sequence[RatedClip], rater: str | None) -> dict[str, float | None]:
     """Cohen's kappa of each method with the rater, on patients that it was not fitted on."""
     clips, shares, scores = _cases(clips, rater)
     groups = [clip.rated.group for clip in clips]
@@ -118,7 +118,7 @@ def compare(clips: Sequence[Clip], rater: str | None) -> dict[str, float | None]
     return {name: _kappa(scores, answers) for name, answers in given.items()}
 
 
-def fit_forest(clips: Sequence[Clip], rater: str | None) -> list[Tree]:
+def fit_forest(clips: Sequence[RatedClip], rater: str | None) -> list[Tree]:
     check_ratings([clip.rated for clip in clips], rater)
     _, shares, scores = _cases(clips, rater)
     for missing in sorted({0, 1, 2, 3} - set(scores.tolist())):
@@ -143,7 +143,9 @@ def as_trees(forest: RandomForestClassifier) -> list[Tree]:
     return trees
 
 
-def _cases(clips: Sequence[Clip], rater: str | None) -> tuple[list[Clip], NDArray, NDArray]:
+def _cases(
+    clips: Sequence[RatedClip], rater: str | None
+) -> tuple[list[RatedClip], NDArray, NDArray]:
     scored = [clip for clip in clips if score_by(clip.rated, rater) is not None]
     shares = np.array([band_shares(clip.visibility) for clip in scored])
     return scored, shares, np.array([score_by(clip.rated, rater) for clip in scored])

@@ -8,12 +8,12 @@ from tqdm import tqdm
 from ml.bundles.manifest import CapsuleRules
 from ml.datasets.ratings import Rated
 from ml.training.amendment import Amendment
-from ml.training.forest import Clip, compare, fit_forest
+from ml.training.forest import RatedClip, compare, fit_forest
 
 Table = list[list[str]]  # the heading first
 
 
-def comparison(clips: Sequence[Clip]) -> Table:
+def comparison(clips: Sequence[RatedClip]) -> Table:
     raters = sorted({name for clip in clips for name in clip.rated.scores})
     # One rater is the consensus.
     targets = [*raters, None] if len(raters) > 1 else [None]
@@ -31,7 +31,7 @@ def comparison(clips: Sequence[Clip]) -> Table:
     return table
 
 
-def describe_clips(clips: Sequence[Clip]) -> str:
+def describe_clips(clips: Sequence[RatedClip]) -> str:
     patients = len({clip.rated.group for clip in clips})
     kinds = " and ".join(sorted({clip.rated.kind for clip in clips}))
     return (
@@ -40,7 +40,9 @@ def describe_clips(clips: Sequence[Clip]) -> str:
     )
 
 
-def forest_amendment(clips: Sequence[Clip], rater: str | None, rated: Sequence[Rated]) -> Amendment:
+def forest_amendment(
+    clips: Sequence[RatedClip], rater: str | None, rated: Sequence[Rated]
+) -> Amendment:
     rules = CapsuleRules(forest=fit_forest(clips, rater))
     text = (
         "This copy scores capsule clips with a random forest, in place of the CC-Clear thresholds. "

@@ -13,7 +13,7 @@ from ml.findings import Procedure
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     frames: Sequence[LabelledFrame]  # the training and validation splits; never the test split
     out: Path  # the bundle's folder
     work: Path  # checkpoints and prepared pictures, for this job alone

@@ -27,7 +27,7 @@ from ml.runtime.model import Device, choose_device, load_model
 from ml.training.amendment import check_no_bundle_in
 from ml.training.anatomy_rules import fit_anatomy_rules
 from ml.training.export import copy_network, write_manifest
-from ml.training.job import Job, Trained
+from ml.training.job import Trained, TrainingJob
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def train_bundle(frames: Sequence[LabelledFrame], request: Request) -> Bundle:
         raise LabelError("No frame is left for training.")
     seen = [frame for frame in frames if frame.split != "test"]
     work = request.work / _fingerprint(seen, request)
-    job = Job(
+    job = TrainingJob(
         frames=seen,
         out=work / "bundle",
         work=work,
@@ -86,7 +86,9 @@ def _fingerprint(frames: Sequence[LabelledFrame], request: Request) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _assemble(job: Job, trained: Trained, request: Request, seen: list[str | None]) -> Bundle:
+def _assemble(
+    job: TrainingJob, trained: Trained, request: Request, seen: list[str | None]
+) -> Bundle:
     networks, base = dict(trained.networks), request.base
     for procedure in set(base.manifest.networks) - set(networks) if base else ():
         assert base

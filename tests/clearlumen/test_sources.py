@@ -16,7 +16,7 @@ from ml.findings import Procedure
 from ml.runtime.model import load_model
 from ml.synthetic.studies import colonoscopy_frames
 from tests.dicom_node.objects import encapsulated, split, write
-from tests.ml.video.test_container import SOUND, ffmpeg
+from tests.ml.video.streams.test_container import SOUND, ffmpeg
 from tests.ml.videos import encode
 
 FRAMES = 60

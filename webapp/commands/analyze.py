@@ -11,7 +11,7 @@ from ml.findings import Procedure
 from webapp.commands.shared import bundle_option, plain_errors, printable, procedure_option
 
 if TYPE_CHECKING:
-    from clearlumen.batch.table import Outcome
+    from clearlumen.batch.table import TableRow
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -80,11 +80,11 @@ def _score_many(
     from clearlumen.batch.run import score_into_table
 
     model = clearlumen.load_model(bundle)
-    outcomes = score_into_table(paths, table, model, procedure, landmarks, out, _show_progress)
-    failed = sum(bool(outcome.error) for outcome in outcomes)
-    click.echo(f"{printable(table)}: {len(outcomes) - failed} scored, {failed} with an error.")
+    rows = score_into_table(paths, table, model, procedure, landmarks, out, _show_progress)
+    failed = sum(bool(row.error) for row in rows)
+    click.echo(f"{printable(table)}: {len(rows) - failed} scored, {failed} with an error.")
 
 
-def _show_progress(outcome: "Outcome", done: int, count: int) -> None:
-    said = outcome.error or outcome.cells["verdict"]
-    click.echo(printable(f"[{done}/{count}] {outcome.entry.path}: {said}"), err=True)
+def _show_progress(row: "TableRow", done: int, count: int) -> None:
+    said = row.error or row.cells["verdict"]
+    click.echo(printable(f"[{done}/{count}] {row.entry.path}: {said}"), err=True)

@@ -40,7 +40,7 @@ class Node(Service):
                     servers.enter_context(_dicom_server(variables.dicom_port))
             if variables.dicom_tls_port:
                 with _naming("CLEARLUMEN_DICOM_TLS_*"):
-                    tls = credentials().for_listening(ask_for_certificate=True)
+                    tls = credentials().server_context(ask_for_certificate=True)
                     servers.enter_context(_dicom_server(variables.dicom_tls_port, tls))
             if variables.dicomweb_port:
                 with _naming("CLEARLUMEN_DICOMWEB_PORT"):
@@ -81,7 +81,7 @@ def _stow_server(port: int) -> StowServer:
         identify=_identify,
         on_object=_on_object,
         on_leave=_on_leave,
-        tls=ours.for_listening(ask_for_certificate=False) if ours.certificate else None,
+        tls=ours.server_context(ask_for_certificate=False) if ours.certificate else None,
     )
 
 

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.metrics import roc_curve
 
-from ml.evaluation.results import BlandAltman, Chart, Confusion, Curve, Estimate, Measures, Result
+from ml.evaluation.results import (
+    BlandAltman,
+    Chart,
+    Confusion,
+    CurveChart,
+    Estimate,
+    Measures,
+    MeasureSet,
+)
 from ml.evaluation.statistics import counts, points
 from ml.evaluation.statistics.counts import Array, confusion
 from ml.evaluation.statistics.intervals import GroupedSample
@@ -32,29 +40,29 @@ def auc(sample: GroupedSample, positive: Array, evidence: Array) -> Estimate:
 
 def two_classes(
     sample: GroupedSample, positive: Array, called: Array, evidence: Array, names: tuple[str, str]
-) -> Result:
+) -> MeasureSet:
     """`names` are those of the negative and the positive class."""
     measures = {"auc": auc(sample, positive, evidence), **detection(sample, positive, called)}
     charts: list[Chart] = [confusion_chart(positive, called, names)]
     if measures["auc"].value is not None:
         x, y, _ = roc_curve(positive, evidence)
         kept = np.unique(np.linspace(0, len(x) - 1, _CURVE_POINTS).round().astype(int))
-        charts.append(Curve(kind="roc", x=x[kept].tolist(), y=y[kept].tolist()))
-    return Result(measures=measures, charts=charts)
+        charts.append(CurveChart(kind="roc", x=x[kept].tolist(), y=y[kept].tolist()))
+    return MeasureSet(measures=measures, charts=charts)
 
 
-def calibration(sample: GroupedSample, positive: Array, probability: Array) -> Result:
+def calibration(sample: GroupedSample, positive: Array, probability: Array) -> MeasureSet:
     _, said, found = points.calibration_bins(positive, probability)
-    return Result(
+    return MeasureSet(
         measures={
             "ece": sample.estimate(points.calibration_error, positive, probability),
             "brier": sample.estimate(points.brier, positive, probability),
         },
-        charts=[Curve(kind="calibration", x=said.tolist(), y=found.tolist())],
+        charts=[CurveChart(kind="calibration", x=said.tolist(), y=found.tolist())],
     )
 
 
-def errors(sample: GroupedSample, reference: Array, given: Array) -> Result:
+def errors(sample: GroupedSample, reference: Array, given: Array) -> MeasureSet:
     differences = given - reference
     measures = {
         "mae": sample.estimate(points.mae, differences),
@@ -66,11 +74,11 @@ def errors(sample: GroupedSample, reference: Array, given: Array) -> Result:
     }
     bias, low, high = (measures[key].value for key in ("bias", "lower_limit", "upper_limit"))
     if bias is None or low is None or high is None:
-        return Result(measures=measures)
+        return MeasureSet(measures=measures)
     cases = Counter(zip(((given + reference) / 2).round(2), differences.round(2), strict=True))
     dots = [(float(mean), float(gap), count) for (mean, gap), count in sorted(cases.items())]
     chart = BlandAltman(points=dots, bias=bias, limits=(low, high))
-    return Result(measures=measures, charts=[chart])
+    return MeasureSet(measures=measures, charts=[chart])
 
 
 def agreement(sample: GroupedSample, reference: Array, given: Array) -> Measures:
@@ -82,19 +90,21 @@ def agreement(sample: GroupedSample, reference: Array, given: Array) -> Measures
     }
 
 
-def classes(sample: GroupedSample, reference: Array, given: Array, names: Sequence[str]) -> Result:
+def classes(
+    sample: GroupedSample, reference: Array, given: Array, names: Sequence[str]
+) -> MeasureSet:
     """A confusion matrix, and each class that occurs against all the others."""
     per_class = {
         names[index]: detection(sample, reference == index, given == index)
         for index in np.union1d(reference, given)
     }
     chart = confusion_chart(reference, given, names)
-    return Result(measures={}, per_class=per_class, charts=[chart])
+    return MeasureSet(measures={}, per_class=per_class, charts=[chart])
 
 
-def scores(sample: GroupedSample, reference: Array, given: Array, highest: int) -> Result:
+def scores(sample: GroupedSample, reference: Array, given: Array, highest: int) -> MeasureSet:
     return joined(
-        Result(measures=agreement(sample, reference, given)),
+        MeasureSet(measures=agreement(sample, reference, given)),
         classes(sample, reference, given, [str(score) for score in range(highest + 1)]),
         errors(sample, reference, given),
     )
@@ -135,8 +145,8 @@ def confusion_chart(
     return Confusion(rows=list(rows), columns=list(columns), counts=table.tolist())
 
 
-def joined(*results: Result, name: str = "") -> Result:
-    return Result(
+def joined(*results: MeasureSet, name: str = "") -> MeasureSet:
+    return MeasureSet(
         name=name,
         measures={key: value for result in results for key, value in result.measures.items()},
         per_class={key: value for result in results for key, value in result.per_class.items()},

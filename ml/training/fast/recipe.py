@@ -20,7 +20,7 @@ from ml.training.fast.encoder import Encoder
 from ml.training.fast.sampler import Sampler
 from ml.training.fast.student import GATE_WEIGHTS, WEIGHTS, Student
 from ml.training.fast.teacher import teach
-from ml.training.job import Job, Trained
+from ml.training.job import Trained, TrainingJob
 from ml.training.loop import Schedule, fit, warm_then_cool
 
 BATCH = 32
@@ -31,7 +31,7 @@ MOST_TAUGHT = 6000  # the encoder's features take half a megabyte a frame
 FEWEST_TO_TEACH = 50
 
 
-def train(job: Job) -> Trained:
+def train(job: TrainingJob) -> Trained:
     training = [n for n, frame in enumerate(job.frames) if frame.split == "train"]
     validation = [n for n, frame in enumerate(job.frames) if frame.split == "validation"]
     learnt = learnable_outputs([job.frames[index] for index in training])
@@ -87,7 +87,7 @@ def _shows_content(frame: LabelledFrame) -> bool:
     return bool(frame.mask or frame.obscured) or any(p.label == "dirty" for p in frame.patches)
 
 
-def _student(job: Job, learnt: set[str]) -> Student:
+def _student(job: TrainingJob, learnt: set[str]) -> Student:
     procedures = [p for p in Procedure if any(frame.procedure is p for frame in job.frames)]
     # The gate is learnt only with everything else. Without one, the shipped network serves.
     has_every_label = learnt >= {*WEIGHTS, *GATE_WEIGHTS}
@@ -112,7 +112,7 @@ def _student(job: Job, learnt: set[str]) -> Student:
     return Student(architecture(pretrained=True), remembered=None)
 
 
-def _teach_once(job: Job, store: ExampleStore, training: list[int]) -> None:
+def _teach_once(job: TrainingJob, store: ExampleStore, training: list[int]) -> None:
     done = job.work / "taught"
     if done.exists() or sum(bool(job.frames[n].patches) for n in training) < FEWEST_TO_TEACH:
         return

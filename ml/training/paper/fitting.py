@@ -19,7 +19,7 @@ from ml.errors import InputError
 from ml.evaluation.statistics.points import auc
 from ml.findings import Value
 from ml.networks.paper.encoders import PaperNetwork
-from ml.training.job import Job
+from ml.training.job import TrainingJob
 from ml.training.loop import Batch, Schedule, fit, warm_then_cool
 from ml.training.paper.task import Task
 
@@ -44,14 +44,14 @@ class Improvement(Value):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FitOutcome:
     task: Task
     schedule: Schedule
     before: Measured
     best: Measured
 
 
-def fit_task(network: PaperNetwork, task: Task, job: Job, is_trained: bool) -> Outcome:
+def fit_task(network: PaperNetwork, task: Task, job: TrainingJob, is_trained: bool) -> FitOutcome:
     """A network that `is_trained` already is kept as it is unless training improves it."""
     frozen = network.encoders() if job.freeze_encoder else []
     for encoder in frozen:
@@ -92,10 +92,10 @@ def fit_task(network: PaperNetwork, task: Task, job: Job, is_trained: bool) -> O
     before, best = keeper.progress.before, keeper.progress.best
     if best.loss >= before.loss:
         log.warning("Training did not lower the %s network's validation loss.", task.name)
-    return Outcome(task, schedule, before, best)
+    return FitOutcome(task, schedule, before, best)
 
 
-def _schedule(task: Task, job: Job) -> Schedule:
+def _schedule(task: Task, job: TrainingJob) -> Schedule:
     settings, cases = task.settings, len(task.training)
     largest = LARGEST_CPU_BATCH if job.device.type == "cpu" else cases
     batch_size = job.batch_size or min(settings.batch_size, largest)

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from ml.bundles.manifest import Network
 from ml.evaluation.markdown import table
 from ml.findings import Procedure
-from ml.training.job import Job
-from ml.training.paper.fitting import Outcome
+from ml.training.job import TrainingJob
+from ml.training.paper.fitting import FitOutcome
 
 _COLUMNS = (
     "network",
@@ -29,9 +29,9 @@ _ENDOCLEAN = (
 
 
 def card_notes(
-    job: Job,
+    job: TrainingJob,
     networks: Mapping[Procedure, Network],
-    outcomes: Sequence[Outcome],
+    outcomes: Sequence[FitOutcome],
     remarks: Sequence[str],
 ) -> dict[str, str]:
     kinds = " and ".join(f"`{entry.kind}` for {procedure}" for procedure, entry in networks.items())
@@ -47,7 +47,7 @@ def card_notes(
     return {"The papers' networks": "\n\n".join([*blocks, *remarks])}
 
 
-def _row(outcome: Outcome) -> list[str]:
+def _row(outcome: FitOutcome) -> list[str]:
     task, before, best = outcome.task, outcome.before, outcome.best
     cells = (
         task.name,

@@ -15,7 +15,7 @@ from ml.networks.paper import endoclean, transunet
 from ml.networks.paper.encoders import PaperNetwork
 from ml.training.examples import ExampleStore
 from ml.training.export import export_network
-from ml.training.job import Job, Trained
+from ml.training.job import Trained, TrainingJob
 from ml.training.paper import capsule, colonoscopy
 from ml.training.paper.fitting import fit_task
 from ml.training.paper.notes import card_notes
@@ -35,7 +35,7 @@ class Plan:
     tasks: dict[str, Task]  # by the submodule that each trains; "" is the whole network
 
 
-def train(job: Job) -> Trained:
+def train(job: TrainingJob) -> Trained:
     if job.base and job.base.manifest.architecture != "paper":
         raise BundleError(
             f"The bundle {job.base.manifest.name} is `{job.base.manifest.architecture}`, "
@@ -60,14 +60,14 @@ def train(job: Job) -> Trained:
     return Trained(networks, card_notes(job, networks, outcomes, remarks))
 
 
-def _labelled_procedures(job: Job) -> Sequence[Procedure]:
+def _labelled_procedures(job: TrainingJob) -> Sequence[Procedure]:
     present = {frame.procedure for frame in job.frames}
     if job.capsule_network and Procedure.CAPSULE not in present:
         raise LabelError(f"The {job.capsule_network} network needs capsule frames; none is given.")
     return [procedure for procedure in Procedure if procedure in present]
 
 
-def _plan(job: Job, procedure: Procedure, remarks: list[str]) -> Plan:
+def _plan(job: TrainingJob, procedure: Procedure, remarks: list[str]) -> Plan:
     frames = [f for f in job.frames if f.procedure is procedure and HAS_LABELS[procedure](f)]
     store = ExampleStore(job.work / f"{procedure}-examples", frames)
     former = job.base.manifest.networks.get(procedure) if job.base else None

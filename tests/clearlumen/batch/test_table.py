@@ -69,6 +69,8 @@ def test_an_unreadable_file_in_a_studys_own_folder_is_its_gap(clip):
     Path("study/2.dcm").write_text("junk")
     found = rows("study")
     assert found["study/2.dcm"]["error"] and "cannot be read" in found["study/1.dcm"]["gaps"]
+    named = rows("study/1.dcm", "study/2.dcm", "study/gone.dcm")["study/1.dcm"]
+    assert named["verdict"] and not named["gaps"]
 
 
 def test_a_stopped_run_resumes_and_new_landmarks_analyse_nothing(forbid_networks):
@@ -96,9 +98,11 @@ def test_a_changed_file_or_a_damaged_analysis_is_analysed_again():
 
 
 def test_results_inside_the_folder_are_no_recordings_and_are_made_once(forbid_networks):
+    recordings.capsule(Path("in/capsule.dcm"), 3)
     first = rows("in", "--out", "in/results")
-    made = {path.name for path in Path(first["in/a.mp4"]["out"]).iterdir()}
-    assert made >= {"report.dcm", "frames.csv", "timeline.png"}
+    for path in ("in/a.mp4", "in/capsule.dcm"):
+        made = {file.name for file in Path(first[path]["out"]).iterdir()}
+        assert made >= {"report.dcm", "frames.csv", "timeline.png"}
     forbid_networks()
     assert rows("in", "--out", "in/results") == first
 

@@ -39,7 +39,7 @@ def strangers(authority, tmp_path_factory):
 
 @pytest.fixture
 def node(tmp_path, ours):
-    with dicom_node(tmp_path, tls=ours.for_listening(ask_for_certificate=True)) as node:
+    with dicom_node(tmp_path, tls=ours.server_context(ask_for_certificate=True)) as node:
         yield node
 
 
@@ -119,7 +119,7 @@ def test_files_that_do_not_fit_are_named(ours, theirs):
 
 
 def test_stow_over_https(ours, strangers, video, tmp_path):
-    with stow_node(tmp_path, tls=ours.for_listening(ask_for_certificate=False)) as node:
+    with stow_node(tmp_path, tls=ours.server_context(ask_for_certificate=False)) as node:
         service = WebService(f"https://{HOST}:{node.port}/dicom-web", secret=TOKEN)
         doubting = Credentials(authorities=strangers.certificate).for_calling()
         with pytest.raises(UnreachableError, match="not trusted"):

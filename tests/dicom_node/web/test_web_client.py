@@ -8,7 +8,7 @@ import pytest
 from dicom_node.errors import DicomError, PeerRefusalError, RetriableDicomError, UnreachableError
 from dicom_node.net.spool import Spool
 from dicom_node.objects.attributes import item
-from dicom_node.services.archive import Level, Series
+from dicom_node.services.archive import ArchivedSeries, Level
 from dicom_node.services.commitment import Reference, Verdicts
 from dicom_node.web import archive
 from dicom_node.web.client import WebService
@@ -17,7 +17,7 @@ from tests.dicom_node.objects import write, write_sparse_video
 from tests.dicom_node.web_mock import mock_service
 from tests.system.installation import free_ports
 
-SERIES = Series("1.2.3.4", "1.2", frozenset())
+SERIES = ArchivedSeries("1.2.3.4", "1.2", frozenset())
 FIRST, SECOND = Reference("1.1", "1.2.1"), Reference("1.1", "1.2.2")
 
 

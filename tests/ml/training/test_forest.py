@@ -40,7 +40,7 @@ def test_a_patient_is_never_scored_by_a_fit_that_saw_their_other_clips(monkeypat
     neighbours = {"neighbours": forest.classifiers()["3 nearest neighbours"]}
     monkeypatch.setattr(forest, "classifiers", lambda: neighbours)
     clips = [
-        forest.Clip(rated(n, clip, anna=3 * (n % 2)), np.repeat([0.1, 1], [n, 6 - n]))
+        forest.RatedClip(rated(n, clip, anna=3 * (n % 2)), np.repeat([0.1, 1], [n, 6 - n]))
         for n in range(6)
         for clip in (1, 2, 3)
     ]
@@ -48,8 +48,8 @@ def test_a_patient_is_never_scored_by_a_fit_that_saw_their_other_clips(monkeypat
 
 
 def test_a_fold_with_one_class_and_a_rater_with_few_clips_do_not_stop_the_comparison():
-    clips = [forest.Clip(rated(n, anna=3), np.array([0.95])) for n in range(4)]
-    clips.append(forest.Clip(rated(4, anna=0, bo=0), np.array([0.1])))
+    clips = [forest.RatedClip(rated(n, anna=3), np.array([0.95])) for n in range(4)]
+    clips.append(forest.RatedClip(rated(4, anna=0, bo=0), np.array([0.1])))
 
     kappas = forest.compare(clips, "anna")
 

@@ -16,7 +16,7 @@ from ml.video.pictures.geometry import Geometry
 from ml.video.recording import FrameSequence, video_file
 from ml.video.video_reader import VideoReader, open_reader
 from tests.dicom_node.objects import distance
-from tests.ml.video.test_container import ffmpeg
+from tests.ml.video.streams.test_container import ffmpeg
 from tests.ml.videos import encode
 
 SCENE = np.full((64, 96, 3), (200, 90, 60), np.uint8)

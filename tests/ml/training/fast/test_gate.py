@@ -20,7 +20,7 @@ from ml.training.fast.calibration import fit_closeness
 from ml.training.fast.colours import false_colours, narrow_band
 from ml.training.fast.composite import pool_of_fluid
 from ml.training.fast.sampler import SHARES, Sampler
-from ml.training.job import Job
+from ml.training.job import TrainingJob
 
 SEEDS = st.integers(0, 10**6)
 CLEAN = Example(
@@ -99,7 +99,7 @@ def test_one_clean_frame_is_enough_for_every_kind_of_example(monkeypatch, kind):
 def test_an_older_network_gains_a_gate_only_from_every_label(monkeypatch, model, frames, gated):
     older = FastNetwork(pretrained=False)
     monkeypatch.setattr(recipe, "load_network", lambda bundle, procedure: older)
-    job = Job(frames, Path(), Path(), Path(), model.bundle, torch.device("cpu"), 1, 2, 0)
+    job = TrainingJob(frames, Path(), Path(), Path(), model.bundle, torch.device("cpu"), 1, 2, 0)
     network = recipe._student(job, recipe.learnable_outputs(frames)).network
     assert isinstance(network, GatedNetwork) == gated
     assert torch.equal(network.content.weight, older.content.weight)

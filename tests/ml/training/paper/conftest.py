@@ -8,7 +8,7 @@ from ml.anatomy import Region
 from ml.datasets.frame import LabelledFrame, Patch
 from ml.findings import Procedure
 from ml.networks.paper import encoders, transunet
-from ml.training.job import Job
+from ml.training.job import TrainingJob
 
 MUCOSA, STOOL = (200, 90, 90), (170, 160, 30)
 
@@ -57,4 +57,4 @@ def frames(tmp_path_factory):
 @pytest.fixture
 def job(frames, tmp_path):
     work = tmp_path / "work"
-    return Job(frames, work / "bundle", work, tmp_path, None, torch.device("cpu"), 2, 2, 0)
+    return TrainingJob(frames, work / "bundle", work, tmp_path, None, torch.device("cpu"), 2, 2, 0)

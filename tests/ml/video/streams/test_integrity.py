@@ -16,7 +16,7 @@ from ml.video.streams import zeros
 from ml.video.streams.framing import WALKS
 from ml.video.video_reader import check_decodes
 from tests.dicom_node.objects import jpeg, picture
-from tests.ml.video.test_container import EIGHT_SECONDS, ffmpeg, original, seen  # noqa: F401
+from tests.ml.video.streams.test_container import EIGHT_SECONDS, ffmpeg, original, seen  # noqa: F401
 from tests.ml.video.test_video_reader import make
 
 COPY, MPEG2 = "-c:v copy", "-c:v mpeg2video -q:v 4"
