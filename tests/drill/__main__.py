@@ -12,6 +12,7 @@ import click
 
 from tests.drill.archive import Archive
 from tests.drill.drill import SHORT, Drill, Plan
+from tests.drill.record import Record
 from tests.drill.setups import Embedded, Production
 from tests.system.services import RabbitMQ
 
@@ -42,10 +43,11 @@ def run(name, plan, keep):
     with (
         SETUPS[name](folder) as setup,
         Archive(folder / "pacs", setup.front.node, plan.senders) as archive,
+        Record() as record,
     ):
         if not setup.disk.is_mounted:
             click.echo("  The disk will not be filled: mounting a tmpfs is not allowed.")
-        drill = Drill(setup, archive)
+        drill = Drill(setup, archive, record)
         drill.strike(plan, announce=lambda fault: click.echo(f"  {fault}"))
         problems = [*drill.settle(), *drill.stop_and_inspect()]
         logs = "".join(site.log.read_text() for site in setup.sites)
@@ -54,6 +56,7 @@ def run(name, plan, keep):
             "answered Success": len(archive.answered_success),
             **{f"sent again: {cause}": count for cause, count in archive.refusals.items()},
             **{f"{kind} and {state}": n for (kind, state), n in sorted(drill.outcomes().items())},
+            "HL7 acknowledgements lost": record.acknowledgements_lost,
             "unfinished saves swept": logs.count("Deleted the unfinished objects"),
             "problems": len(problems),
         }

@@ -26,11 +26,14 @@ SHORT = Plan(studies=24, rounds=1, outage_s=2, without=("S3 server stopped",))
 class Drill:
     setup: object
     archive: object
+    record: object
     struck: Counter = field(default_factory=Counter)
 
     def strike(self, plan, announce=lambda name: None):
         self.setup.front.add_peer(self.archive.peer)
-        faults = Faults(self.setup, self.archive, plan.outage_s).by_name()
+        listener = f"127.0.0.1:{self.record.port}"
+        self.setup.front.run("ehr", "add", "Record", "--hl7", listener, "--unsigned")
+        faults = Faults(self.setup, self.archive, self.record, plan.outage_s).by_name()
         schedule = [name for name in faults if name not in plan.without] * plan.rounds
 
         def push(share):
@@ -57,6 +60,7 @@ class Drill:
         self.setup.serving.close()
         yield from inspection.surprises(self.setup)
         yield from inspection.wrong_outcomes(self.setup, self.archive)
+        yield from inspection.wrong_messages(self.setup, self.record)
         yield from inspection.changed_recordings(self.setup, self.archive)
         yield from inspection.broken_trail(self.setup)
         yield from inspection.stray_objects(self.setup)

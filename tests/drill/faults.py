@@ -12,8 +12,9 @@ AIM_S = 5  # after which a fault strikes anyway
 class Faults:
     """Each takes `push(share)`, which hands the senders its batch of studies, up to that share."""
 
-    def __init__(self, setup, archive, outage_s):
-        self._setup, self._archive, self._outage_s = setup, archive, outage_s
+    def __init__(self, setup, archive, record, outage_s):
+        self._setup, self._outage_s = setup, outage_s
+        self._archive, self._record = archive, record
         self._workers = cycle([site for site, roles in setup.sites.items() if "analysis" in roles])
 
     def by_name(self):
@@ -21,6 +22,7 @@ class Faults:
         faults = {
             "disk filled": self._fill_disk,
             "PACS taken away": partial(self._outage, self._archive.away),
+            "hospital record taken away": partial(self._outage, self._record.away),
             "database stopped": partial(self._outage, setup.database_away),
             "node killed": self._kill_node,
             "analysis worker killed": self._kill_analysis,

@@ -25,6 +25,14 @@ def wrong_outcomes(setup, archive):
             yield f"{uid} is {study['state']}"
 
 
+def wrong_messages(setup, record):
+    """A repeat is allowed only if it is the very same message, which a receiver drops."""
+    for uid, study in setup.front.studies().items():
+        count = len(set(record.by_study[uid]))
+        if count != (study["state"] == "delivered"):
+            yield f"{uid} is {study['state']}, and the record has {count} different messages"
+
+
 def changed_recordings(setup, archive):
     rows = "SELECT s.uid, file FROM studies_study s JOIN studies_instance i ON i.study_id = s.id"
     kept, objects = setup.query(rows), setup.objects()

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.drill.archive import Archive
 from tests.drill.drill import SHORT, Drill
+from tests.drill.record import Record
 from tests.drill.setups import Embedded, Production
 from tests.system.installation import Site
 from tests.system.portal import sign_in
@@ -16,8 +17,9 @@ def drill(request, tmp_path_factory):
     with (
         request.param(folder) as setup,
         Archive(folder / "pacs", setup.front.node, SHORT.senders) as archive,
+        Record() as record,
     ):
-        drill = Drill(setup, archive)
+        drill = Drill(setup, archive, record)
         drill.strike(SHORT)
         assert list(drill.settle()) == []
         yield drill

@@ -24,6 +24,8 @@ def test_the_demo_scores_three_synthetic_studies_and_leaves_nothing(site, page):
             row = delivered.filter(has_text=f"Synthetic, {name}")
             expect(row.locator(".verdict")).to_have_text(name)
         expect(delivered.filter(has_text="Synthetic, Capsule")).to_contain_text("CC-Clear")
+        page.goto(re.search(r"Record: +(\S+)", site.log.read_text())[1])
+        expect(page.get_by_role("heading", name="Preliminary: Synthetic")).to_have_count(3)
         site.process.send_signal(signal.SIGINT)
         assert site.process.wait(PATIENCE_S) == 0
     assert {path.name for path in site.folder.rglob("*")} == {"log", "tmp"}

@@ -18,6 +18,7 @@ HOST = "127.0.0.1"
 STATUSES = {"P": "Preliminary", "F": "Final", "C": "Corrected"}
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
 <title>Stand-in hospital record</title>
 <style>
 body {{ font: 1rem/1.45 system-ui, sans-serif; max-width: 52rem; margin: auto; padding: 1rem }}
