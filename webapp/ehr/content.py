@@ -27,7 +27,7 @@ class Observation(Value):
     unit: str = ""  # in UCUM
     is_abnormal: bool = False
     is_detail: bool = False  # of the examination, and neither the verdict nor a score
-    is_retracted: bool = False  # an earlier message gave it, and it no longer holds
+    is_retracted: bool = False  # an earlier message gave it; its value is not sent again
     snomed: Code | None = None
 
 

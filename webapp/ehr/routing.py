@@ -86,6 +86,8 @@ def _held(study: Study, destination: Destination) -> Message | None:
 
 
 def _queue_report(study: Study, destination: Destination, document: Report | Result) -> None:
+    # Retried later, one that has failed would arrive after what replaces it.
+    supersede(Delivery.objects.of(study).to(destination).filter(outcome=Delivery.Outcome.FAILED))
     held = _held(study, destination)
     report = document if isinstance(document, Report) else None
     if report is None:
@@ -148,9 +150,7 @@ def _queue(content: Content, destination: Destination, **documents: Any) -> None
 
 
 def _retracted(observations: list[Observation]) -> list[Observation]:
-    """Without their values, lest a receiver that ignores the status go on showing them."""
-    changes = {"is_retracted": True, "is_abnormal": False, "value": None}
-    return [each.model_copy(update=changes) for each in observations]
+    return [each.model_copy(update={"is_retracted": True}) for each in observations]
 
 
 def _new_id() -> str:

@@ -42,7 +42,7 @@ def send(delivery: Delivery) -> None:
     patient_id = message.content.patient.id
     if not (patient_id.strip() and patient_id.isprintable()):
         raise DicomError("the study has no usable patient ID. Correct the patient.")
-    # Were an earlier version that has failed retried later, it would overwrite this one.
+    # An earlier version may have failed while this one waited. Retried, it would overwrite it.
     supersede(Delivery.objects.filter(message__in=message.earlier_versions()))
     # A slow receiver gets longer each time, or it would be sent the message for ever.
     timeout_s = min(FIRST_TIMEOUT_S * delivery.attempts, LONGEST_TIMEOUT_S)
@@ -64,6 +64,8 @@ def probe(destination: Destination) -> str:
             _connect(destination).close()
         else:
             _fhir_server(destination, PROBE_TIMEOUT_S).check()
+    except RejectedError as error:
+        return f"{error} {_one_line(error.explanation)}".rstrip()
     except (DicomError, SettingError) as error:
         return str(error)
     return ""
@@ -131,5 +133,9 @@ def _without_identity(explanation: str, content: Content) -> str:
     identity = [patient.id, content.accession_number, born, born.replace("-", ""), *names]
     pattern = "|".join(map(re.escape, sorted(filter(None, identity), key=len, reverse=True)))
     hidden = re.sub(rf"(?<![^\W_])({pattern})(?![^\W_])", "…", explanation, flags=re.IGNORECASE)
-    printable = "".join(c if c.isprintable() else " " for c in hidden[:LONGEST_EXPLANATION])
+    return _one_line(hidden)
+
+
+def _one_line(explanation: str) -> str:
+    printable = "".join(c if c.isprintable() else " " for c in explanation[:LONGEST_EXPLANATION])
     return " ".join(printable.split())

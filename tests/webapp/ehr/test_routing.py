@@ -57,13 +57,16 @@ def test_a_late_recording_withdraws_only_an_adequate_that_it_puts_in_doubt(
     assert received(listener) == expected
 
 
-def test_a_failed_version_cannot_overwrite_a_later_one(listener, client_as):
+@pytest.mark.parametrize("amended_at, status", [(0, "C"), (7, "F")])
+def test_a_failed_version_cannot_follow_a_later_one(listener, client_as, amended_at, status):
     listener.answers = [lambda id: ack("AE", id)] * 7
-    sign(sign(analysed()), CLEAN)
-    for _ in range(7):
+    study = sign(analysed())
+    for attempt in range(8):
+        if attempt == amended_at:
+            sign(study, CLEAN)
         work()
     client_as("administrator").post(f"/deliveries/{Delivery.objects.earliest('id').pk}/")
-    assert received(listener) == "F" * 7 + "C" and Study.objects.get().state == "delivered"
+    assert received(listener) == "F" * 7 + status and Study.objects.get().state == "delivered"
 
 
 def test_a_report_that_never_left_is_not_withdrawn(listener):

@@ -23,16 +23,14 @@ Fields = dict[int, str]
 def oru_r01(content: Content, pdf: bytes | None, destination: Destination) -> bytes:
     status = "W" if content.status is Status.WITHDRAWN else REPORT_STATUS[content.status]
     results = [_observation(each, status) for each in content.observations]
-    # The text of a withdrawal replaces the report's, so it is itself no wrong result.
-    text = {2: "FT", 3: _coded(TEXT), 5: escape_lines(content.text)}
-    results.append(text | {11: REPORT_STATUS[content.status]})
+    results.append({2: "FT", 3: _coded(TEXT), 5: escape_lines(content.text), 11: status})
     study = components("113014", "DICOM Study", "DCM")
     results.append({2: "ST", 3: study, 5: escape(content.study_uid), 11: status})
     if pdf:
         encoded = f"^Application^PDF^Base64^{b64encode(pdf).decode()}"
         results.append({2: "ED", 3: _coded(PDF), 5: encoded, 11: status})
     elif content.status is Status.WITHDRAWN:
-        results.append({3: _coded(PDF), 11: status})
+        results.append({2: "ED", 3: _coded(PDF), 11: status})
     segments = [
         segment("MSH", _header(content, destination)),
         segment("PID", _patient(content, destination)),
@@ -93,17 +91,18 @@ def _request(content: Content, destination: Destination) -> Fields:
 def _observation(observation: Observation, status: str) -> Fields:
     code, value = _coded(observation.code), observation.value
     fields = {3: f"{code}^{_coded(observation.snomed, 'SCT')}" if observation.snomed else code}
-    if observation.is_retracted:
-        return fields | {11: "W" if status == "W" else "D"}
     match value:
         case None:
-            return fields | {11: "X"}
+            fields |= {2: "NM"}
+            status = status if observation.is_retracted else "X"
         case Code():
             fields |= {2: "CE", 5: _coded(value)}
         case str():
             fields |= {2: "FT", 5: escape_lines(value)}
         case _:
             fields |= {2: "NM", 5: str(value), 6: components(observation.unit, "", "UCUM")}
+    if observation.is_retracted:  # a receiver that ignores the status must not show the value
+        return fields | {5: "", 6: "", 11: "W" if status == "W" else "D"}
     return fields | {8: "A" if observation.is_abnormal else "", 11: status}
 
 
