@@ -18,7 +18,7 @@ from webapp.jobs.celery import Queue
 from webapp.jobs.registry import handlers
 from webapp.server.node import Node
 from webapp.storage import StagedFiles
-from webapp.studies.delivery import owe_deliveries
+from webapp.studies.delivery import queue_deliveries
 from webapp.studies.models import Result
 
 RESULT = colonoscopy_result((3, 3, 3))
@@ -62,7 +62,7 @@ def analysed(*senders, **fields):
     Result.objects.filter(study=study).update(dicom_files=files)
     study.refresh_from_db()
     study.recipients.set(senders)
-    owe_deliveries(study)
+    queue_deliveries(study)
     return study
 
 
@@ -71,7 +71,7 @@ def signed(study):
     number = 10 * (study.reports.count() + 1)
     cited = [item(ReferencedSOPInstanceUID=f"{study.uid}.{each}") for each in (1, 3)]
     report = _stored(study, SR, number + 2, ReferencedSOPSequence=cited)
-    owe_deliveries(sign(study, dicom_files=[_stored(study, PDF, number + 1), report]))
+    queue_deliveries(sign(study, dicom_files=[_stored(study, PDF, number + 1), report]))
     return study
 
 

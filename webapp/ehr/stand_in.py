@@ -115,7 +115,7 @@ def _article(message: Parsed) -> str:
     rows = "".join(
         f"<tr><th>{escape(field(each, 3, 2))}<td>{escape(_value(message, each))}"
         for each in results
-        if field(each, 2) in ("NM", "CE")
+        if field(each, 2) in ("NM", "CE") and field(each, 11) not in ("W", "D")
     )
     pdf = _pdf(message)
     link = f'<p><a href="{escape(message.get("MSH", 10))}">The signed PDF</a></p>' if pdf else ""
@@ -129,7 +129,7 @@ def _article(message: Parsed) -> str:
 
 def _value(message: Parsed, result: list[str]) -> str:
     unit = message.field(result, 6, 1)
-    value = message.field(result, 5, 2) or message.field(result, 5)
+    value = message.field(result, 5, 2) or message.field(result, 5) or "Not known"
     return value if unit.startswith("{") else f"{value} {unit}"
 
 

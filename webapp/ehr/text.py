@@ -31,9 +31,11 @@ def report_text(document: Report | Result) -> str:
 def _verdict(findings: Findings) -> str:
     scale, segments = SCALES[findings.procedure], named_segments(findings)
     scores = ", ".join(f"{name} colon {_score(each.score)}" for name, each in segments.items())
-    if not segments:
+    if not segments and findings.score is None:
+        scores = f"no {scale} score"
+    elif not segments:
         extent = " for all that was seen" if findings.procedure is Procedure.COLONOSCOPY else ""
-        scores = f"{scale} {_score(findings.score, ' of 3')}{extent}"
+        scores = f"{scale} {findings.score} of 3{extent}"
     elif findings.total is None:
         scores = f"{scale}: {scores}"
     else:
@@ -71,5 +73,5 @@ def _typed(label: str, text: str) -> str:
     return text and f"{label}: {text}{'' if text.endswith(('.', '!', '?')) else '.'}"
 
 
-def _score(score: int | None, scale: str = "") -> str:
-    return "not assessed" if score is None else f"{score}{scale}"
+def _score(score: int | None) -> str:
+    return "not assessed" if score is None else str(score)

@@ -27,7 +27,7 @@ from webapp.review.state import ReviewState
 from webapp.storage import StagedFiles, local_copies
 from webapp.studies.analysis.reporting import patient_of
 from webapp.studies.changes import Change, announce
-from webapp.studies.delivery import last_report_sent, owe_deliveries
+from webapp.studies.delivery import last_report_sent, queue_deliveries
 from webapp.studies.models import Report, Study
 from webapp.studies.summary import summarise
 
@@ -59,7 +59,7 @@ def sign(request: HttpRequest, review: ReviewState, shown: PageState) -> None:
             summarise(study)
             _keep_indication(study, report)
             _audit(request, report)
-            owe_deliveries(study)
+            queue_deliveries(study)
             announce(study, Change.SIGNED)
         staged.confirm()
 

@@ -13,7 +13,7 @@ from webapp.common.text import as_sentence
 from webapp.jobs.retries import RetryPolicy
 from webapp.studies import lifecycle
 from webapp.studies.changes import Change, announce
-from webapp.studies.delivery import owe_deliveries, retry_deliveries, supersede_result
+from webapp.studies.delivery import queue_deliveries, retry_deliveries, supersede_result
 from webapp.studies.models import State, Study
 from webapp.studies.quarantine import succeed_withdrawn
 
@@ -48,7 +48,7 @@ def _end(
         record(action, SYSTEM, study, detail=reason)
         logger.info("%s %s: %s", action.label, study, reason)
         ended = Study.objects.get(pk=study.pk)
-        owe_deliveries(ended)  # an archive may hold an earlier result
+        queue_deliveries(ended)  # an archive may hold an earlier result
         if not ended.in_progress:
             announce(ended, Change.ANALYSED)
 

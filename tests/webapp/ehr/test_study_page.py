@@ -12,8 +12,10 @@ from webapp.ehr.text import report_text
 from webapp.studies.models import Result
 
 
-def test_a_signed_report_reads_as_sentences(alice):
-    Tab(alice, study := signable()).sign(comment="Washed\nwell")
+def test_a_signed_report_reads_as_sentences(listener, alice):
+    tab = Tab(alice, study := signable())
+    assert "The report goes to Record." in tab.text
+    tab.sign(comment="Washed\nwell")
     text = report_text(study.report)
     assert text.startswith(
         "Colonoscopy: bowel preparation inadequate, BBPS 6 of 9 (right colon 1, transverse colon 2,"

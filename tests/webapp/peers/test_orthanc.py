@@ -20,7 +20,7 @@ from webapp.peers.models import CommitmentRequest, Peer, RefusedCaller
 from webapp.pulls import control
 from webapp.pulls.models import Pull
 from webapp.pulls.progress import PullProgress, progress_of
-from webapp.studies.delivery import destinations
+from webapp.studies.delivery import archives_for
 from webapp.studies.models import Delivery, Instance, Study
 
 
@@ -79,7 +79,7 @@ def test_a_pull_brings_every_object_past_the_cap_and_sends_nothing(orthanc, tmp_
     assert progress_of(pull) == PullProgress(fetched=6)
     assert held() == {read_header(path).instance_uid for path in wanted}
     assert set(Study.objects.values_list("origin", "backlog")) == {("pulled", True)}
-    assert destinations(Study.objects.first()) == [peer]
+    assert archives_for(Study.objects.first()) == [peer]
 
 
 def test_a_study_that_is_here_is_not_fetched_again(orthanc, tmp_path):
@@ -154,7 +154,7 @@ def test_orthanc_sends_by_stow_with_its_own_token_alone(orthanc, ports, tmp_path
     assert held() == set()
     stow(token)
     assert held() == orthanc.instance_uids()
-    assert destinations(Study.objects.get()) == [peer]
+    assert archives_for(Study.objects.get()) == [peer]
 
 
 def test_everything_works_over_tls_and_nothing_without(

@@ -10,7 +10,7 @@ from tests.webapp.queues import run_delivery_queue
 from tests.webapp.review.reviewing import analyse_again, signable
 from webapp.peers.models import Peer
 from webapp.studies import outcomes
-from webapp.studies.delivery import owe_deliveries, send_results
+from webapp.studies.delivery import queue_deliveries, send_results
 from webapp.studies.models import Study
 
 CLEAN, DIRTY = colonoscopy_result((3, 3, 3)), colonoscopy_result((3, 3, 0))
@@ -27,7 +27,7 @@ def delivered(result=CLEAN, is_signed=False):
     study.recipients.set(Peer.objects.all())
     if is_signed:
         sign(study, dicom_files=study.result.dicom_files)
-    owe_deliveries(study)
+    queue_deliveries(study)
     run_delivery_queue()
     return study
 
@@ -36,7 +36,7 @@ def late_video(study, result):
     """It ends in that result, or in none."""
     if result:
         analyse_again(study, result, late_recording=True)
-        owe_deliveries(study)
+        queue_deliveries(study)
     else:
         outcomes.reassess(study, "A late recording arrived.")
         outcomes.fail(Study.objects.claim_next(), "It cannot be read.")
@@ -60,7 +60,7 @@ def documents(pacs):
 def test_adequate_is_replaced_once(pacs, is_signed, late, sent):
     study = delivered(is_signed=is_signed)
     late_video(study, late)
-    owe_deliveries(study)
+    queue_deliveries(study)
     run_delivery_queue()
     assert documents(pacs) == ["result", sent]
     if is_signed:
@@ -107,5 +107,5 @@ def test_a_report_that_is_signed_again_without_a_result_is_sent(pacs):
     sign(study, dicom_files=study.result.dicom_files)
     Study.objects.update(result=None)
     study.refresh_from_db()
-    owe_deliveries(study)
+    queue_deliveries(study)
     assert not study.report_is_outdated and study.report.deliveries.exists()

@@ -62,7 +62,7 @@ def test_each_peer_gets_what_its_settings_say(archive):
     study = analysed(tower)
     run_delivery_queue()
     assert [peer.got() for peer in peers] == [[], [], [], [], [1, 2, 4]]
-    assert delivery.destinations(signed(study)) == [pacs, records, viewer]
+    assert delivery.archives_for(signed(study)) == [pacs, records, viewer]
     run_delivery_queue()
     assert [peer.got() for peer in peers] == [[1, 3, 11, 12], [11], [], [], [12]]
 
@@ -73,7 +73,7 @@ def test_other_than_pushed_results_wait_until_someone_asks(archive, origin):
     Result.objects.update(reanalysis=origin == "reanalysed")
     study.refresh_from_db()
     study.recipients.add(pacs := archive())
-    delivery.owe_deliveries(study)
+    delivery.queue_deliveries(study)
     assert not Delivery.objects.exists()
     delivery.send_results(study, pacs, actor="alice")
     run_delivery_queue()

@@ -23,7 +23,7 @@ from webapp.review.forms import ReviewForm
 from webapp.review.questions import open_prompts
 from webapp.review.reanalysis import reanalysis_of
 from webapp.review.state import ReviewState, review_of
-from webapp.studies.delivery import destinations
+from webapp.studies.delivery import recipients_for
 from webapp.studies.history import earlier_studies
 from webapp.studies.models import Delivery, Result, Study
 
@@ -54,7 +54,7 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
             "pictures": worst_pictures(review),
             "reports": study.reports.order_by("-version"),
             "newer": result_in_words(study.result.findings) if study.result else "",
-            "destinations": destinations(study),
+            "recipients": recipients_for(study),
             "peers": [
                 peer
                 for peer in Peer.objects.all()

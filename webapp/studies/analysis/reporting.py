@@ -19,7 +19,7 @@ from webapp.jobs.presence import scratch_folder
 from webapp.storage import StagedFiles, local_copies
 from webapp.studies import lifecycle
 from webapp.studies.changes import Change, announce
-from webapp.studies.delivery import last_report_sent, owe_deliveries
+from webapp.studies.delivery import last_report_sent, queue_deliveries
 from webapp.studies.models import KeyPicture, Result, State, Study
 from webapp.studies.pictures import CECUM, render
 from webapp.studies.summary import summarise
@@ -56,7 +56,7 @@ def report(study: Study, examination: Examination) -> None:
                 return
             study.refresh_from_db()
             unsaved.make_current(study)
-            owe_deliveries(study)
+            queue_deliveries(study)
             announce(study, Change.ANALYSED)
         staged.confirm()
     logger.info("Analysed %s", study)

@@ -9,7 +9,7 @@ from ml.findings import Verdict
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.jobs.celery import Queue, wake
-from webapp.peers.models import Peer, Recipient
+from webapp.peers.models import Destination, Peer, Recipient
 from webapp.peers.options import Results
 from webapp.studies.delivery.outcomes import Outcome, lock_study
 from webapp.studies.lifecycle import update_state
@@ -20,7 +20,7 @@ from webapp.studies.summary import summarise
 PARTIAL = "It did not cover the whole examination, which now has no result that can be sent."
 
 
-def destinations(study: Study) -> list[Peer]:
+def archives_for(study: Study) -> list[Peer]:
     """The peers that would get a signed report. One that has had anything gets what follows."""
     if study.namesake:
         return []  # an archive would file it under the patient or video that it contradicts
@@ -31,14 +31,20 @@ def destinations(study: Study) -> list[Peer]:
     return [peer for peer in peers if peer.takes_signed]
 
 
-def owe_deliveries(study: Study) -> None:
+def recipients_for(study: Study) -> list[Recipient]:
+    """All that would get a signed report."""
+    records = [] if study.namesake else Destination.objects.filter(active=True)
+    return [*archives_for(study), *records]
+
+
+def queue_deliveries(study: Study) -> None:
     """Bring the archives up to date with the study. The caller holds the study's lock."""
     if study.report and not study.report_is_outdated:
-        for peer in destinations(study):
+        for peer in archives_for(study):
             _queue(study, peer, study.report)
     elif not study.in_progress and not signature_stands(study):
         supersede(_to_archives(study).exclude(report=None))
-        takers = [peer for peer in destinations(study) if _gets_unsigned(study, peer)]
+        takers = [peer for peer in archives_for(study) if _gets_unsigned(study, peer)]
         for peer in takers:
             _queue(study, peer, None)
         if study.result is None or not study.result.reanalysis:

@@ -22,7 +22,7 @@ from webapp.audit.trail import SYSTEM, record, record_unless_repeated
 from webapp.peers.models import Peer
 from webapp.storage import StagedFiles, local_copies, open_object
 from webapp.studies import lifecycle
-from webapp.studies.delivery import owe_deliveries, supersede_result
+from webapp.studies.delivery import queue_deliveries, supersede_result
 from webapp.studies.intake.image_arrival import images_may_count, quiet_spell
 from webapp.studies.intake.returning import has_pixels_of, put_back, reopen_if_whole
 from webapp.studies.intake.senders import quiet_period
@@ -222,7 +222,7 @@ def _return_results_to_sender(study: Study, sender: Sender) -> None:
             study.origin, study.backlog = Origin.PUSHED, False
             study.save(update_fields=["origin", "backlog"])
         study.recipients.add(sender.peer)
-        owe_deliveries(study)
+        queue_deliveries(study)
 
 
 def _new_study(header: Header, sender: Sender) -> dict[str, object]:
