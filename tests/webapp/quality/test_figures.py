@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 from django.db import connection
+from django.db.models import IntegerField, Value
 from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,6 +16,7 @@ from tests.webapp.quality.conftest import JANUARY, colonoscopy, findings, scored
 from webapp.quality.figures import Figures, figures
 from webapp.quality.figures.rates import Standing, standing
 from webapp.quality.selection import NOT_RECORDED, Selection
+from webapp.quality.study_table import MISSING, Small, load_study_table
 from webapp.quality.targets import Target
 from webapp.studies.models import Study
 
@@ -241,3 +243,11 @@ def test_capsule_studies_have_a_kappa_of_their_one_score(db, client_as):
     assert capsule.overall.whole.confusion == [[1, 0, 0, 0], [0, 1, 0, 0], *[[0, 0, 0, 1]] * 2]
     assert capsule.overall.whole.kappa.value == approx(1 - 0.25 / (1.25 + 1.6875 + 0.0625))
     assert "Kappa of the whole" in client_as("auditor").get("/quality/agreement/").text
+
+
+def test_more_small_facts_than_one_number_holds_keep_their_values(db):
+    make_study()
+    values = [*range(15), 7, None, 14]
+    facts = {f"fact{n}": Small(Value(each, IntegerField())) for n, each in enumerate(values)}
+    table = load_study_table(Selection(), facts)
+    assert [table[name].item() for name in facts] == [*range(15), 7, MISSING, 14]
