@@ -23,7 +23,7 @@
 
 // Unusually long texts shrink the page's contents, and never spill onto a second page.
 #let shrunk-to-fit(body) = layout(size => {
-  let whole = block(width: size.width, breakable: false, body)
+  let whole = block(width: size.width, breakable: false, align(left, body))
   let share = calc.min(1, size.height / measure(whole).height)
   place(top + center, scale(share * 100%, origin: top + left, reflow: true, whole))
 })
