@@ -3,6 +3,7 @@
 import time
 from contextvars import ContextVar
 from datetime import timedelta
+from typing import Any
 
 from django.db import connection
 
@@ -14,7 +15,7 @@ SAVE_EVERY_S = 1
 
 class Progress:
     def __init__(self, row: Job | None = None) -> None:
-        self._row = row if hasattr(row, "progress") else None
+        self._row: Any = row if hasattr(row, "progress") else None
         self._advanced_at = self._saved_at = time.monotonic()
         self.is_cancelled = False  # a save has found the claim void
 

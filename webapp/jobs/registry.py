@@ -9,16 +9,10 @@ from importlib.util import find_spec
 from typing import Any, Generic
 
 from django.apps import apps
-from django.conf import settings
 
 from webapp.jobs.base import Row
 from webapp.jobs.celery import Queue
 from webapp.jobs.retries import RetryPolicy
-
-
-def stall_limit() -> timedelta:
-    """How long an analysis, or a whole process, may stand still."""
-    return timedelta(seconds=settings.ENVIRONMENT.stall_seconds)
 
 
 @dataclass(frozen=True)

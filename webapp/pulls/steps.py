@@ -49,13 +49,6 @@ def _has_sent_before(pull: Pull) -> bool:
     return asked.filter(state=PulledStudy.State.FETCHED).exists() or came.exists()
 
 
-RETRIES = RetryPolicy[Pull](
-    give_up=lambda pull, cause: _end(pull, Pull.State.FAILED, cause),
-    postpone=lambda pull, pause, cause: pull.release(pause, reason=cause),
-    attempts=ATTEMPTS_WHILE_AWAY,
-)
-
-
 def _go_on(pull: Pull, after: timedelta = timedelta(), reason: str = "", **changes: object) -> None:
     pull.release(again_in=after, attempts=0, reason=reason, **changes)
 
@@ -123,3 +116,10 @@ def _end(pull: Pull, state: Pull.State, reason: str = "") -> None:
         detail = f"Pull {pull.pk} from {pull.peer}: {reason or progress_of(pull)}"
         record(Action.PULL_ENDED, SYSTEM, detail=detail)
         awaiting.stop_waiting(pull)
+
+
+RETRIES = RetryPolicy[Pull](
+    give_up=lambda pull, cause: _end(pull, Pull.State.FAILED, cause),
+    postpone=lambda pull, pause, cause: pull.release(pause, reason=cause),
+    attempts=ATTEMPTS_WHILE_AWAY,
+)

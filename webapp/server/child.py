@@ -14,13 +14,13 @@ from threading import Event, Thread
 from typing import NoReturn
 
 from django import db
+from django.conf import settings
 from django.utils.module_loading import import_string
 
 from webapp.audit.variables import record_variables
 from webapp.common.outages import surviving_outages
 from webapp.jobs import presence
 from webapp.jobs.claims import StalledError
-from webapp.jobs.registry import stall_limit
 from webapp.jobs.roles import Role
 from webapp.jobs.threads import start_repeating
 from webapp.server.checkpoints import checkpoint
@@ -107,7 +107,7 @@ def _wait_for_hang_up(link: int) -> None:
 class Heartbeat:
     def __init__(self, role: Role, service: Service) -> None:
         self._role, self._service = role, service
-        self._limit_s = stall_limit().total_seconds() + 2 * presence.HEARTBEAT_S
+        self._limit_s = settings.ENVIRONMENT.stall_seconds + 2 * presence.HEARTBEAT_S
         self._heard_since = self._heard_at = time.monotonic()
 
     @surviving_outages()

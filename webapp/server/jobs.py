@@ -1,8 +1,12 @@
 """The analysis of a study, which joins the core to the bundles and the pulls above it."""
 
+from datetime import timedelta
+
+from django.conf import settings
+
 from webapp.bundles.active import worker_model
 from webapp.jobs.celery import Queue
-from webapp.jobs.registry import JobHandler, stall_limit
+from webapp.jobs.registry import JobHandler
 from webapp.pulls.awaiting import hold_back
 from webapp.studies import lifecycle, outcomes
 from webapp.studies.models import Study
@@ -24,6 +28,6 @@ JOB_HANDLERS = [
         outcomes.RETRIES,
         on_claim=lifecycle.ON_CLAIM,
         rank=0,
-        stall_limit=stall_limit(),
+        stall_limit=timedelta(seconds=settings.ENVIRONMENT.stall_seconds),
     ),
 ]

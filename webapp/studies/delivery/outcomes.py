@@ -51,7 +51,7 @@ def _record_failure(
     """The cause has been logged, and the recipient's own explanation never is."""
     error = f"Cannot deliver to {delivery.recipient}: {cause}"
     error += explanation and f" It says: {explanation}"
-    if not release(delivery, pause, error=error, **{"peer_was_away": False} | changes):
+    if not release(delivery, pause, cause, error=error, **{"peer_was_away": False} | changes):
         return
     if pause is None or error != delivery.error:  # a long outage makes one entry, not a thousand
         action = Action.FAILED if pause is None else Action.DELAYED
