@@ -20,7 +20,7 @@ class Credentials:
     key: Path | None = None  # None: it is in the certificate's file
     authorities: Path | None = None  # None: the system's
 
-    def for_calling(self) -> ssl.SSLContext:
+    def client_context(self) -> ssl.SSLContext:
         return self._complete(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
 
     def server_context(self, *, ask_for_certificate: bool) -> ssl.SSLContext:

@@ -1,4 +1,3 @@
-from .analysis import Analysis as Analysis
 from .analysis import analyse as analyse
 from .frame_scores import FrameScore as FrameScore
 from .frame_scores import score_pictures as score_pictures

@@ -105,14 +105,14 @@ def _transmitting(delivery: Delivery) -> Iterator[None]:
 
 def _connect(destination: Destination) -> socket:
     assert destination.port
-    tls = credentials().for_calling() if destination.tls else None
+    tls = credentials().client_context() if destination.tls else None
     return mllp.connect(destination.host, destination.port, tls, destination.certificate_name)
 
 
 def _fhir_server(destination: Destination, timeout_s: float) -> FhirServer:
     url, token_url = destination.url, destination.token_url
     needs_tls = url.startswith("https:") or token_url.startswith("https:")
-    tls = credentials().for_calling() if needs_tls else None
+    tls = credentials().client_context() if needs_tls else None
     secret, name = secret_of(destination), destination.certificate_name
     return FhirServer(
         WebService(url, destination.username, secret, tls, name), timeout_s, token_url

@@ -30,12 +30,12 @@ def our_title() -> str:
 def dicom_address(peer: Peer) -> associations.Peer:
     if peer.port is None:
         raise UnreachableError(f"{peer} has no DICOM port in its settings.")
-    tls = credentials().for_calling() if peer.tls else None
+    tls = credentials().client_context() if peer.tls else None
     return associations.Peer(peer.ae_title, peer.host, peer.port, tls, peer.certificate_name)
 
 
 def web_service(peer: Peer) -> WebService:
-    tls = credentials().for_calling() if peer.url.startswith("https:") else None
+    tls = credentials().client_context() if peer.url.startswith("https:") else None
     return WebService(peer.url, peer.username, secret_of(peer), tls, peer.certificate_name)
 
 

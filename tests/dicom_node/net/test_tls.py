@@ -75,7 +75,7 @@ def test_we_store_to_dcmtk_only_under_the_name_in_its_certificate(ours, theirs, 
     [port], folder = free_ports(1), tmp_path / "received"
     folder.mkdir()
     command = [program("storescp"), *dcmtk_options(theirs), "+xa", "-od", folder, str(port)]
-    peer = Peer("PACS", HOST, port, ours.for_calling(), "pacs.example.org")
+    peer = Peer("PACS", HOST, port, ours.client_context(), "pacs.example.org")
 
     def answers():
         try:
@@ -95,7 +95,7 @@ def test_we_store_to_dcmtk_only_under_the_name_in_its_certificate(ours, theirs, 
 def test_each_fault_of_tls_is_named(node, strangers, ours, tmp_path):
     def fault(peer, credentials):
         with pytest.raises(UnreachableError) as caught:
-            tls = credentials and credentials.for_calling()
+            tls = credentials and credentials.client_context()
             echo(replace(peer, tls=tls), calling_ae_title="PACS")
         return str(caught.value)
 
@@ -107,22 +107,22 @@ def test_each_fault_of_tls_is_named(node, strangers, ours, tmp_path):
 
 
 def test_a_certificate_can_be_trusted_without_its_authority(node, ours):
-    tls = replace(ours, authorities=ours.certificate).for_calling()
+    tls = replace(ours, authorities=ours.certificate).client_context()
     assert echo(replace(node.peer, tls=tls), calling_ae_title="PACS") is None
 
 
 def test_files_that_do_not_fit_are_named(ours, theirs):
     with pytest.raises(DicomError, match="matching key"):
-        replace(ours, key=theirs.key).for_calling()
+        replace(ours, key=theirs.key).client_context()
     with pytest.raises(DicomError, match="no readable PEM certificate"):
-        Credentials(authorities=ours.key).for_calling()
+        Credentials(authorities=ours.key).client_context()
 
 
 def test_stow_over_https(ours, strangers, video, tmp_path):
     with stow_node(tmp_path, tls=ours.server_context(ask_for_certificate=False)) as node:
         service = WebService(f"https://{HOST}:{node.port}/dicom-web", secret=TOKEN)
-        doubting = Credentials(authorities=strangers.certificate).for_calling()
+        doubting = Credentials(authorities=strangers.certificate).client_context()
         with pytest.raises(UnreachableError, match="not trusted"):
             archive.store(replace(service, tls=doubting), [video])
-        archive.store(replace(service, tls=ours.for_calling()), [video])
+        archive.store(replace(service, tls=ours.client_context()), [video])
     assert [path.read_bytes() for path in node.kept] == [video.read_bytes()]

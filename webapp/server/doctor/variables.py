@@ -25,7 +25,7 @@ def check_settings() -> Iterator[Finding]:
         [meant] = get_close_matches(name, known, 1, 0)
         yield warning(f"{name} is not a setting.", f"Remove it, or did you mean {meant}?")
     metrics_token()
-    credentials().for_calling()
+    credentials().client_context()
     environment = settings.ENVIRONMENT
     if "*" in settings.ALLOWED_HOSTS:
         yield warning("The portal answers to any host name.", "Set CLEARLUMEN_ALLOWED_HOSTS.")
