@@ -108,7 +108,7 @@ class StudyOut(Schema):
 
     @staticmethod
     def resolve_held_apart(study: Study) -> bool:
-        return bool(study.namesake)
+        return bool(study.quarantine_number)
 
     @staticmethod
     def resolve_needs_review(study: Study) -> bool:

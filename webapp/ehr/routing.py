@@ -27,7 +27,7 @@ from webapp.studies.models import Delivery, Origin, Report, Result, Study, Withd
 
 def route(study: Study, change: Change, **_: Any) -> None:
     # A study that is held apart would be filed under the patient that it contradicts.
-    if study.namesake or not (destinations := list(Destination.objects.all())):
+    if study.quarantine_number or not (destinations := list(Destination.objects.all())):
         return
     for destination in destinations:
         if change is Change.WITHDRAWN:
@@ -55,7 +55,7 @@ def send_report(study_id: int, destination: Destination, *, actor: str, address:
 
 def lacking_report(study: Study) -> list[Destination]:
     """Those to which the study's signed report could go, and has not been queued."""
-    if study.namesake or study.report_is_outdated or study.report is None:
+    if study.quarantine_number or study.report_is_outdated or study.report is None:
         return []
     queued = study.report.deliveries.exclude(destination=None)
     served = queued.exclude(outcome=Delivery.Outcome.CANCELLED).values("destination")

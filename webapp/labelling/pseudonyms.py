@@ -21,7 +21,7 @@ class Pseudonyms:
         return self._name("p", "study", study.uid)
 
     def study(self, study: Study) -> str:
-        return self._name("s", study.uid, str(study.namesake))
+        return self._name("s", study.uid, str(study.quarantine_number))
 
     def study_key(self, study: Study) -> str:
         """See ml.bundles.seen."""

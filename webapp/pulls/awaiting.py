@@ -56,7 +56,7 @@ def give_up(study_uid: str, cause: str) -> None:
 @transaction.atomic
 def hold_back(claimed: Study) -> bool:
     """End the claim while the rest is asked for. Under the lock, so `has_come` cannot miss it."""
-    if claimed.namesake or not (study := _locked(claimed.uid)):
+    if claimed.quarantine_number or not (study := _locked(claimed.uid)):
         return False
     still_asked_for = PulledStudy.objects.filter(
         uid=study.uid, state=PulledStudy.State.WAITING, pull__state__in=Pull.UNENDED
@@ -77,7 +77,7 @@ def stop_waiting(pull: Pull) -> None:
 
 
 def _locked(study_uid: str) -> Study | None:
-    return Study.objects.select_for_update().filter(uid=study_uid, namesake=0).first()
+    return Study.objects.select_for_update().filter(uid=study_uid, quarantine_number=0).first()
 
 
 def _missing(study: Study) -> list[str]:

@@ -33,7 +33,7 @@ def outdated_studies() -> QuerySet[Study]:
 
 
 def replaceable_result(study: Study) -> Result:
-    if study.namesake or study.is_withdrawn:
+    if study.quarantine_number or study.is_withdrawn:
         raise InputError("The study is withdrawn or held apart.")
     if study.result is None or study.in_progress:
         raise InputError(OVERTAKEN)

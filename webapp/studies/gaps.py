@@ -26,7 +26,7 @@ def note_damage(study: Study, instance_uids: Collection[str]) -> None:
 
 
 def _rows(study: Study) -> list[KnownGap]:
-    if study.namesake:
+    if study.quarantine_number:
         return []
     here = study.instances.values("uid")
     return list(KnownGap.objects.filter(study_uid=study.uid).exclude(instance_uid__in=here))

@@ -21,21 +21,23 @@ def is_filed_under(study: Study, header: Header) -> bool:
 
 
 def conflict(header: Header) -> str:
-    if is_filed_under(Study.objects.get(uid=header.study_uid, namesake=0), header):
+    if is_filed_under(Study.objects.get(uid=header.study_uid, quarantine_number=0), header):
         return OTHER_CONTENT
     return OTHER_PATIENT if header.patient_id else OTHER_EXAMINATION
 
 
 def succeed_withdrawn(study: Study) -> None:
     """A withdrawn study contradicts nothing, so they change places. The caller holds the lock."""
-    namesakes = Study.objects.filter(uid=study.uid)
-    withdrawn = namesakes.select_for_update().filter(namesake=0, state=State.WITHDRAWN).first()
-    if withdrawn and study.namesake:
+    same_uid = Study.objects.filter(uid=study.uid)
+    withdrawn = (
+        same_uid.select_for_update().filter(quarantine_number=0, state=State.WITHDRAWN).first()
+    )
+    if withdrawn and study.quarantine_number:
         # The constraint is checked row by row, so the exchange needs a free number.
-        namesakes.filter(pk=withdrawn.pk).update(namesake=namesakes.count())
-        namesakes.filter(pk=study.pk).update(namesake=0)
-        namesakes.filter(pk=withdrawn.pk).update(namesake=study.namesake)
-        study.namesake = 0
+        same_uid.filter(pk=withdrawn.pk).update(quarantine_number=same_uid.count())
+        same_uid.filter(pk=study.pk).update(quarantine_number=0)
+        same_uid.filter(pk=withdrawn.pk).update(quarantine_number=study.quarantine_number)
+        study.quarantine_number = 0
 
 
 def _before_corrections(study: Study) -> list[Study]:

@@ -73,7 +73,7 @@ def _note_lost_dicom(upload: Upload) -> None:
 
 @transaction.atomic
 def _state_lost_recording(study_uid: str, instance_uid: str, number: int | None) -> None:
-    study = Study.objects.select_for_update().filter(uid=study_uid, namesake=0).first()
+    study = Study.objects.select_for_update().filter(uid=study_uid, quarantine_number=0).first()
     if study and study.instances.filter(uid=instance_uid).exists():
         return
     which = {"study_uid": study_uid, "origin": Origin.UPLOADED, "instance_uid": instance_uid}

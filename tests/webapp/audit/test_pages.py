@@ -119,9 +119,9 @@ def find(admin, patient, **more):
 
 
 def test_two_people_who_share_an_id_are_never_pooled(studies, admin):
-    namesake = make_study(patient_id="P1", patient_id_issuer="NORTH", patient_name="Other^Person")
-    record(Action.VIEWED, "dora", namesake)
-    record(Action.LABELLED, "dora", namesake)
+    same_id = make_study(patient_id="P1", patient_id_issuer="NORTH", patient_name="Other^Person")
+    record(Action.VIEWED, "dora", same_id)
+    record(Action.LABELLED, "dora", same_id)
     undecided = find(admin, "P1")
     assert "viewers" not in undecided.context and len(undecided.context["studies"]) == 3
     refused = admin.get(f"{reverse('audit-csv')}?{undecided.request['QUERY_STRING']}", follow=True)

@@ -20,7 +20,7 @@ def write(name):
     from webapp.audit.trail import record
     from webapp.studies.models import Study
 
-    first, second = (Study.objects.get_or_create(uid=uid, namesake=0)[0] for uid in "12")
+    first, second = (Study.objects.get_or_create(uid=uid, quarantine_number=0)[0] for uid in "12")
     for turn in range(ROUNDS):
         held, other = (first, second) if turn % 2 else (second, first)
         with transaction.atomic():

@@ -114,7 +114,7 @@ def test_a_result_of_older_rules_is_outdated_and_a_clinician_goes_first(push, vi
     as_in_release = {k: v for k, v in study.result.findings_json.items() if k != "rules"}
     Result.objects.update(findings_json=as_in_release)
     later = make_study(colonoscopy_result((3, 3, 3)))
-    make_study(colonoscopy_result((3, 3, 3)), namesake=1)
+    make_study(colonoscopy_result((3, 3, 3)), quarantine_number=1)
     assert set(reanalysis.outdated_studies()) == {study, later}
     reanalysis.ask_reanalysis(None, None, False, unnoted)
     for _ in range(2):

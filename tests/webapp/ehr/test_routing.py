@@ -26,7 +26,7 @@ def received(listener):
         (True, {}, "PF"),
         (True, {"origin": "uploaded"}, "F"),
         (True, {"origin": "pulled"}, "F"),
-        (True, {"namesake": 1}, ""),
+        (True, {"quarantine_number": 1}, ""),
     ],
 )
 def test_only_pushed_studies_go_unsigned_and_only_on_request(listener, unsigned, study, expected):

@@ -132,7 +132,7 @@ def test_the_same_video_comes_back_and_another_under_its_uid_does_not(
 ):
     expire()
     held = push(recordings.edited(second_video, tmp_path / "other.dcm", **recordings.uids(video)))
-    assert held.namesake and Study.objects.get(pk=study.pk).video_removed_at
+    assert held.quarantine_number and Study.objects.get(pk=study.pk).video_removed_at
     push(video)
     remove_what_is_due()
     again = Study.objects.get(pk=study.pk)

@@ -73,7 +73,7 @@ def test_a_procedure_abandoned_for_stool_stays_in_the_rate(db, cause, scores, ou
     assert figures(Selection()).adequacy.overall.outcomes[outcome].n == 1
 
 
-@pytest.mark.parametrize("fields", [{"namesake": 1}, {"state": "withdrawn"}])
+@pytest.mark.parametrize("fields", [{"quarantine_number": 1}, {"state": "withdrawn"}])
 def test_a_copy_or_a_withdrawn_study_changes_no_figure(found, fields):
     colonoscopy("Other", JANUARY, (0, 0, 0), (3, 3, 3), minutes=3, **fields)
     assert figures(Selection()) == found

@@ -146,7 +146,7 @@ def test_the_right_patients_copy_takes_the_place_of_a_withdrawn_study(
     push(path)
     work()
     assert reports(pacs) == [("SYNTHETIC-2", False)]
-    assert Study.objects.get(namesake=0).patient_id == "SYNTHETIC-2"
+    assert Study.objects.get(quarantine_number=0).patient_id == "SYNTHETIC-2"
 
 
 def test_the_commands_do_the_same(monkeypatch):

@@ -94,7 +94,7 @@ def test_asking_again_sends_again_and_that_peer_gets_the_amendments(archive):
 
 def test_what_must_not_be_sent_is_not_sent_on_request_either(archive):
     pacs, strict = archive(results="all"), archive("STRICT", unsigned=False)
-    held = signed(analysed(pacs, namesake=1))
+    held = signed(analysed(pacs, quarantine_number=1))
     for study, peer, cause in [
         (held, pacs, "held apart"),
         (make_study(), pacs, "no result"),

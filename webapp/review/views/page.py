@@ -43,7 +43,7 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
     record_request(request, Action.VIEWED, study, shown=[each.pk for each in earlier])
     context: dict[str, Any] = {
         "study": study,
-        "namesakes": Study.objects.filter(uid=study.uid).exclude(pk=study.pk).order_by("id")[:10],
+        "same_uid": Study.objects.filter(uid=study.uid).exclude(pk=study.pk).order_by("id")[:10],
         "earlier": earlier,
         "events": Paginator(study.events.all(), EVENTS_PER_PAGE).get_page(request.GET.get("page")),
     }

@@ -22,7 +22,7 @@ PARTIAL = "It did not cover the whole examination, which now has no result that 
 
 def archives_for(study: Study) -> list[Peer]:
     """The peers that would get a signed report. One that has had anything gets what follows."""
-    if study.namesake:
+    if study.quarantine_number:
         return []  # an archive would file it under the patient or video that it contradicts
     senders = study.recipients.all()
     served = _to_archives(study).exclude(outcome=Outcome.CANCELLED).values("peer")
@@ -33,7 +33,7 @@ def archives_for(study: Study) -> list[Peer]:
 
 def recipients_for(study: Study) -> list[Recipient]:
     """All that would get a signed report."""
-    records = [] if study.namesake else Destination.objects.filter(active=True)
+    records = [] if study.quarantine_number else Destination.objects.filter(active=True)
     return [*archives_for(study), *records]
 
 
@@ -127,7 +127,7 @@ def supersede(deliveries: DeliveryQuerySet) -> None:
 def send_results(study: Study, peer: Peer, *, actor: str, address: str = "") -> None:
     """Someone asks for the signed report, or else the result, to go to a peer, even once more."""
     study = Study.objects.select_for_update().get(pk=study.pk)
-    if study.namesake:
+    if study.quarantine_number:
         raise InputError("A study that is held apart is sent to no archive.")
     if not (study.report or study.result):
         raise InputError("The study has no result to send.")

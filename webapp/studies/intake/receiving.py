@@ -66,8 +66,8 @@ def receive(path: Path, header: Header, sender: Sender) -> Study | None:
         verdicts = {each.pk: _is_copy(each, name) for each in _same_uid(header)}
         with transaction.atomic(durable=True):
             new = _new_study(header, sender)
-            Study.objects.get_or_create(uid=header.study_uid, namesake=0, defaults=new)
-            Study.objects.select_for_update().get(uid=header.study_uid, namesake=0)
+            Study.objects.get_or_create(uid=header.study_uid, quarantine_number=0, defaults=new)
+            Study.objects.select_for_update().get(uid=header.study_uid, quarantine_number=0)
             for earlier in _same_uid(header):
                 known = earlier.pk in verdicts
                 if verdicts[earlier.pk] if known else _is_copy(earlier, name):
@@ -104,7 +104,7 @@ def _is_copy(earlier: Instance, name: str) -> bool:
 def _is_unreadable(instance: Instance) -> bool:
     study = instance.study
     has_failed = study.state == State.FAILED and study.result_id is None
-    return not study.namesake and (instance.damaged or has_failed)
+    return not study.quarantine_number and (instance.damaged or has_failed)
 
 
 def _note_copy(study: Study, header: Header, sender: Sender) -> None:
@@ -155,7 +155,7 @@ def _file(instance: Instance, header: Header, sender: Sender) -> None:
     is_first = not study.instances.exclude(pk=instance.pk).exists()
     is_scored = _is_scored(study, header)
     may_explain_a_gap = header.kind is ObjectKind.STILL and study.gaps
-    if study.namesake and is_first:
+    if study.quarantine_number and is_first:
         record(Action.HELD, SYSTEM, study, detail=study.reason)
     elif reopen_if_whole(study) or is_scored or is_first or may_explain_a_gap:
         _start_again(study, header, sender)
@@ -183,7 +183,7 @@ def _damaged_exports(study: Study, header: Header) -> list[int]:
 def _start_again(study: Study, header: Header, sender: Sender) -> None:
     if study.is_withdrawn:
         return
-    if study.namesake:
+    if study.quarantine_number:
         supersede_result(study, LATE)
         lifecycle.hold_apart(study, conflict(header))
         return
@@ -202,22 +202,24 @@ def _start_again(study: Study, header: Header, sender: Sender) -> None:
 
 def _choose_study(header: Header, sender: Sender) -> Study:
     """The first of that UID which the object does not contradict, or else a new one."""
-    namesakes = Study.objects.select_for_update().filter(uid=header.study_uid).order_by("namesake")
-    for study in namesakes:
+    same_uid = (
+        Study.objects.select_for_update().filter(uid=header.study_uid).order_by("quarantine_number")
+    )
+    for study in same_uid:
         rival = study.instances.filter(uid=header.instance_uid, replaced=False).first()
         if is_filed_under(study, header) and (rival is None or _is_unreadable(rival)):
             return study
     new = _new_study(header, sender)
-    study = Study.objects.create(uid=header.study_uid, namesake=len(namesakes), **new)
+    study = Study.objects.create(uid=header.study_uid, quarantine_number=len(same_uid), **new)
     lifecycle.hold_apart(study, conflict(header))
-    if not is_filed_under(namesakes[0], header):
+    if not is_filed_under(same_uid[0], header):
         succeed_withdrawn(study)
     return study
 
 
 def _return_results_to_sender(study: Study, sender: Sender) -> None:
     # An archive would file a held study's result under the patient or video that it contradicts.
-    if sender.peer and not study.namesake:
+    if sender.peer and not study.quarantine_number:
         if sender.origin == Origin.PUSHED != study.origin:  # now someone waits for its result
             study.origin, study.backlog = Origin.PUSHED, False
             study.save(update_fields=["origin", "backlog"])

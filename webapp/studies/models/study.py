@@ -23,7 +23,14 @@ _COUNTED = [
     *("performed_on", "state", "origin", "received_at", "delivered_at", "signed_at", "excluded"),
     *("verdict", "right", "transverse", "left", "whole", "located", "withdrawal_s"),
     *("automatic_verdict", "automatic_right", "automatic_transverse", "automatic_left"),
-    *("namesake", "sigmoidoscopy", "gaps", "inspection_s", "automatic_whole", "incomplete"),
+    *(
+        "quarantine_number",
+        "sigmoidoscopy",
+        "gaps",
+        "inspection_s",
+        "automatic_whole",
+        "incomplete",
+    ),
 ]
 
 
@@ -44,7 +51,7 @@ class State(models.TextChoices):
 
 
 # A study that is held apart may be a copy of the one that counts.
-COUNTS_IN_RATES = models.Q(namesake=0) & ~models.Q(state=State.WITHDRAWN)
+COUNTS_IN_RATES = models.Q(quarantine_number=0) & ~models.Q(state=State.WITHDRAWN)
 
 
 class Origin(models.TextChoices):
@@ -100,7 +107,7 @@ class Study(Job, Summary):
 
     uid = models.CharField(max_length=64)
     # 0 for the study itself. Objects that contradict it are held apart under the same UID, from 1.
-    namesake = models.PositiveIntegerField(default=0)
+    quarantine_number = models.PositiveIntegerField(default=0, db_column="namesake")
     patient_id = models.TextField(blank=True)
     patient_id_issuer = models.TextField(blank=True)
     patient_name = models.TextField(blank=True)
@@ -149,7 +156,7 @@ class Study(Job, Summary):
             SQLiteIndex(name="quality_figures", fields=[*COUNTED_BY, *_COUNTED]),
         ]
         constraints = [
-            models.UniqueConstraint(fields=["uid", "namesake"], name="one_study_per_uid")
+            models.UniqueConstraint(fields=["uid", "quarantine_number"], name="one_study_per_uid")
         ]
 
     def __str__(self) -> str:
