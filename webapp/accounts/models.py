@@ -9,7 +9,7 @@ from django.urls import reverse
 from webapp.accounts.roles import Role
 
 # A partial, which a migration can spell out without importing this.
-default_roles = partial(list, [Role.CLINICIAN.value])
+default_roles: partial[list[str]] = partial(list, [Role.CLINICIAN.value])
 
 
 class User(AbstractUser):
