@@ -1,5 +1,7 @@
 """What is waiting to be delivered. It is for administrators, so it names no patient."""
 
+from typing import cast
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
@@ -50,7 +52,7 @@ def change(request: HttpRequest, pk: int) -> HttpResponse:
 @allow(Role.ADMINISTRATOR)
 @require_POST
 def retry_all(request: HttpRequest, pk: int, model: type[Recipient] = Peer) -> HttpResponse:
-    recipient = get_object_or_404(model, pk=pk)
+    recipient = cast(Recipient, get_object_or_404(model, pk=pk))
     failed = recipient.deliveries.filter(outcome=Outcome.FAILED)
     for study_id in sorted(set(failed.values_list("result__study", flat=True))):
         _retry(request, study_id, recipient)

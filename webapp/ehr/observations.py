@@ -55,10 +55,9 @@ def _details(findings: Findings, corrections: Corrections) -> Iterator[Observati
 
 def _scores(findings: Findings) -> Iterator[Observation]:
     scale, segments = SCALES[findings.procedure], named_segments(findings)
-    scores = {(name, f"{name} colon"): each.score for name, each in segments.items()}
-    for (part, label), score in (
-        scores or {("whole", "all that was seen"): findings.score}
-    ).items():
+    scores = {(name.value, f"{name} colon"): each.score for name, each in segments.items()}
+    scores = scores or {("whole", "all that was seen"): findings.score}
+    for (part, label), score in scores.items():
         is_low = score is not None and score < ADEQUATE_SCORE
         yield _observed(f"{scale}-{part}".upper(), f"{scale}, {label}", score, SCORE_UNIT, is_low)
     if segments and not is_sigmoidoscopy(findings):
