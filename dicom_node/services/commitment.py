@@ -44,7 +44,7 @@ class Reference(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class CommitmentReport:
     """Which objects an archive holds. The answer to a STOW-RS request has the same form."""
 
     held: Sequence[Reference]
@@ -78,10 +78,10 @@ class CommitmentHandler:
     """
 
     on_request: Callable[[Caller, str, list[Reference]], None]
-    on_report: Callable[[Caller, str, Verdicts], None]
+    on_report: Callable[[Caller, str, CommitmentReport], None]
 
     def bind_to(self, association: Association, caller: Caller) -> None:
-        def on_report(transaction_uid: str, answer: Verdicts) -> None:
+        def on_report(transaction_uid: str, answer: CommitmentReport) -> None:
             self.on_report(caller, transaction_uid, answer)
 
         association.bind(evt.EVT_N_ACTION, lambda event: (self._on_action(event, caller), None))
@@ -93,7 +93,7 @@ class CommitmentHandler:
         if event.action_type != _REQUEST:
             return status.NO_SUCH_ACTION
         transaction_uid = text(event.action_information, "TransactionUID")
-        references = list(Verdicts.read(event.action_information).held)
+        references = list(CommitmentReport.read(event.action_information).held)
         uids = [transaction_uid, *(uid for each in references for uid in each)]
         if not references or not all(0 < len(uid) <= _UID_LENGTH for uid in uids):
             return status.INVALID_ARGUMENT
@@ -106,10 +106,10 @@ def ask(
     references: Sequence[Reference],
     *,
     calling_ae_title: str,
-    on_report: Callable[[str, Verdicts], None],
+    on_report: Callable[[str, CommitmentReport], None],
 ) -> None:
     """Most archives report later, to the node. `on_report` hears one that reports at once."""
-    information = Verdicts(references, {}).as_dataset()
+    information = CommitmentReport(references, {}).as_dataset()
     information.TransactionUID = transaction_uid
     reports: SimpleQueue[threading.Thread] = SimpleQueue()
 
@@ -128,7 +128,9 @@ def ask(
             reports.get(timeout=LINGER_S).join()
 
 
-def report(peer: Peer, transaction_uid: str, answer: Verdicts, *, calling_ae_title: str) -> None:
+def report(
+    peer: Peer, transaction_uid: str, answer: CommitmentReport, *, calling_ae_title: str
+) -> None:
     information = answer.as_dataset()
     information.TransactionUID = transaction_uid
     kind = _SOME_FAILED if answer.failed else _ALL_COMMITTED
@@ -141,11 +143,14 @@ def report(peer: Peer, transaction_uid: str, answer: Verdicts, *, calling_ae_tit
         request(association, peer, "the Storage Commitment report", send)
 
 
-def _on_event_report(event: Event, on_report: Callable[[str, Verdicts], None]) -> int:
+def _on_event_report(event: Event, on_report: Callable[[str, CommitmentReport], None]) -> int:
     if event.event_type not in (_ALL_COMMITTED, _SOME_FAILED):
         return status.NO_SUCH_EVENT
     information = event.event_information
-    transaction_uid, answer = text(information, "TransactionUID"), Verdicts.read(information)
+    transaction_uid, answer = (
+        text(information, "TransactionUID"),
+        CommitmentReport.read(information),
+    )
     return _status_of(lambda: on_report(transaction_uid, answer))
 
 

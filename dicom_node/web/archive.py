@@ -15,7 +15,7 @@ from dicom_node.net.spool import Spool, SpooledObject
 from dicom_node.objects.header import read_header
 from dicom_node.objects.values import text
 from dicom_node.services.archive import ArchivedSeries, Level, Matches
-from dicom_node.services.commitment import Verdicts
+from dicom_node.services.commitment import CommitmentReport
 from dicom_node.services.query import RETRIEVAL_SILENCE_S
 from dicom_node.services.receiving import OnFile, take
 from dicom_node.web.client import WebService
@@ -50,7 +50,7 @@ def store(service: WebService, paths: Sequence[Path]) -> None:
     conflict = (HTTPStatus.CONFLICT,)
     with service.request("STOW-RS", "/studies", headers, body, also_read=conflict) as response:
         [answer, *_] = service.datasets_in(response, "STOW-RS") or [Dataset()]
-    verdicts = Verdicts.read(answer)
+    verdicts = CommitmentReport.read(answer)
     if codes := [code for code in verdicts.failed.values() if code != status.ALREADY_STORED]:
         raise retriable_first([refusal(service, "an object", code) for code in codes])
     stored_before = list(verdicts.failed)  # as when the answer to an earlier attempt was lost

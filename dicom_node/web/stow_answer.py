@@ -8,7 +8,7 @@ from pydicom import Dataset
 
 from dicom_node.net import status
 from dicom_node.objects.attributes import item
-from dicom_node.services.commitment import Reference, Verdicts
+from dicom_node.services.commitment import CommitmentReport, Reference
 from dicom_node.services.receiving import Receipt
 from dicom_node.web.multipart import DICOM_JSON
 
@@ -20,7 +20,7 @@ def answer_for(receipts: Sequence[Receipt], accept: str) -> tuple[HTTPStatus, st
     named = [(Reference(each.sop_class_uid, each.instance_uid), each.code) for each in receipts]
     held = [reference for reference, code in named if not code]
     failed = {reference: code for reference, code in named if code and reference.instance_uid}
-    answer = Verdicts(held, failed).as_dataset()
+    answer = CommitmentReport(held, failed).as_dataset()
     if unnamed := [code for reference, code in named if not reference.instance_uid]:
         answer.OtherFailuresSequence = [item(FailureReason=code) for code in unnamed]
 

@@ -12,7 +12,7 @@ from dicom_node.errors import DicomError
 from dicom_node.net import status
 from dicom_node.objects.header import parse_header
 from dicom_node.services import commitment
-from dicom_node.services.commitment import Reference, Verdicts
+from dicom_node.services.commitment import CommitmentReport, Reference
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record
 from webapp.jobs.celery import Queue, wake
@@ -72,7 +72,7 @@ def _give_up(request: CommitmentRequest, cause: str) -> None:
 RETRIES = RetryPolicy[CommitmentRequest](_give_up, _postpone, attempts=ATTEMPTS_WHILE_AWAY)
 
 
-def what_is_here(references: Sequence[Reference]) -> Verdicts:
+def what_is_here(references: Sequence[Reference]) -> CommitmentReport:
     uids = [each.instance_uid for each in references]
     kept = Instance.objects.filter(replaced=False)
     instances = [
@@ -98,7 +98,7 @@ def what_is_here(references: Sequence[Reference]) -> Verdicts:
     for each in here.intersection(references):
         if each and each.instance_uid in passing:
             failed[each] = status.RESOURCE_LIMITATION
-    return Verdicts([each for each in references if each not in failed], failed)
+    return CommitmentReport([each for each in references if each not in failed], failed)
 
 
 def _stored(name: str | None, size: int | None = None) -> Reference | None:

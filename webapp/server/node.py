@@ -11,7 +11,7 @@ from django.conf import settings
 
 from dicom_node.errors import DicomError, RefusedObjectError, RetriableDicomError
 from dicom_node.net import status
-from dicom_node.services.commitment import CommitmentHandler, Reference, Verdicts
+from dicom_node.services.commitment import CommitmentHandler, CommitmentReport, Reference
 from dicom_node.services.receiving import Caller, ReceivedObject
 from dicom_node.services.scp import StorageServer
 from dicom_node.web.stow import StowServer
@@ -133,7 +133,7 @@ def _on_commitment_request(caller: Caller, uid: str, references: list[Reference]
     note_request(_peer(caller), uid, references)
 
 
-def _on_commitment_report(caller: Caller, uid: str, verdicts: Verdicts) -> None:
+def _on_commitment_report(caller: Caller, uid: str, verdicts: CommitmentReport) -> None:
     receive_commitment(caller.ae_title, uid, verdicts)
 
 

@@ -9,7 +9,12 @@ from dicom_node.errors import DicomError
 from dicom_node.net import spooling_dimse
 from dicom_node.net.associations import Peer
 from dicom_node.services import commitment
-from dicom_node.services.commitment import PUSH_MODEL, CommitmentHandler, Reference, Verdicts
+from dicom_node.services.commitment import (
+    PUSH_MODEL,
+    CommitmentHandler,
+    CommitmentReport,
+    Reference,
+)
 from tests.dicom_node.nodes import HOST, dicom_node
 
 REFERENCES = [Reference("1.1", f"1.2.{number}") for number in range(50)]
@@ -43,7 +48,7 @@ def test_a_report_on_the_association_of_the_request_is_heard_and_answered(monkey
         threads[0].join()
     finally:
         server.shutdown()
-    assert (heard, answers) == ([("1.9", Verdicts(REFERENCES, {}))], [0])
+    assert (heard, answers) == ([("1.9", CommitmentReport(REFERENCES, {}))], [0])
 
 
 def test_a_request_that_is_empty_too_long_or_not_recorded_is_refused(tmp_path, monkeypatch):

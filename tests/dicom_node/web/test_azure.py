@@ -9,7 +9,7 @@ import pytest
 
 from dicom_node.errors import DicomError, RetriableDicomError
 from dicom_node.objects.attributes import item
-from dicom_node.services.commitment import Reference, Verdicts
+from dicom_node.services.commitment import CommitmentReport, Reference
 from dicom_node.services.search import find_studies
 from dicom_node.web import archive
 from tests.dicom_node.objects import write
@@ -57,7 +57,7 @@ def test_a_refused_search_by_time_fails_nothing(azure):
 
 def store(tmp_path, status, held, failed):
     paths = [write(tmp_path / uid, SOPInstanceUID=uid) for _, uid in (FIRST, SECOND)]
-    content = Verdicts(held, failed).as_dataset().to_json().encode()
+    content = CommitmentReport(held, failed).as_dataset().to_json().encode()
     with mock_service(lambda _: (status, {}, [content])) as service:
         archive.store(service, paths)
 

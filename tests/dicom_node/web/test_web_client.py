@@ -9,7 +9,7 @@ from dicom_node.errors import DicomError, PeerRefusalError, RetriableDicomError,
 from dicom_node.net.spool import Spool
 from dicom_node.objects.attributes import item
 from dicom_node.services.archive import ArchivedSeries, Level
-from dicom_node.services.commitment import Reference, Verdicts
+from dicom_node.services.commitment import CommitmentReport, Reference
 from dicom_node.web import archive
 from dicom_node.web.client import WebService
 from dicom_node.web.multipart import Body
@@ -33,7 +33,7 @@ def spool(tmp_path):
 
 
 def saying(held=(), failed=None):
-    return Verdicts(held, failed or {}).as_dataset().to_json()
+    return CommitmentReport(held, failed or {}).as_dataset().to_json()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from dicom_node.services import commitment
-from dicom_node.services.commitment import Reference, Verdicts
+from dicom_node.services.commitment import CommitmentReport, Reference
 from dicom_node.services.stand_in import StandInPacs
 from ml.errors import InputError
 from tests.webapp.archives import RESULT, analysed, numbers, signed, work_without_pauses
@@ -186,7 +186,7 @@ def test_a_slow_commitment_is_asked_for_again_and_the_first_answer_counts(archiv
     assert (study.state, study.delivered_at, len(set(asked))) == ("failed", None, 4)
 
     for transaction_uid, each in zip(asked, Delivery.objects.order_by("pk"), strict=False):
-        verdicts = Verdicts([Reference(*pair) for pair in each.references], {})
+        verdicts = CommitmentReport([Reference(*pair) for pair in each.references], {})
         delivery.receive_commitment("ANOTHER", transaction_uid, verdicts)
         assert Delivery.objects.get(pk=each.pk).outcome == "failed"
         delivery.receive_commitment("PACS", transaction_uid, verdicts)

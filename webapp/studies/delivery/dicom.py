@@ -9,7 +9,7 @@ from django.utils import timezone
 from pydicom.uid import generate_uid
 
 from dicom_node.services import commitment
-from dicom_node.services.commitment import Reference, Verdicts
+from dicom_node.services.commitment import CommitmentReport, Reference
 from webapp.peers import contact
 from webapp.studies.delivery import outcomes
 from webapp.studies.delivery.payload import payload_of
@@ -73,7 +73,7 @@ def _await_commitment(delivery: Delivery) -> None:
         outcomes.release(delivery, ASK_AGAIN_AFTER, error=waiting, peer_was_away=False)
 
 
-def receive_commitment(ae_title: str, transaction_uid: str, verdicts: Verdicts) -> None:
+def receive_commitment(ae_title: str, transaction_uid: str, verdicts: CommitmentReport) -> None:
     """Each report comes in a thread of its own, whose connection nothing else would close."""
     try:
         _settle(ae_title, transaction_uid.rpartition(".")[0], verdicts)
@@ -82,7 +82,7 @@ def receive_commitment(ae_title: str, transaction_uid: str, verdicts: Verdicts) 
 
 
 @transaction.atomic
-def _settle(ae_title: str, transaction_root: str, verdicts: Verdicts) -> None:
+def _settle(ae_title: str, transaction_root: str, verdicts: CommitmentReport) -> None:
     """It may come while the worker that asked still has its claim, which this then ends."""
     asked = Delivery.objects.filter(peer__ae_title=ae_title, transaction_root=transaction_root)
     awaiting = asked.unfinished().exclude(sent_at=None)
