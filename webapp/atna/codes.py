@@ -58,6 +58,7 @@ _ACTIONS = {
         Action.EDITED,
         Action.SUPERSEDED,
         Action.PATIENT_CORRECTED,
+        Action.RECALL_CHANGED,
         Action.WITHDRAWN,
     ],
     EventType(ACCESSED, "D"): [Action.VIDEO_REMOVED],

@@ -13,7 +13,13 @@ from webapp.audit.trail import SYSTEM
 ACCESS_TYPES = {
     "Opened": [Action.VIEWED],
     "Played": [Action.PLAYED],
-    "Edited or signed": [Action.EDITED, Action.SIGNED, Action.PATIENT_CORRECTED, Action.WITHDRAWN],
+    "Edited or signed": [
+        Action.EDITED,
+        Action.SIGNED,
+        Action.PATIENT_CORRECTED,
+        Action.RECALL_CHANGED,
+        Action.WITHDRAWN,
+    ],
     "Took a copy": [Action.DOWNLOADED, Action.EXPORTED, Action.AUDIT_EXPORTED],
     "In a list": [Action.LISTED, Action.SEARCHED, Action.QUALITY_VIEWED],
     "Labelled, nameless": [Action.LABELLED],

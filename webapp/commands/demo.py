@@ -64,6 +64,8 @@ def command(files: tuple[Path, ...]) -> None:
             click.echo(f"  User:      {USERNAME}\n  Password:  {password}")
             click.echo(f"  Record:    {record.url} (a stand-in for the hospital's)")
             click.echo(f"  Home:      {environment.home} (deleted when the demo stops)")
+            if not given:
+                click.echo("Three synthetic studies arrive first, and then a year of history.")
             pusher.start()
             cleanup.callback(pusher.join)
             cleanup.callback(stopping.set)

@@ -57,7 +57,7 @@ class ReviewState:
         return text_digest(f"{state} {self.corrections.model_dump_json()}")
 
     @property
-    def findings_digest(self) -> str:
+    def outcome_digest(self) -> str:
         """Of what the signer must have seen."""
         return text_digest(self.findings.model_dump_json() + self.advice.text)
 

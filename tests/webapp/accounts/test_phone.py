@@ -5,7 +5,7 @@ from dataclasses import replace
 from tests.webapp.accounts.furnished import furnish, import_preview
 from tests.webapp.accounts.test_every_address import address_of, routes
 from tests.webapp.made import make_study
-from tests.webapp.review.reviewing import UNDECIDED, acted_out
+from tests.webapp.review.reviewing import UNDECIDED, acted_out, correctable
 from webapp.accounts.roles import Role
 from webapp.demo.history import add_history
 from webapp.demo.sites import DEMO
@@ -30,7 +30,7 @@ def test_nothing_lies_off_the_screen(push, work, video, tmp_path, client_as, bea
     objects = furnish(push, work, video, tmp_path, client)
     objects["quality/import/"] = import_preview(client)
     long = {"patient_name": f"Synthetic{'x' * 50}^Long", "endoscopist": "Synthetic" + "x" * 40}
-    unsigned = make_study(acted_out(*UNDECIDED), video_removed_at=objects["studies/"].received_at)
+    unsigned = correctable(acted_out(*UNDECIDED), indication="positive-test")
     make_study(endoscopist="SYNTHETIC, ALPHA")  # so that a merge is suggested
     make_study(state="failed", reason="It cannot be decoded.", **long)
     addresses = [address_of(route, objects) for route in routes() if not route.startswith("api/")]

@@ -69,7 +69,7 @@ def correct(request: HttpRequest, study: Study, shown: PageState) -> HttpRespons
             "findings": review.findings.model_dump(mode="json"),
             "annotations": annotations_of(review.corrections) | {"starts_s": form.typed_starts_s},
             "parts": form.shown_parts,
-            "seen": review.findings_digest,
+            "seen": review.outcome_digest,
             "stamp": shown.stamp if is_preview else review.stamp,
             "is_draft": review.draft is not None,
         }
@@ -99,7 +99,7 @@ def _signs(request: HttpRequest, form: ReviewForm, shown: PageState) -> bool:
     if form.problems:
         messages.error(request, " ".join(["Not signed.", *form.problems]))
         return False
-    if form.edited.findings_digest != request.POST.get("seen"):
+    if form.edited.outcome_digest != request.POST.get("seen"):
         messages.warning(request, "Not signed yet: your last change gave this result. Check it.")
         return False
     try:
