@@ -21,7 +21,7 @@ from dicom_node.web import archive, client, stow
 CREATED = {
     uid.ComprehensiveSRStorage: "the result, unverified or signed",
     uid.EncapsulatedPDFStorage: "a signed report",
-    uid.SecondaryCaptureImageStorage: "key images",
+    uid.SecondaryCaptureImageStorage: "summary and key images",
     uid.SegmentationStorage: "what hides the mucosa in the key frames",
 }
 _GROUPS = {

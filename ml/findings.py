@@ -337,7 +337,7 @@ class KeyFrame:
 
     def cropped(self) -> "tuple[NDArray[np.uint8], NDArray[np.bool_]]":
         """The image and its mask, without the black surround."""
-        rows, columns = (self.image.any(axis=(other, 2)).nonzero()[0] for other in (1, 0))
+        rows, columns = (self.image.max(axis=(other, 2)).nonzero()[0] for other in (1, 0))
         if not len(rows):
             return self.image, self.mask
         window = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)

@@ -54,7 +54,7 @@ def timeline_svg(findings: Findings, track: Track, left_out: Sequence[Stretch] =
     """`left_out` are the stretches that a reviewer marked. They are faded like the insertion."""
     duration_s = max(findings.duration_s, track.duration_s, 1e-3)
     # A column holds two frames or more, or uneven timing would leave stripes.
-    columns = int(np.clip(duration_s / max(2 * np.median(track.span_s), 1e-3), 1, COLUMNS))
+    columns = int(np.clip(duration_s / max(2 * float(np.median(track.span_s)), 1e-3), 1, COLUMNS))
     axis, unscored = (
         Axis(duration_s, columns),
         [*_outside_the_colon(findings, duration_s), *left_out],

@@ -99,7 +99,7 @@ def ohif(browser, pacs_port):
         size = {"width": 1300, "height": 900}
         context = browser.new_context(viewport=size, service_workers="block")
         context.set_default_timeout(90_000)
-        # OHIF asks the internet for its fonts.
+        # Nothing that the viewer asks for may leave the machine.
         context.route(lambda url: not url.removeprefix("blob:").startswith(address), _refuse)
         try:
             yield Viewer(context.new_page(), address)

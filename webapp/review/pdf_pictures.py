@@ -1,7 +1,7 @@
 """The pictures of the signed PDF: each view once, named by the signer's landmarks."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from io import BytesIO
 
 import numpy as np
@@ -9,7 +9,6 @@ from PIL import Image
 
 from clearlumen.wording import named_segments
 from ml.errors import RecordingError
-from ml.findings import Findings
 from ml.pipeline import SeenViews, cecum_rows
 from ml.scoring import grades
 from webapp.playback.recordings import source_instances
@@ -31,7 +30,11 @@ class EvidencePicture:
 def pdf_pictures(report: Report) -> list[EvidencePicture]:
     """In time order. Stored key frames may repeat a view, and then the dirtiest stands for it."""
     stored = report.result.key_pictures.order_by("score", "visibility")
-    pictures = [_stored(each, report.findings) for each in stored if each.segment != CECUM]
+    pictures = [
+        _stored(each, place)
+        for each in stored
+        if each.segment != CECUM and (place := _place(report, each.time_s))
+    ]
     seen = SeenViews()
     distinct = (
         each
@@ -41,15 +44,23 @@ def pdf_pictures(report: Report) -> list[EvidencePicture]:
     return sorted(distinct, key=lambda each: each.time_s)
 
 
-def _stored(key: KeyPicture, findings: Findings) -> EvidencePicture:
-    segments = named_segments(findings)
+def _place(report: Report, time_s: float) -> str:
+    """Empty for a moment that the signed scores do not rest on."""
+    findings = report.findings
+    if any(each.start_s <= time_s < each.end_s for each in report.corrections.marks):
+        return ""
+    if not (segments := named_segments(findings)):
+        return "Frame" if time_s >= (findings.cecum_s or 0) else ""
     names = (
         name.capitalize()
         for name, each in segments.items()
-        if (each.start_s or 0) <= key.time_s < (each.end_s or 0)
+        if (each.start_s or 0) <= time_s < (each.end_s or 0)
     )
+    return next(names, "")
+
+
+def _stored(key: KeyPicture, place: str) -> EvidencePicture:
     with open_object(key.picture.name) as file:
-        place = next(names, "Not scored" if segments else "Frame")
         return EvidencePicture(file.read(), key.time_s, key.score, place)
 
 
@@ -58,7 +69,7 @@ def _cecum(report: Report) -> list[EvidencePicture]:
     result, findings = report.result, report.findings
     stored = result.key_pictures.filter(segment=CECUM).first()
     if stored and findings.cecum_s == result.findings.cecum_s:
-        return [replace(_stored(stored, findings), place="Cecum")]
+        return [_stored(stored, "Cecum")]
     with suppress(RecordingError, OSError):
         instances, track = source_instances(result), track_of(result)
         for row in cecum_rows(track, findings)[:1]:

@@ -112,7 +112,7 @@ def test_the_pdf_shows_each_view_once_under_the_signers_landmarks(db):
         shown = {"time_s": time_s, "segment": segment, "score": 3, "visibility": time_s / 1000}
         study.result.key_pictures.create(picture=picture, **shown)
     [page] = pdf_pages(render_pdf(study.report, "Unit"))
-    assert "Key images 3 Not scored 0:50 3 Cecum 2:00 3 Transverse 5:00 The score" in page
+    assert "Key images 3 Cecum 2:00 3 Transverse 5:00 The score" in page
     assert "worst" not in page.lower()
 
 
