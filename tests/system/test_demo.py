@@ -18,12 +18,16 @@ def test_the_demo_scores_three_synthetic_studies_and_leaves_nothing(site, page):
         assert site.url in site.log.read_text()
         sign_in(page, site, *login.groups())
         # The list keeps itself current.
-        delivered = page.get_by_role("row").filter(has_text="Delivered")
+        pushed = page.get_by_role("row").filter(has_text=re.compile(r"SYNTHETIC-\d"))
+        delivered = pushed.filter(has_text="Delivered")
         expect(delivered).to_have_count(3, timeout=PATIENCE_S * 1000)
         for name in ("Adequate", "Inadequate"):
             row = delivered.filter(has_text=f"Synthetic, {name}")
             expect(row.locator(".verdict")).to_have_text(name)
         expect(delivered.filter(has_text="Synthetic, Capsule")).to_contain_text("CC-Clear")
+        site.wait(lambda: "Added a year of synthetic history" in site.log.read_text())
+        page.get_by_role("link", name="Recalls").click()
+        expect(page.get_by_role("row").filter(has_text="Overdue").first).to_be_visible()
         page.goto(re.search(r"Record: +(\S+)", site.log.read_text())[1])
         expect(page.get_by_role("heading", name="Preliminary: Synthetic")).to_have_count(3)
         site.process.send_signal(signal.SIGINT)

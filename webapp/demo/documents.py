@@ -3,7 +3,7 @@
 from io import BytesIO
 
 from pydicom import FileMetaDataset, dcmread
-from pydicom.uid import MPEG4HP41, VideoEndoscopicImageStorage
+from pydicom.uid import MPEG4HP41, UID, VideoEndoscopicImageStorage
 
 from clearlumen.identity import PATIENT_FIELDS
 from clearlumen.wording import result_in_words
@@ -28,7 +28,7 @@ class AutomaticReports:
             self._built[id(findings)] = _build(study, findings)
         report = dcmread(BytesIO(self._built[id(findings)]))
         Patient(*(study[name] for name in PATIENT_FIELDS)).write_to(report)
-        report.SOPInstanceUID = report.file_meta.MediaStorageSOPInstanceUID = uid
+        report.SOPInstanceUID = report.file_meta.MediaStorageSOPInstanceUID = UID(uid)
         report.SeriesInstanceUID = f"{uid}.1"
         report.StudyDate, report.AccessionNumber = study["study_date"], study["accession_number"]
         for part in (report, *report.CurrentRequestedProcedureEvidenceSequence):

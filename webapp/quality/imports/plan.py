@@ -190,7 +190,8 @@ def _keep_differences(lines: list[Line]) -> None:
         for edit in line.edits:
             now = current[edit.study_id]
             edit.new = {field: value for field, value in edit.new.items() if value != now[field]}
-            if edit.study_id in signed and edit.new.pop("indication", None):
+            if edit.study_id in signed and "indication" in edit.new:
+                del edit.new["indication"]
                 line.remark("The signed report names another indication: amend it to change that.")
             edit.old = {field: now[field] for field in edit.new}
         line.edits = [edit for edit in line.edits if edit.new]
