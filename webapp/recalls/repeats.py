@@ -34,5 +34,6 @@ def offered_repeats(recalls: Iterable[Recall]) -> dict[Recall, list[Study]]:
 def recalls_answered_by(study: Study) -> list[Recall]:
     """Those to which it is offered."""
     awaited = Recall.objects.filter(STANDS, status__in=AWAITED, study__patient_id=study.patient_id)
-    offers = offered_repeats(awaited.select_related("study") if study.patient_id else [])
-    return [recall for recall, studies in offers.items() if study in studies]
+    candidates = awaited.exclude(study__patient_id="").select_related("study")
+    earlier = [recall for recall in candidates if is_earlier(recall.study, study)]
+    return earlier if earlier and _COLONOSCOPIES.filter(pk=study.pk).exists() else []

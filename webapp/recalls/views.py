@@ -65,10 +65,12 @@ def recall_page(request: HttpRequest, pk: int) -> HttpResponse:
     recall = get_object_or_404(Recall.objects.select_related("study__report", "repeat"), pk=pk)
     if (chosen := RepeatForm(request.POST)).is_valid():
         version, repeat_id = chosen.cleaned_data["version"], chosen.cleaned_data["repeat"]
-        return _change(request, recall, version, Status.DONE, None, recall.note, repeat_id)
+        return _change(
+            request, recall, version, status=Status.DONE, note=recall.note, repeat_id=repeat_id
+        )
     form = StatusForm(recall, request.POST or None)
     if form.is_valid():
-        return _change(request, recall, *form.cleaned_data.values())
+        return _change(request, recall, **form.cleaned_data)
     later = offered_repeats([recall])[recall]
     shown = [each.pk for each in later]
     record_request(request, Action.VIEWED, recall.study, detail="Its recall.", shown=shown)
@@ -82,10 +84,10 @@ def recall_page(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "recalls/recall.html", context)
 
 
-def _change(request: HttpRequest, recall: Recall, version: int, *change: Any) -> HttpResponse:
+def _change(request: HttpRequest, recall: Recall, version: int, **change: Any) -> HttpResponse:
     recall.version = version
     try:
-        set_status(recall, *change, **asked_by(request))
+        set_status(recall, **change, **asked_by(request))
     except InputError as error:
         messages.error(request, str(error))
     else:
