@@ -25,6 +25,11 @@ def _convolution(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) ->
     )
 
 
+def _average(maps: Tensor) -> Tensor:
+    """Unlike a mean, pooling spares ONNX Runtime a change of memory layout."""
+    return functional.avg_pool2d(maps, maps.shape[2:]).flatten(1)
+
+
 class _Refine(nn.Module):
     """Doubles the resolution, and mixes in the backbone's features of that size."""
 
@@ -90,7 +95,7 @@ class FastNetwork(nn.Module):
     def explain(self, pictures: Tensor) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         """The logits, and the inner features that distillation and calibration work on."""
         *fine, deepest = stages = self.backbone(self.normalise(pictures))
-        summary = self.summarise(deepest.mean(dim=(2, 3)))
+        summary = self.summarise(_average(deepest))
         # The whole view tells what colour its mucosa is, and so what differs from it.
         maps = [self.narrow(deepest) + self.context(summary)[..., None, None]]
         for refine, skipped in zip(self.decoder, reversed(fine), strict=True):
@@ -142,7 +147,7 @@ class GatedNetwork(FastNetwork):
     ) -> None:
         *fine, deepest = stages
         # The early stages keep colour and texture, which the summary learns to overlook.
-        pooled = torch.cat([each.mean(dim=(2, 3)) for each in fine], dim=1)
+        pooled = torch.cat([_average(each) for each in fine], dim=1)
         bowel, logits["enhanced"] = self.gate(torch.cat([pooled, features["summary"]], 1)).unbind(1)
         distance = self.closeness.log_distance(pooled)
         logits["bowel"] = bowel.minimum(self.closeness(distance)).minimum(_has_colour(pictures))

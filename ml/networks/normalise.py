@@ -15,4 +15,4 @@ class Normalise(nn.Module):
             self.register_buffer(name, torch.tensor(values).view(1, 3, 1, 1), persistent=False)
 
     def forward(self, pictures: Tensor) -> Tensor:
-        return (pictures - self.mean) / self.deviation
+        return (pictures - self.mean) * self.deviation.reciprocal()  # quicker than dividing

@@ -11,7 +11,7 @@ class Predictor(nn.Module):
         self.network = network
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
-        logits = self.network(pictures.permute(0, 3, 1, 2).float() / 255)
+        logits = self.network(pictures.permute(0, 3, 1, 2).float() * (1 / 255))
         return {
             name: values.softmax(dim=1) if name in EXCLUSIVE_CLASSES else values.sigmoid()
             for name, values in logits.items()

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.anatomy import OUTSIDE, Site
+from ml.anatomy import OUTSIDE
 from ml.findings import ADEQUATE_SCORE, Procedure
 from ml.runtime.model import Model
 from ml.video.pictures.field import Field, Mask, resize
@@ -18,7 +18,6 @@ MASK_THRESHOLD = 0.5
 GATE_THRESHOLD = 0.5
 # Dropping a dirty frame makes a colon look cleaner, so that takes five times more certainty.
 DIRTY_FRAME_LENIENCY = 0.8
-INSIDE_COLON = np.array([site is Site.LOWER_GI for site in Site], np.float32)
 
 Probabilities = NDArray[np.float32]
 
@@ -84,16 +83,16 @@ def score_pictures(pictures: Sequence[Picture], model: Model, procedure: Procedu
     content *= inside
     area = _counts(inside)
     visibility = ((area - _counts(content > MASK_THRESHOLD)) / np.maximum(area, 1)).astype("f4")
-    never = np.zeros(len(pictures), np.float32)
-    bowel, enhanced, therapy = outputs.get("bowel", never + 1), never, never
-    if procedure is Procedure.COLONOSCOPY:
-        enhanced, therapy = outputs.get("enhanced", never), outputs.get("therapy", never)
-    usable = ~are_blank(pixels, inside) & (bowel >= 0.5) & (enhanced <= 0.5)
+    if "bowel" not in outputs:
+        outputs = model.run_shipped(pixels) | outputs
+    bowel, enhanced, therapy = outputs["bowel"], outputs["enhanced"], outputs["therapy"]
+    if procedure is Procedure.CAPSULE:
+        enhanced, therapy = np.zeros((2, len(pictures)), np.float32)
+    usable = ~are_blank(pixels, inside) & (bowel >= GATE_THRESHOLD) & (enhanced <= GATE_THRESHOLD)
     if procedure is Procedure.CAPSULE:
         none = np.zeros((len(pictures), 0), np.float32)
         return FrameScores(usable, visibility, content, none, none, none, bowel, enhanced, therapy)
-    bbps = outputs["bbps"]
-    site = outputs.get("site", np.tile(INSIDE_COLON, (len(pictures), 1)))
+    bbps, site = outputs["bbps"], outputs["site"]
     dirty = bbps[:, :ADEQUATE_SCORE].sum(axis=1)
     bar = model.bundle.manifest.colonoscopy.usable_probability * (1 - DIRTY_FRAME_LENIENCY * dirty)
     usable &= outputs["usable"] * (1 - site[:, OUTSIDE]) >= bar

@@ -18,10 +18,13 @@ from ml.video.pictures.field import Image, resize
 
 EXPERT_WEIGHT = 4.0  # against one model-labelled frame
 PRIOR_STRENGTH = 4.0  # keeps a small validation set from moving anything far
+DIRTY_BALANCE = 0.62  # 0 keeps the validation split's own mix, and 1 weighs both halves alike
 MOST_FRAMES = 3000
 CLOSENESS_EXAMPLES = 2000
 # The limit lies this far beyond nearly all validation frames: other hospitals lie further out.
-CLOSE_SHARE, CLOSENESS_MARGIN = 0.99, 0.25
+USUAL_SHARE, CLOSENESS_MARGIN = 0.99, 0.25
+# Real narrow-band light looks less certain than the simulated kind that teaches it.
+ENHANCED_MARGIN = 2.3  # log odds beyond nearly all validation frames in white light
 
 
 def calibrate(
@@ -41,18 +44,25 @@ def calibrate(
 
 
 @torch.no_grad()
-def fit_closeness(
+def fit_gate(
     network: GatedNetwork, draw: Draw, store: ExampleStore, indices: Sequence[int]
 ) -> None:
-    """Bowel is described by training examples, and the limit is set on the frames named."""
+    """Bowel is described by training examples, and the limits are set on the frames named."""
     network.cpu().eval()
     random = np.random.default_rng(0)
     drawn = (draw(random) for _ in range(CLOSENESS_EXAMPLES))
     pictures = (np.asarray(each["pictures"]) for each in drawn if each["bowel"] == 1)
     network.closeness.fit(torch.cat([_explain(network, each)[1]["pooled"] for each in pictures]))
     bowel = [index for index in indices if store.frames[index].bowel][:MOST_FRAMES]
-    distances = torch.cat([_explain(network, store[n].pixels)[1]["distance"] for n in bowel])
-    network.closeness.limit.copy_(distances.quantile(CLOSE_SHARE) + CLOSENESS_MARGIN)
+    distances, white_light = [], []
+    for index in bowel:
+        logits, features = _explain(network, store[index].pixels)
+        distances.append(features["distance"])
+        if store.frames[index].enhanced is False:
+            white_light.append(logits["enhanced"])
+    network.closeness.limit.copy_(torch.cat(distances).quantile(USUAL_SHARE) + CLOSENESS_MARGIN)
+    if white_light:
+        network.gate.bias[1] -= torch.cat(white_light).quantile(USUAL_SHARE) + ENHANCED_MARGIN
 
 
 def _explain(network: FastNetwork, pixels: Image) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
@@ -80,12 +90,12 @@ def _observe(network: FastNetwork, store: ExampleStore, index: int) -> dict[str,
 
 def _calibrate_scores(network: FastNetwork, seen: dict[str, Tensor]) -> None:
     """Collections are mostly clean frames. That must not teach that doubt means clean, so the
-    dirty and the clean half are brought halfway, geometrically, towards equal weight."""
+    dirty and the clean half are brought most of the way towards equal weight."""
     allowed, head = seen["bbps"], network.score
     dirty = allowed[:, :ADEQUATE_SCORE].any(dim=1)
     weights = seen["weight"] * allowed.any(dim=1)
     odds = (weights[~dirty].sum() + 1) / (weights[dirty].sum() + 1)
-    weights = torch.where(dirty, weights * odds.sqrt(), weights)
+    weights = torch.where(dirty, weights * odds**DIRTY_BALANCE, weights)
     slope, midpoint = head.slope.detach().clone(), head.midpoint.detach().clone()
 
     def loss() -> Tensor:

@@ -15,7 +15,7 @@ from ml.networks.fast import INPUT_SIZE, FastNetwork, GatedNetwork
 from ml.training.examples import ExampleStore, hidden_share, site_of
 from ml.training.export import export_network
 from ml.training.fast.augment import augment
-from ml.training.fast.calibration import calibrate, fit_closeness
+from ml.training.fast.calibration import calibrate, fit_gate
 from ml.training.fast.encoder import Encoder
 from ml.training.fast.sampler import Sampler
 from ml.training.fast.student import GATE_WEIGHTS, WEIGHTS, Student
@@ -57,7 +57,7 @@ def train(job: TrainingJob) -> Trained:
     )
     network = student.network
     if isinstance(network, GatedNetwork) and not student.former:
-        fit_closeness(network, draw, store, validation or training)
+        fit_gate(network, draw, store, validation or training)
     calibrate(network, store, validation, learnt)
     kind = "fast-gated" if isinstance(network, GatedNetwork) else "fast"
     entry = export_network(network, kind, INPUT_SIZE, job.out, "fast")

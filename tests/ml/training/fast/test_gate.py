@@ -16,11 +16,12 @@ from ml.synthetic.bowel import draw_colon
 from ml.training.examples import SIDE, Example, hidden_share, one_hot
 from ml.training.fast import recipe
 from ml.training.fast.augment import augment
-from ml.training.fast.calibration import fit_closeness
+from ml.training.fast.calibration import fit_gate
 from ml.training.fast.colours import false_colours, narrow_band
 from ml.training.fast.composite import pool_of_fluid
 from ml.training.fast.sampler import SHARES, Sampler
 from ml.training.job import TrainingJob
+from ml.video.pictures.field import resize
 
 SEEDS = st.integers(0, 10**6)
 CLEAN = Example(
@@ -59,8 +60,8 @@ def test_what_lies_far_from_the_fitted_bowel_is_rejected_whatever_the_classifier
     torch.manual_seed(0)
     network = GatedNetwork(pretrained=False)
     network.gate.weight.data[:], network.gate.bias.data[:] = 0, 9
-    fit_closeness(network, lambda random: augment(CLEAN, 192, random), Store([CLEAN]), [0])
-    near = torch.from_numpy(CLEAN.pixels[32:224, 32:224]).permute(2, 0, 1) / 255
+    fit_gate(network, lambda random: augment(CLEAN, 192, random), Store([CLEAN]), [0])
+    near = torch.from_numpy(resize(CLEAN.pixels, 192, 192)).permute(2, 0, 1) / 255
     bowel = network(torch.stack([near, torch.rand(3, 192, 192).round()]))["bowel"]
     assert bowel[0] > 0 > bowel[1]
 
