@@ -5,6 +5,7 @@ FROM ${BASE} AS build
 ARG EXTRAS=postgres,redis,s3
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md manage.py ./
+COPY clearlumen clearlumen
 COPY ml ml
 COPY dicom_node dicom_node
 COPY webapp webapp

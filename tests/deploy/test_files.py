@@ -45,10 +45,13 @@ def test_every_command_is_one_that_the_product_takes(compose):
         parse(arguments)
 
 
-def test_the_services_agree_on_addresses_and_passwords(compose):
+def test_the_services_agree_on_addresses_and_passwords(compose, monkeypatch):
     stack = services(compose)
     for service in filter(is_ours, stack.values()):
-        environment = read_environment(service["environment"])
+        with monkeypatch.context() as patch:
+            for name, value in service["environment"].items():
+                patch.setenv(name, str(value))
+            environment = read_environment()
         database = describe_database(environment.database_url, None)
         assert (database["ENGINE"], database["HOST"]) == (POSTGRESQL, "database")
         assert database["PASSWORD"] == stack["database"]["environment"]["POSTGRES_PASSWORD"]

@@ -59,7 +59,8 @@ def count_absent_objects() -> int:
 
 def lost_passwords() -> Iterator[str]:
     """A sentence for each recipient whose password this installation's secret key cannot read."""
-    for recipient in [*Peer.objects.all(), *Destination.objects.all()]:
+    recipients: list[Peer | Destination] = [*Peer.objects.all(), *Destination.objects.all()]
+    for recipient in recipients:
         try:
             secret_of(recipient)
         except UnreachableError as error:
