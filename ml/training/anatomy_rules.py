@@ -17,6 +17,7 @@ from ml.training.examples import one_hot
 PRIOR_FRAMES = 2.0
 MOST_FRAMES = 5000
 FALSE_CECUM_RATE = 0.005  # of procedures; low, since another hospital will give more
+THRESHOLDS = (LOWEST_THRESHOLD, 0.95, 0.98, 0.99)
 FEWEST_OTHERS = 50
 PROCEDURES, PLACES = 1000, 200
 
@@ -39,9 +40,8 @@ def cecum_threshold(others: NDArray) -> float:
     random = np.random.default_rng(0)
     rows = random.integers(len(others), size=(PROCEDURES, PLACES))
     rows[::2] = (rows[::2, :1] + np.arange(PLACES)) % len(others)
-    thresholds = np.arange(LOWEST_THRESHOLD, 0.95, 0.05).round(2).tolist()
-    quiet = (t for t in thresholds if false_alarm_rate(others[rows], t) <= FALSE_CECUM_RATE)
-    return next(quiet, 0.95)
+    quiet = (t for t in THRESHOLDS if false_alarm_rate(others[rows], t) <= FALSE_CECUM_RATE)
+    return next(quiet, THRESHOLDS[-1])
 
 
 def fit_anatomy_rules(

@@ -12,7 +12,11 @@ BUNDLE = BundleIdentity(name="test", version="1", architecture="fast", digest="0
 CECUM_ROW, OTHER_ROW = [0.7] + [0.06] * 5, [0.02] + [0.196] * 5
 RULES = ColonoscopyRules(emissions=[CECUM_ROW] + [OTHER_ROW] * 5)
 SITES = {"outside": [1, 0, 0], "black": [1, 0, 0], "upper": [0, 1, 0]}
-REGIONS = {"cecum": [0.99] + [0.002] * 5, "rectum": [0] * 5 + [1], "like cecum": [0.3] + [0.14] * 5}
+REGIONS = {
+    "cecum": [0.99] + [0.002] * 5,
+    "rectum": [0] * 5 + [1],
+    "like cecum": [0.92] + [0.016] * 5,
+}
 UNUSABLE = ("blur", "outside", "black", "grey")
 PLACE_FRAMES = 10
 CUT, TRACKED, STILL = [0, 0, 0, 0, 0, 0], [0, 0, 0, 1, 1, 0], [0, 0, 0, 1, 1, 1]

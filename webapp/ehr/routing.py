@@ -1,6 +1,7 @@
 """Which message each hospital record gets when a study changes. The study is locked meanwhile."""
 
 import secrets
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -45,7 +46,8 @@ def route(study: Study, change: Change, **_: Any) -> None:
 def send_report(study_id: int, destination: Destination, *, actor: str, address: str = "") -> None:
     """On request, as for a report that was signed before the destination was added."""
     study = Study.objects.select_for_update().get(pk=study_id)
-    if study.report is None or destination not in lacking_report(study):
+    queued = Delivery.objects.of(study).to(destination)
+    if study.report is None or not lacks_report(study, destination, queued):
         raise InputError(f"The study has no signed report that {destination} still needs.")
     _queue_report(study, destination, study.report)
     detail = f"Version {study.report.version}, to {destination}."
@@ -53,13 +55,14 @@ def send_report(study_id: int, destination: Destination, *, actor: str, address:
     update_state(study)
 
 
-def lacking_report(study: Study) -> list[Destination]:
-    """Those to which the study's signed report could go, and has not been queued."""
+def lacks_report(study: Study, destination: Destination, queued: Iterable[Delivery]) -> bool:
+    """Whether the study's signed report could go there, and is not among what is queued."""
     if study.quarantine_number or study.report_is_outdated or study.report is None:
-        return []
-    queued = study.report.deliveries.exclude(destination=None)
-    served = queued.exclude(outcome=Delivery.Outcome.CANCELLED).values("destination")
-    return list(Destination.objects.filter(active=True).exclude(pk__in=served))
+        return False
+    return destination.active and not any(
+        each.report_id == study.report_id and each.outcome != Delivery.Outcome.CANCELLED
+        for each in queued
+    )
 
 
 def _follow_result(study: Study, destination: Destination) -> None:

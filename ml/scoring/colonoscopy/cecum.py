@@ -14,12 +14,13 @@ from ml.scoring.colonoscopy.inspection import Inspection
 from ml.scoring.windows import running_total
 from ml.track import Track
 
-LOWEST_THRESHOLD = 0.5  # a bundle's own may have been set for single frames
+# Whatever the bundle says: at a hospital that it never saw, look-alikes come in runs near 0.9.
+LOWEST_THRESHOLD = 0.9
 FULL_LOOK_S = 2.0
 STRONGEST = (-1.5, 2.0)  # the log odds that one place can give, against and for
 RECOGNISED = 3.5
 CANDIDATE_STRONGEST = (-1.5, 8.0)
-CANDIDATE_THRESHOLD = 0.005
+CANDIDATE_THRESHOLDS = (0.005, 0.5)
 SAME_VISIT_S = 20.0
 CANDIDATES = 3
 
@@ -42,7 +43,7 @@ def recognised_visits_s(
 def candidates_s(track: Track, inspection: Inspection, end_s: float) -> list[float]:
     """The likeliest first."""
     usual = np.median(cecum_probability(track.site, track.region)[inspection.counted])
-    threshold = float(np.clip(3 * usual, CANDIDATE_THRESHOLD, LOWEST_THRESHOLD))
+    threshold = float(np.clip(3 * usual, *CANDIDATE_THRESHOLDS))
     evidence = _evidence(track, inspection, threshold, CANDIDATE_STRONGEST)
     visits = _strongest_visits(track, evidence * (track.time_s < end_s))
     return [round(visit.start_s, 3) for visit in visits]

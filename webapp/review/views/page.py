@@ -54,7 +54,7 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
             "pictures": worst_pictures(review),
             "reports": study.reports.order_by("-version"),
             "newer": result_in_words(study.result.findings) if study.result else "",
-            "recipients": recipients_for(study),
+            "recipients": recipients_for(study) if review.is_editable else [],
             "peers": [
                 peer
                 for peer in Peer.objects.all()
