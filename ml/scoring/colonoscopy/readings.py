@@ -45,7 +45,7 @@ class Judge:
         self.start_s = np.array([view.start_s for view in views])
         self.counts = np.array([view.count for view in views], np.int16)
         self.blind = np.array([view.blind for view in views], bool)
-        self.weights = np.array([v.usable_s if by_time else v.count for v in views], np.float32)
+        self.weights = np.array([v.usable_s if by_time else v.weight for v in views], np.float32)
         self._certain = np.array([view.certain for view in views], bool)
         self._live_s = np.array([view.live_s for view in views])
         self._progress_s = running_total(np.array([view.progress_s for view in views]))

@@ -17,6 +17,7 @@ SUSTAINED_S = 15.0
 AFTER_WASHING_S = 2.0  # of clean mucosa, at the end of a view
 SURELY_CLEAN = 0.2  # the probability of a score below 2
 LONGEST_UNUSABLE_S = 90.0  # of travel in blur, red-out or narrow-band light
+WHOLE_VIEW_S = 0.8
 LOOP_S = 4.0
 
 
@@ -35,6 +36,11 @@ class View:
     blind: bool = False  # a long stretch in which stool would not have shown
     answered: bool = False  # a reviewer has seen it
     certain: bool = False
+
+    @property
+    def weight(self) -> float:
+        """A glimpse between unusable frames is less than a place, and is easily misread."""
+        return self.count * min(round(self.usable_s / WHOLE_VIEW_S, 3), 1)
 
 
 def find_views(

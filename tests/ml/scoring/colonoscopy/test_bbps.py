@@ -148,6 +148,11 @@ def test_one_brief_dirty_view_is_never_inadequate(brief):
     assert alone.verdict == "indeterminate"
 
 
+def test_a_glimpse_counts_for_less_than_a_view():
+    assert score((3, 14), ("blur", 2), (0, 0.2)).score == 3
+    assert score((3, 14), ("blur", 2), (0, 1)).score == 0
+
+
 def test_content_is_washed_off_when_the_same_place_then_shows_clean():
     washes = [(3, 6), (0, 12, "held"), (3, 4, "same")] * 15
     track = colonoscopy(CECUM, *washes)
