@@ -24,6 +24,7 @@ from ml.runtime.model import Model, load_model
 from ml.scoring.tracks import score_track
 from ml.video.recording import video_file
 
+COLONOSCOPY = Procedure.COLONOSCOPY
 RIGHT = {"clean": Verdict.ADEQUATE, "dirty": Verdict.INADEQUATE}
 
 
@@ -41,7 +42,7 @@ def run_cases(stills: Stills, splicer: Splicer, bundle: Bundle, rounds: int) -> 
         for repeat in range(share * rounds):
             act(script := Script(stills, seed=10_000 * number + repeat))
             track = splicer.track(script.frames)
-            found = score_track(track, Procedure.COLONOSCOPY, bundle)
+            found = score_track(track, COLONOSCOPY, bundle)
             assert isinstance(found, ColonoscopyFindings)
             reviewed = review(script, found, track, bundle) if script.is_complete else None
             yield Case(kind, group, script, found, reviewed)
@@ -116,15 +117,17 @@ def print_targets(cases: list[Case]) -> None:
     print_table(["measure", "found"], ([name, share(flags)] for name, flags in rows.items()))
 
 
-def print_videos(cases: list[Case], model: Model, count: int) -> None:
-    """The first script of each kind, encoded and analysed like any recording."""
+def print_videos(cases: list[Case], splicer: Splicer, model: Model, count: int) -> None:
+    """The first script of each kind, encoded and analysed with its cecum given, if it has one."""
 
     def row(kind: str) -> list[str]:
-        case = next(case for case in cases if case.kind == kind)
+        script = next(case.script for case in cases if case.kind == kind)
+        cecum_s = tuple(script.starts_s[:1])
+        spliced = score_track(splicer.track(script.frames), COLONOSCOPY, model.bundle, cecum_s)
         with TemporaryDirectory() as folder:
-            write_video(case.script.frames, video := Path(folder, "procedure.mp4"))
-            found = analyse([video_file(video)], model, Procedure.COLONOSCOPY, evidence=False)
-        return [kind, f"{case.script.now_s:.0f}", case.automatic.verdict, found.findings.verdict]
+            write_video(script.frames, video := Path(folder, "procedure.mp4"))
+            found = analyse([video_file(video)], model, COLONOSCOPY, cecum_s, evidence=False)
+        return [kind, f"{script.now_s:.0f}", spliced.verdict, found.findings.verdict]
 
     print_table(["script", "seconds", "spliced", "as video"], map(row, list(KINDS)[:count]))
 
@@ -139,14 +142,15 @@ def main() -> None:
 
     stills, model = read_stills(options.split), load_model(load_bundle(options.bundle))
     print("Frames:", ", ".join(f"{len(paths)} {kind}" for kind, paths in stills.items()), "\n")
-    cases = list(run_cases(stills, Splicer(model), model.bundle, options.rounds))
+    splicer = Splicer(model)
+    cases = list(run_cases(stills, splicer, model.bundle, options.rounds))
     print_targets(cases)
     print_kinds(cases)
     capsules = judge_capsules(stills, model)
     rows = ([kind, *(tally(found[given]) for given in GIVEN)] for kind, found in capsules.items())
     print_table(["capsule study, given:", *GIVEN], rows)
     if options.videos:
-        print_videos(cases, model, options.videos)
+        print_videos(cases, splicer, model, options.videos)
 
 
 if __name__ == "__main__":
