@@ -93,7 +93,7 @@ def test_a_clinician_sees_scores_video_evidence_and_trail(hospital, page):
     expect(trail.filter(has_text="Viewed")).to_contain_text(USER)
 
     page.goto(f"{site.url}studies/{studies['capsule']['id']}/")
-    expect(page.get_by_text("Colon not located:")).to_be_visible()
+    expect(page.get_by_role("listitem").filter(has_text="Colon not located:")).to_be_visible()
     expect(page.get_by_role("contentinfo")).to_contain_text("not a cleared medical device")
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ml.anatomy import LOWER_GI, UPPER_GI
 from ml.findings import Mark
-from ml.scoring.windows import sum_since
+from ml.scoring.windows import moving_average, sum_since
 from ml.track import DOWN, LIKENESS, MATCH, RIGHT, STILL, UNRELATED, ZOOM, Track
 
 FREEZE_S = 2.0  # a picture that stands still for longer is frozen
@@ -19,6 +19,7 @@ ZOOM_AS_DRIFT = 0.5  # so twice the size is a new place
 SHORTEST_PLACE_S = 0.9
 LONGEST_LOOK_S = 10.0  # after that, lingering brings the scope no nearer to the rectum
 FILLED_VISIBILITY = 0.4
+UPPER_GI_WINDOW_S = 20.0
 
 Flags = NDArray[np.bool_]
 
@@ -42,7 +43,7 @@ def inspect(track: Track, marks: Sequence[Mark] = ()) -> Inspection:
     frozen = sum_since(track.span_s, moves[:, STILL] == 0) > FREEZE_S + 1e-3
     marked = track.within(marks)
     # Stool hides the anatomy, so a dirty picture is never put down to the stomach.
-    left_out = marked | ((track.site[:, UPPER_GI] > track.site[:, LOWER_GI]) & ~dirty)
+    left_out = marked | (_in_upper_gi(track) & ~dirty)
     if track.therapy is not None:
         left_out |= track.therapy > 0.5
     counted = track.usable & ~left_out
@@ -52,6 +53,13 @@ def inspect(track: Track, marks: Sequence[Mark] = ()) -> Inspection:
     lingering = sum_since(live_s, starts) > LONGEST_LOOK_S
     progress_s = np.where(lingering & ~filled, 0.0, live_s)
     return Inspection(starts.cumsum(), frozen, marked, counted, filled, live_s, progress_s)
+
+
+def _in_upper_gi(track: Track) -> Flags:
+    """A moment that looks like the stomach, amid colon, is misread."""
+    upper = track.site[:, UPPER_GI] > track.site[:, LOWER_GI]
+    around = moving_average(track.time_s, upper, np.ones(len(track), bool), UPPER_GI_WINDOW_S)
+    return upper & (around > 0.5)
 
 
 def _place_starts(time_s: NDArray[np.float64], moves: NDArray[np.float32], dirty: Flags) -> Flags:

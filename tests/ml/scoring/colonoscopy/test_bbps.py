@@ -249,6 +249,10 @@ def test_a_gastroscopy_gets_no_score():
     assert (found.verdict, scores(found)) == ("indeterminate", [None] * 3)
 
 
+def test_a_moment_that_is_misread_as_upper_gi_is_still_inspection():
+    assert score(CECUM, *[(3, 12), ("upper", 2), (3, 2)] * 14).inspection_s == 244
+
+
 def test_a_colonoscopy_beside_a_gastroscopy_is_scored():
     assert score(("upper", 600), ("outside", 60), CECUM, (3, 300)).verdict == "adequate"
     assert score(CECUM, (3, 300), ("outside", 60), ("upper", 600)).withdrawal_s == 320
