@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import analysis, network, report
+from benchmarks import analysis, network, report, single_images
 from benchmarks.inputs import Inputs
 from benchmarks.plan import Plan, quick_plan
 from benchmarks.same_answer import same_answer
@@ -19,6 +19,8 @@ ROWS: dict[str, Callable[[Plan], report.Table]] = {
     "no-b-frames": analysis.no_b_frames,
     "capsule": analysis.capsule,
     "receive": network.receive,
+    "receive-images": single_images.receive_images,
+    "image-study": single_images.image_study,
     "turnaround": network.turnaround,
     "same-answer": same_answer,
     "wide": analysis.wide,

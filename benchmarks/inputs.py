@@ -4,11 +4,13 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from itertools import cycle, islice
 from pathlib import Path
 
 import av
 import click
+from pydicom import dcmread, encaps, uid
 
 from benchmarks.timing import BenchmarkError
 
@@ -52,6 +54,12 @@ class Inputs:
     def capsule(self, frames: int) -> Path:
         """Multi-frame JPEG of 336 x 336 pixels, as DICOM."""
         return self._study("capsule", f"capsule-{frames}.dcm", CAPSULE_SCENES, frames / CAPSULE_FPS)
+
+    def capsule_images(self, frames: int, parts: int) -> list[Path]:
+        """The frames of that recording, one to a file, in folders of equal size."""
+        name = f"capsule-images-{frames}-in-{parts}"
+        kept = self._kept(name, lambda target: _split(self.capsule(frames), target, parts))
+        return [kept / str(part) for part in range(parts)]
 
     def variant(self, name: str) -> Path:
         def transcode(target: Path) -> None:
@@ -118,3 +126,21 @@ def _repeat(source: Path, target: Path, times: int) -> None:
                 copy.duration, copy.is_keyframe = packet.duration, packet.is_keyframe
                 copy.time_base, copy.stream = packet.time_base, stream
                 longer.mux(copy)
+
+
+def _split(source: Path, target: Path, parts: int) -> None:
+    dataset = dcmread(source)
+    count = dataset.NumberOfFrames
+    frames = encaps.generate_frames(dataset.PixelData, number_of_frames=count)
+    for keyword in ("NumberOfFrames", "FrameTime", "FrameTimeVector", "FrameIncrementPointer"):
+        dataset.pop(keyword, None)
+    dataset.SOPClassUID = uid.VLEndoscopicImageStorage
+    began = datetime.strptime(dataset.StudyDate, "%Y%m%d")
+    for number, frame in enumerate(frames):
+        taken = began + timedelta(seconds=number / CAPSULE_FPS)
+        dataset.SOPInstanceUID, dataset.InstanceNumber = uid.generate_uid(None), number + 1
+        dataset.AcquisitionDateTime = f"{taken:%Y%m%d%H%M%S.%f}"
+        dataset.ContentDate, dataset.ContentTime = f"{taken:%Y%m%d}", f"{taken:%H%M%S.%f}"
+        dataset.PixelData = encaps.encapsulate([frame])
+        (folder := target / str(number * parts // count)).mkdir(parents=True, exist_ok=True)
+        dataset.save_as(folder / f"{number}.dcm", enforce_file_format=True)

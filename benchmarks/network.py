@@ -21,6 +21,10 @@ Start = Callable[[Path], AbstractContextManager[Server]]
 SMALL_PDU = 16384
 
 
+def node(folder: Path) -> AbstractContextManager[Server]:
+    return servers.clearlumen(folder, "--only", "node")
+
+
 def receive(plan: Plan) -> Table:
     inputs, clip = plan.inputs, plan.inputs.colonoscopy(CLIP_S)
     length_s = round(CLIP_S * plan.received_mb * 1e6 / clip.stat().st_size)
@@ -33,9 +37,6 @@ def receive(plan: Plan) -> Table:
             idle_cpu_s = server.cpu_s()
             sent = run_once(server.storescu(path, *options))
             return Run(sent.wall_s, server.cpu_s() - idle_cpu_s, server.peak_mb())
-
-    def node(folder: Path) -> AbstractContextManager[Server]:
-        return servers.clearlumen(folder, "--only", "node")
 
     def write() -> Run:
         with TemporaryDirectory(dir=inputs.work) as folder:
@@ -88,6 +89,12 @@ def turnaround(plan: Plan) -> Table:
 
 
 def _deliver(path: Path, work: Path) -> float:
+    return sum(send_and_await_report(work, lambda server: run_once(server.storescu(path))))
+
+
+def send_and_await_report(work: Path, send: Callable[[Server], object]) -> tuple[float, float]:
+    """The seconds that the sending took, and those from its end until the PACS holds the SR."""
+
     def has_report(headers: list[Header]) -> bool:
         return any(header.dataset.Modality == "SR" for header in headers)
 
@@ -97,7 +104,8 @@ def _deliver(path: Path, work: Path) -> float:
         servers.clearlumen(Path(folder), pacs_port=pacs.peer.port) as server,
     ):
         start = time.perf_counter()
-        run_once(server.storescu(path))
+        send(server)
+        sent = time.perf_counter()
         if not pacs.wait_for(has_report, PATIENCE_S):
             raise BenchmarkError(f"No report came back within {PATIENCE_S} s.")
-        return time.perf_counter() - start
+        return sent - start, time.perf_counter() - sent

@@ -16,6 +16,7 @@ class Plan:
     transunet_frames: int = 24
     compared_capsule_frames: int = 2_000
     received_mb: int = 500
+    single_images: int = 1_500
     variant_s: int = 60
     long_s: int = 90 * 60
     stills: int = 2_000
@@ -43,6 +44,7 @@ def quick_plan(inputs: Inputs) -> Plan:
         transunet_frames=2,
         compared_capsule_frames=200,
         received_mb=30,
+        single_images=200,
         variant_s=1,
         long_s=10 * CLIP_S,
         stills=20,

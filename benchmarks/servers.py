@@ -25,6 +25,8 @@ HOST = "127.0.0.1"
 SENDER, RECEIVER = "BENCH_PACS", "CLEARLUMEN"
 PATIENCE_S = 600
 CLOCK_TICKS_PER_S = 100  # the unit of /proc/PID/stat
+# Without it DCMTK, which Orthanc uses too, waits for a delayed acknowledgement after each object.
+NO_DELAY = ("env", "TCP_NODELAY=1")
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,9 @@ class Server:
     pid: int
     port: int
 
-    def storescu(self, path: Path, *options: object) -> Command:
-        titles = ["-aet", SENDER, "-aec", RECEIVER]
-        return [system_program("storescu"), "-R", "-xn", *options, *titles, HOST, self.port, path]
+    def storescu(self, path: Path, *options: object, syntax: str = "-xn") -> Command:
+        address = ["-aet", SENDER, "-aec", RECEIVER, HOST, self.port]
+        return [*NO_DELAY, system_program("storescu"), "-R", syntax, *options, *address, path]
 
     def peak_mb(self) -> float:
         """Summed over its processes, so pages that they share count more than once."""
@@ -76,7 +78,8 @@ def orthanc(folder: Path) -> Iterator[Server]:
     }
     path = folder / "orthanc.json"
     path.write_text(json.dumps(configuration))
-    with _running([system_program("Orthanc"), path], folder, "Orthanc has started") as pid:
+    command = [*NO_DELAY, system_program("Orthanc"), path]
+    with _running(command, folder, "Orthanc has started") as pid:
         yield Server(pid, port)
 
 
