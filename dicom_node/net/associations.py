@@ -20,7 +20,13 @@ from dicom_node.errors import DicomError, PeerRefusalError, RetriableDicomError,
 from dicom_node.net import status
 from dicom_node.net.flow_control import FlowControlledDimse
 from dicom_node.net.reactor import pause_reliably
-from dicom_node.net.settings import PDU_SIZE, SILENCE_S, application_entity, tune_connection
+from dicom_node.net.settings import (
+    PDU_SIZE,
+    SILENCE_S,
+    application_entity,
+    limit_pdus,
+    tune_connection,
+)
 from dicom_node.net.tls import cause_of
 from dicom_node.syntaxes import UNCOMPRESSED_SYNTAXES
 
@@ -124,6 +130,7 @@ class _Negotiation:
             self._tls_handshake(self.peer.tls, cast(AssociationSocket, event.assoc.dul.socket))
         if not self.errors:
             tune_connection(event.assoc, event.assoc.network_timeout)
+            limit_pdus(event.assoc)
             pause_reliably(event.assoc)
             event.assoc.dimse = self.dimse(event.assoc)
 

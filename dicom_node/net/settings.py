@@ -42,13 +42,21 @@ def tune_connection(association: Association, timeout_s: float | None) -> None:
         # pynetdicom's own timeout ends a stall between PDUs, but not one inside a PDU.
         connection.settimeout(timeout_s)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
+def limit_pdus(association: Association) -> None:
+    if connection := connection_of(association):
         association.dul.socket.recv = partial(_read, connection)  # type: ignore[method-assign,union-attr]
 
 
-def _read(connection: socket.socket, size: int) -> bytearray:
+def check_pdu_size(size: int) -> None:
     """pynetdicom would collect whatever length a PDU claims, up to 4 GB."""
     if size > LARGEST_PDU:
         raise ConnectionAbortedError(f"A PDU of {size} bytes is over the limit.")
+
+
+def _read(connection: socket.socket, size: int) -> bytearray:
+    check_pdu_size(size)
     data = bytearray()
     while len(data) < size and (chunk := connection.recv(min(size - len(data), PDU_SIZE))):
         data += chunk

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -21,6 +22,7 @@ RESERVE_BYTES, RESERVE_SHARE = 2 << 30, 0.05  # by default, the smaller of these
 
 _SUFFIX = ".incoming"
 _STRIDE_BYTES = 8 << 20
+_BUFFER_BYTES = 1 << 16  # larger writes go uncopied
 
 
 class LowDiskError(RetriableDicomError):
@@ -33,13 +35,12 @@ class Spool:
     reserve: int | None = None  # bytes
     later_folders: Sequence[Path] = ()  # where objects go next, which may be other disks
 
-    def check_room(self, size: int = 0, *, reserves: int = 1) -> None:
-        """Raises unless that many bytes fit, above that many times the reserve."""
-        for folder in (self.folder, *self._other_disks()):
-            disk = shutil.disk_usage(folder)
-            default = min(RESERVE_BYTES, int(disk.total * RESERVE_SHARE))
-            if disk.free - size < reserves * (default if self.reserve is None else self.reserve):
-                raise LowDiskError("The disk is nearly full.")
+    def check_room(self, size: int = 0, *, reserves: int = 1) -> int:
+        """Raises unless that many bytes fit, above that many times the reserve. Gives the rest."""
+        folders = (self.folder, *self._other_disks())
+        if (spare := min(self._room(folder, reserves) for folder in folders) - size) < 0:
+            raise LowDiskError("The disk is nearly full.")
+        return spare
 
     def check_room_to_move(self, size: int) -> None:
         for folder in self._other_disks():
@@ -53,6 +54,11 @@ class Spool:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 path.unlink()
 
+    def _room(self, folder: Path, reserves: int) -> int:
+        disk = shutil.disk_usage(folder)
+        default = min(RESERVE_BYTES, int(disk.total * RESERVE_SHARE))
+        return disk.free - reserves * (default if self.reserve is None else self.reserve)
+
     def _other_disks(self) -> list[Path]:
         """A folder that is missing is for the storage to refuse."""
         disk = self.folder.stat().st_dev
@@ -65,7 +71,7 @@ class SpooledObject:
         self._path = spool.folder / f"{uuid.uuid4().hex}{_SUFFIX}"
         self._file: BinaryIO | None = None
         self._error: Exception | None = None
-        self._written = self._sent_to_disk = 0
+        self._written = self._sent_to_disk = self._room_at_start = 0
 
     def write(self, data: "ReadableBuffer") -> None:
         """After a failure the rest is dropped, so that the sender can still be told why."""
@@ -90,8 +96,9 @@ class SpooledObject:
         if self._file is None:
             raise DicomError("The request holds no object.")
         self._file.flush()
-        self._check_limits()
-        self._spool.check_room_to_move(self._written)
+        if self._written > min(self._room_at_start, _BUFFER_BYTES):
+            self._check_limits()
+            self._spool.check_room_to_move(self._written)
         os.fsync(self._file.fileno())
         return self._path
 
@@ -121,7 +128,8 @@ class SpooledObject:
         self._sent_to_disk = self._written
 
     def _create(self) -> BinaryIO:
-        self._spool.check_room()
-        self._file = self._path.open("xb", buffering=1 << 16)  # larger writes go uncopied
+        self._room_at_start = self._spool.check_room()
+        private = partial(os.open, mode=0o600)
+        self._file = open(self._path, "xb", _BUFFER_BYTES, opener=private)  # noqa: SIM115
         fcntl.flock(self._file, fcntl.LOCK_EX)
         return self._file

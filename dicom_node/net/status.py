@@ -1,6 +1,5 @@
 """DIMSE statuses (PS3.4 B.2.3 and PS3.7 C), which DICOMweb and Storage Commitment use too."""
 
-from pydicom import Dataset
 from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, code_to_category
 
 SUCCESS = 0x0000
@@ -22,11 +21,8 @@ ALREADY_STORED = 0xB00E
 BEING_STORED = 0xB00F
 
 
-def failure(code: int, comment: str) -> Dataset:
-    response = Dataset()
-    response.Status = code
-    response.ErrorComment = comment.encode("ascii", "replace").decode().replace("\\", "/")[:64]
-    return response
+def as_comment(cause: str) -> str:
+    return cause.encode("ascii", "replace").decode().replace("\\", "/")[:64]
 
 
 def is_stored(code: int) -> bool:

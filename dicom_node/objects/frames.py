@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dicom_node.errors import CorruptFrameError, DicomError
 from dicom_node.objects.decoding import MAX_FRAME_BYTES, FrameFormat
+from dicom_node.objects.header import Parse, parse_header
 from dicom_node.objects.pixel_data import PixelData, locate_pixel_data
 from dicom_node.objects.procedure import ProcedureHint
 from dicom_node.objects.timing import acquisition_times_s
@@ -20,8 +21,8 @@ _FRAME_STARTS = (b"\xff\xd8\xff", b"\xff\x4f\xff\x51")  # JPEG and JPEG-LS; JPEG
 class FrameStack:
     """Raises DicomError unless the pixel data holds the frames that the header declares."""
 
-    def __init__(self, path: Path) -> None:
-        pixel_data = locate_pixel_data(path)
+    def __init__(self, path: Path, parse: Parse = parse_header) -> None:
+        pixel_data = locate_pixel_data(path, parse)
         declared = pixel_data.header.frame_count
         self.pixel_aspect = pixel_aspect(pixel_data.header.dataset)
         self._path = path

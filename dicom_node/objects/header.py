@@ -1,11 +1,14 @@
 """A typed summary of everything before an object's pixel data."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable, Set
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from enum import StrEnum
+from functools import cached_property
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pydicom
 from pydicom import Dataset
@@ -14,12 +17,11 @@ from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, SegmentationStorage
 
 from dicom_node.errors import DicomError
 from dicom_node.identity import MANUFACTURER
+from dicom_node.objects.indication import indication_of
 from dicom_node.objects.procedure import ProcedureHint, procedure_hint
-from dicom_node.objects.read_limit import LimitedReader
 from dicom_node.objects.values import day, integer, moment, text, texts, time_of_day
 from dicom_node.syntaxes import DOCUMENT_CLASSES, VIDEO_CLASSES, VIDEO_FILE_SYNTAX, VIDEO_SYNTAXES
-
-__all__ = ["Header", "ObjectKind", "is_dicom", "parse_header", "read_header", "summarise"]
+from ml.findings import Indication
 
 # Looser than PS3.5 9.1 in one way: devices do write components with leading zeros.
 _UID = re.compile(r"(?=.{1,64}\Z)[0-9]+(\.[0-9]+)*")
@@ -27,7 +29,15 @@ _PREAMBLE, _MARK = 128, b"DICM"
 _FILE_META = re.compile(rb"\x02\0[\0-\x02]\0(UL|OB|UI|\x04\0\0\0)")  # its first element
 _DATA_SET = re.compile(rb"\x08\0[\0-\x18]\0([A-Z]{2}.\0|.\0\0\0)", re.DOTALL)
 _LARGEST_ELEMENT_IN_MEMORY = "16 MB"
+MOST_READS = 2_000_000  # an element takes about two
+MOST_BYTES = 256 << 20
 LONGEST_TEXT = 512  # the standard allows 64, and a database index holds about 670
+# The attributes that `for_image` lets differ.
+OF_EACH_IMAGE = (
+    *("SOPInstanceUID", "SeriesInstanceUID", "InstanceNumber", "SeriesNumber"),
+    *("AcquisitionDateTime", "AcquisitionDate", "AcquisitionTime"),
+    *("ContentDate", "ContentTime", "SeriesDate", "SeriesTime"),
+)
 # Short, since a sender is told only 64 characters.
 _MEANINGS = {
     "SOPClassUID": "The code for the kind of object",
@@ -69,14 +79,28 @@ class Header:
     device: str
     study_date: date | None
     study_time: time | None
-    acquired_at: datetime | None
-    series_number: int | None
-    instance_number: int | None
     frame_count: int | None
     kind: ObjectKind
     is_ours: bool
     hint: ProcedureHint
+    indication: Indication
     dataset: Dataset = field(compare=False)
+
+    # Read when asked for, since receiving an image needs none of them.
+    @cached_property
+    def acquired_at(self) -> datetime | None:
+        return _acquired_at(self.dataset)
+
+    @cached_property
+    def series_number(self) -> int | None:
+        return integer(self.dataset, "SeriesNumber")
+
+    @cached_property
+    def instance_number(self) -> int | None:
+        return integer(self.dataset, "InstanceNumber")
+
+
+Parse = Callable[[BinaryIO], Header]
 
 
 def is_dicom(path: Path) -> bool:
@@ -91,30 +115,50 @@ def _begins_as_dicom(head: bytes) -> bool:
     return head.startswith(_MARK, _PREAMBLE) or has_file_meta or bool(_DATA_SET.match(head))
 
 
-def read_header(path: Path) -> Header:
-    with LimitedReader(path) as file:
-        try:
-            return parse_header(file)
-        except DicomError:
-            file.check()  # pydicom may have reported that error as damage
-            raise
-
-
 def parse_header(file: BinaryIO) -> Header:
     """Leaves the file at the start of the Pixel Data element."""
     try:
         _check_opening(file)
-        return summarise(
+        header = summarise(
             pydicom.dcmread(
                 file, defer_size=_LARGEST_ELEMENT_IN_MEMORY, stop_before_pixels=True, force=True
             )
         )
+        _ = header.acquired_at, header.series_number, header.instance_number  # damage shows now
+        return header
     except DicomError:
         raise
     except Exception as error:  # pydicom reports damage with a dozen built-in types
         if isinstance(error, OSError) and error.errno:
             raise
         raise DicomError("The DICOM header is damaged or cut short.") from error
+
+
+def read_header(path: Path, parse: Parse = parse_header) -> Header:
+    with _LimitedReader(path) as file:
+        try:
+            return parse(file)
+        except DicomError:
+            file.check()  # pydicom may have reported that error as damage
+            raise
+
+
+class _LimitedReader(BufferedReader):
+    """A bound on what a header costs. pydicom keeps every sequence item in memory."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.open("rb", buffering=0))
+        self._reads = self._bytes = 0
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        self._reads += 1
+        self._bytes += size or 0
+        self.check()
+        return super().read(size)
+
+    def check(self) -> None:
+        if self._reads > MOST_READS or self._bytes > MOST_BYTES:
+            raise DicomError("The DICOM header is too large, or damaged.")
 
 
 def _check_opening(file: BinaryIO) -> None:
@@ -159,15 +203,21 @@ def summarise(dataset: Dataset) -> Header:
         device=device.strip()[:LONGEST_TEXT],
         study_date=day(dataset, "StudyDate"),
         study_time=time_of_day(dataset, "StudyTime"),
-        acquired_at=_acquired_at(dataset),
-        series_number=integer(dataset, "SeriesNumber"),
-        instance_number=integer(dataset, "InstanceNumber"),
         frame_count=frame_count,
         kind=_kind(dataset, sop_class, transfer_syntax, frame_count),
         is_ours=text(dataset, "Manufacturer") == MANUFACTURER,
         hint=procedure_hint(dataset),
+        indication=indication_of(dataset),
         dataset=dataset,
     )
+
+
+def for_image(model: Header, dataset: Dataset, changed: Set[str]) -> Header:
+    """The summary of a data set which differs from the model's only as `OF_EACH_IMAGE` allows."""
+    fields: dict[str, Any] = {"instance_uid": _uid(dataset, "SOPInstanceUID")}
+    if "SeriesInstanceUID" in changed:
+        fields["series_uid"] = _uid(dataset, "SeriesInstanceUID")
+    return replace(model, dataset=dataset, **fields)
 
 
 def _uid(dataset: Dataset, keyword: str) -> UID:

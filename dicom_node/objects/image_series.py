@@ -68,11 +68,10 @@ class Stills:
 def may_be_capsule_frame(header: Header) -> bool:
     if header.kind is not ObjectKind.STILL or header.is_ours:
         return False
+    if header.hint is not ProcedureHint.UNKNOWN:
+        return header.hint is ProcedureHint.CAPSULE
     rows, columns = integer(header.dataset, "Rows"), integer(header.dataset, "Columns")
-    has_the_shape = rows == columns and (rows or 0) <= LARGEST_CAPSULE_SIDE
-    return header.hint is ProcedureHint.CAPSULE or (
-        header.hint is ProcedureHint.UNKNOWN and has_the_shape
-    )
+    return rows == columns and (rows or 0) <= LARGEST_CAPSULE_SIDE
 
 
 class StillSorter:

@@ -20,6 +20,7 @@ from dicom_node.identity import MANUFACTURER, derived_uid
 from dicom_node.objects.frames import FrameStack
 from dicom_node.objects.header import Header, read_header, summarise
 from dicom_node.objects.image_series import SingleImage, times_s
+from dicom_node.objects.similar_headers import SimilarHeaders
 from dicom_node.syntaxes import ENCAPSULATED_UNCOMPRESSED, UNCOMPRESSED_SYNTAXES
 from ml.findings import KeyFrame
 
@@ -77,8 +78,9 @@ def join_images(run: list[SingleImage], folder: Path) -> Path:
     target = folder / f"{dataset.SOPInstanceUID}.dcm"
     with TemporaryFile(dir=folder) as items:
         items.write(itemize_fragment(b""))  # an empty offset table
+        headers = SimilarHeaders()
         for image in run:
-            items.write(itemize_fragment(_padded(_frame(image.path), b"\0")))
+            items.write(itemize_fragment(_padded(_frame(image.path, headers), b"\0")))
         items.seek(0)
         dataset.add_new("PixelData", "OB", items)
         dataset.save_as(target, enforce_file_format=True)
@@ -89,9 +91,9 @@ def _lines(run: list[SingleImage]) -> str:
     return "\n".join(f"{image.series_uid} {image.instance_uid}" for image in run)
 
 
-def _frame(path: Path) -> bytes:
+def _frame(path: Path, headers: SimilarHeaders) -> bytes:
     try:
-        return FrameStack(path).encoded(0)
+        return FrameStack(path, headers.parse).encoded(0)
     except DicomError:
         return b""  # it stays in its place, as a corrupt frame
 

@@ -13,7 +13,7 @@ from typing import BinaryIO
 from pydicom.uid import ExplicitVRBigEndian
 
 from dicom_node.errors import DicomError
-from dicom_node.objects.header import Header, parse_header
+from dicom_node.objects.header import Header, Parse, parse_header
 from dicom_node.syntaxes import UNCOMPRESSED_SYNTAXES
 
 MAX_FRAGMENTS = 4_000_000
@@ -37,11 +37,11 @@ class PixelData:
     lengths: "array[int]"
 
 
-def locate_pixel_data(path: Path) -> PixelData:
+def locate_pixel_data(path: Path, parse: Parse = parse_header) -> PixelData:
     with path.open("rb") as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(0)
-        header = parse_header(file)
+        header = parse(file)
         if (syntax := header.transfer_syntax_uid) == ExplicitVRBigEndian:
             raise DicomError(f"The pictures' encoding cannot be read ({syntax.name}).")
         if file.read(4) != _PIXEL_DATA:

@@ -72,10 +72,7 @@ class CommitmentReport:
 
 @dataclass(frozen=True)
 class CommitmentHandler:
-    """What the node does with the two messages. Each gets Success once its callback returns.
-
-    pynetdicom gives each report a thread of its own.
-    """
+    """What the node does with the two messages. Each gets Success once its callback returns."""
 
     on_request: Callable[[Caller, str, list[Reference]], None]
     on_report: Callable[[Caller, str, CommitmentReport], None]

@@ -7,16 +7,15 @@ from typing import cast
 
 from pydicom import Dataset
 from pydicom.uid import UID
-from pynetdicom import evt
 from pynetdicom.association import Association
-from pynetdicom.events import Event
 
 from dicom_node.errors import DicomError, PeerRefusalError, RetriableDicomError, retriable_first
 from dicom_node.net import status
 from dicom_node.net.associations import Context, Peer, associate, plain_contexts, refusal, status_in
 from dicom_node.net.spool import Spool
-from dicom_node.net.spooling_dimse import SpoolingDimse
+from dicom_node.net.spooling_dimse import SpoolingDimse, StoreRequest
 from dicom_node.objects.attributes import item
+from dicom_node.objects.similar_headers import SimilarHeaders
 from dicom_node.objects.values import text
 from dicom_node.services.archive import ArchivedSeries, Level, Matches, UnknownDestinationError
 from dicom_node.services.receiving import OnFile, take_stored
@@ -85,11 +84,12 @@ class GetArchive(_Finder):
     def retrieve(self, series: ArchivedSeries, on_file: OnFile) -> None:
         offers = storage_contexts([each for each in ACCEPTED if each in series.sop_classes])
         errors: list[DicomError] = []
+        headers = SimilarHeaders()
 
-        def store(event: Event) -> int | Dataset:
-            if (receipt := take_stored(event, on_file)).code:
+        def store(request: StoreRequest) -> tuple[int, str]:
+            if (receipt := take_stored(request, on_file, headers.parse)).code:
                 errors.append(receipt.as_error())
-            return receipt.as_response()
+            return receipt.code, receipt.cause
 
         try:
             with (
@@ -99,12 +99,11 @@ class GetArchive(_Finder):
                     self.calling_ae_title,
                     [*_contexts(GET), *offers],
                     provided=list(dict.fromkeys(sop_class for sop_class, _ in offers)),
-                    dimse=lambda association: SpoolingDimse(association, self.spool),
+                    dimse=lambda association: SpoolingDimse(association, self.spool, store),
                 ) as association,
             ):
                 ending.callback(cast(SpoolingDimse, association.dimse).discard_all)
                 self._check_offered(association, GET, "C-GET")
-                association.bind(evt.EVT_C_STORE, store)
                 self._follow(association, association.send_c_get(_identifier(series), GET), "C-GET")
         except DicomError:
             if not errors:  # our own refusal says more than the archive's count of it

@@ -4,17 +4,12 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
-
-from pydicom import Dataset
-from pynetdicom.dimse_primitives import C_STORE
-from pynetdicom.events import Event
 
 from dicom_node.errors import DicomError, RefusedObjectError, RetriableDicomError
 from dicom_node.net import status
 from dicom_node.net.spool import SpooledObject
-from dicom_node.net.spooling_dimse import spooled_object
-from dicom_node.objects.header import Header, read_header
+from dicom_node.net.spooling_dimse import StoreRequest
+from dicom_node.objects.header import Header, Parse, parse_header, read_header
 from dicom_node.syntaxes import ACCEPTED
 
 logger = logging.getLogger(__name__)
@@ -46,20 +41,19 @@ class Receipt:
     sop_class_uid: str = ""  # both are empty if the header could not be read
     instance_uid: str = ""
 
-    def as_response(self) -> int | Dataset:
-        return status.failure(self.code, self.cause) if self.code else self.code
-
     def as_error(self) -> DicomError:
         kind = RetriableDicomError if status.is_transient(self.code) else DicomError
         return kind(f"An object was not stored here: {self.cause}")
 
 
-def take(spooled: SpooledObject, on_file: OnFile, *, sender: str) -> Receipt:
+def take(
+    spooled: SpooledObject, on_file: OnFile, *, sender: str, parse: Parse = parse_header
+) -> Receipt:
     """Success only once `on_file` has returned."""
     uids: tuple[str, ...] = ()
     try:
         path = spooled.finish()
-        header = read_header(path)
+        header = read_header(path, parse)
         uids = header.sop_class_uid, header.instance_uid
         _check_accepted(header)
         on_file(path, header)
@@ -72,20 +66,17 @@ def take(spooled: SpooledObject, on_file: OnFile, *, sender: str) -> Receipt:
     return Receipt(status.SUCCESS, "", *uids)
 
 
-def take_stored(event: Event, on_file: OnFile) -> Receipt:
+def take_stored(request: StoreRequest, on_file: OnFile, parse: Parse) -> Receipt:
     """Hand over the object of a C-STORE request."""
-    request = cast(C_STORE, event.request)
 
     def if_announced(path: Path, header: Header) -> None:
-        announced = request.AffectedSOPClassUID, request.AffectedSOPInstanceUID
+        announced = request.command.sop_class_uid, request.command.instance_uid
         if (header.sop_class_uid, header.instance_uid) != announced:
             cause = "SOP UIDs differ from the request's."
             raise RefusedObjectError(cause, status.DATA_SET_MISMATCH)
         on_file(path, header)
 
-    receipt = take(spooled_object(request), if_announced, sender=event.assoc.remote["ae_title"])
-    event.assoc.dul._idle_timer.restart()  # a slow storage is not the sender's silence
-    return receipt
+    return take(request.spooled, if_announced, sender=request.sender, parse=parse)
 
 
 def status_for(error: Exception) -> tuple[int, str]:

@@ -4,15 +4,13 @@ import logging
 import ssl
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import cast
 
-from pydicom import Dataset
 from pydicom.uid import UID
 from pynetdicom import evt
 from pynetdicom.association import Association
-from pynetdicom.dimse_primitives import C_STORE
 from pynetdicom.events import Event
 from pynetdicom.pdu_primitives import A_ASSOCIATE
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
@@ -21,9 +19,11 @@ from pynetdicom.transport import AssociationServer, RequestHandler
 from dicom_node.net.listener import HANDSHAKE_S, Listener, binding, plain_address
 from dicom_node.net.settings import SILENCE_S, application_entity, connection_of, tune_connection
 from dicom_node.net.spool import Spool
-from dicom_node.net.spooling_dimse import SpoolingDimse
+from dicom_node.net.spooling_dimse import SpoolingDimse, StoreRequest
 from dicom_node.net.tls import certified_names
+from dicom_node.net.upper_layer import run_in_this_thread
 from dicom_node.objects.header import Header
+from dicom_node.objects.similar_headers import SimilarHeaders
 from dicom_node.services.commitment import PUSH_MODEL, CommitmentHandler
 from dicom_node.services.receiving import Caller, ReceivedObject, take_stored
 from dicom_node.syntaxes import ACCEPTED
@@ -93,12 +93,19 @@ class StorageServer(AbstractContextManager["StorageServer"]):
 
     def _serve(self, association: Association) -> None:
         tune_connection(association, association.acse_timeout)
-        association.dimse = dimse = SpoolingDimse(association, self._spool)
+        headers = SimilarHeaders()
+        caller = cache(partial(_caller, association))
+
+        def store(request: StoreRequest) -> tuple[int, str]:
+            def on_file(path: Path, header: Header) -> None:
+                self._on_object(ReceivedObject(path, header, caller(), request.command.moved_for))
+
+            receipt = take_stored(request, on_file, headers.parse)
+            return receipt.code, receipt.cause
+
         with ExitStack() as ending:
             association.bind(evt.EVT_REQUESTED, self._requested, [ending])
-            association.bind(evt.EVT_CONN_CLOSE, _stop_waiting_for_a_request)
-            association.run()  # in this thread, which the connection already has
-        dimse.discard_all()
+            run_in_this_thread(association, SpoolingDimse(association, self._spool, store))
 
     def _requested(self, event: Event, ending: ExitStack) -> None:
         association = event.assoc
@@ -115,7 +122,6 @@ class StorageServer(AbstractContextManager["StorageServer"]):
         ending.callback(self._server.end_transfer)
         tune_connection(association, association.network_timeout)
         _follow_senders_preference(association)
-        association.bind(evt.EVT_C_STORE, partial(self._store, caller))
         if self._commitment:
             self._commitment.bind_to(association, caller)
 
@@ -131,14 +137,6 @@ class StorageServer(AbstractContextManager["StorageServer"]):
         logger.warning("Refused %r from %s: %s", caller.ae_title, caller.address, cause)
         return refusal
 
-    def _store(self, caller: Caller, event: Event) -> int | Dataset:
-        moved_for = cast(C_STORE, event.request).MoveOriginatorApplicationEntityTitle or ""
-
-        def on_file(path: Path, header: Header) -> None:
-            self._on_object(ReceivedObject(path, header, caller, moved_for.strip()))
-
-        return take_stored(event, on_file).as_response()
-
 
 def _caller(association: Association) -> Caller:
     request = cast(A_ASSOCIATE, association.requestor.primitive)
@@ -148,12 +146,6 @@ def _caller(association: Association) -> Caller:
         certified_names(connection_of(association)),
         request.called_ae_title.strip(),
     )
-
-
-def _stop_waiting_for_a_request(event: Event) -> None:
-    """pynetdicom would wait out its timeout, with the connection long gone."""
-    if event.assoc.requestor.primitive is None:
-        event.assoc.dul.to_user_queue.put(None)  # type: ignore[arg-type]
 
 
 def _follow_senders_preference(association: Association) -> None:

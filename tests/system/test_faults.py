@@ -1,5 +1,6 @@
 """Bad input and killed processes."""
 
+import json
 import os
 import re
 import signal
@@ -8,7 +9,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from pydicom import dcmread
+from pydicom import dcmread, uid
+from pynetdicom import AE, build_context
 
 from dicom_node.errors import DicomError
 from dicom_node.services.stand_in import StandInPacs
@@ -79,6 +81,26 @@ def test_a_killed_server_leaves_no_orphans_and_resumes(site, pacs, long_study):
     assert count_reports(pacs) == 1
     assert site.process.returncode == 0
     assert not any(map(is_alive, children))
+
+
+def test_every_image_that_got_success_outlives_a_kill_and_is_scored(site, pacs, tmp_path):
+    images = recordings.single_images(recordings.capsule(tmp_path / "whole", 60), tmp_path)
+    context = build_context(uid.VLEndoscopicImageStorage, uid.JPEGBaseline8Bit)
+    with site.serving("serve", "--only", "node"):
+        node = site.children()["node"]
+        association = AE(pacs.peer.ae_title).associate(
+            site.node.host, site.node.port, [context], ae_title=site.node.ae_title
+        )
+        assert {association.send_c_store(path).Status for path in images} == {0}
+        site.process.kill()
+        os.kill(node, signal.SIGKILL)
+        until(lambda: not is_alive(node))
+        association.abort()
+    with site.serving():
+        assert site.finished(study_uid(images[0]))["state"] == "delivered"
+    with closing(sqlite3.connect(site.home / "clearlumen.sqlite3")) as database:
+        [(findings,)] = database.execute("SELECT findings_json FROM studies_result")
+    assert json.loads(findings)["frames_analysed"] == len(images)
 
 
 def test_health_waits_for_every_part(site):

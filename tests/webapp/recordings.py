@@ -47,6 +47,21 @@ def capsule(path, frames=12):
     return edited(path, path, StudyInstanceUID=generate_uid(), SOPInstanceUID=generate_uid())
 
 
+def single_images(whole, folder):
+    """The frames of a capsule recording, one to a file, under names that are in no order."""
+    dataset, paths = dcmread(whole), []
+    frames = encaps.generate_frames(dataset.PixelData, number_of_frames=dataset.NumberOfFrames)
+    del dataset.NumberOfFrames, dataset.FrameTime, dataset.FrameIncrementPointer
+    dataset.SOPClassUID = VLEndoscopicImageStorage
+    for number, frame in enumerate(list(frames), 1):
+        dataset.SOPInstanceUID, dataset.InstanceNumber = f"1.2.{number}", number
+        dataset.ContentTime = f"12{number // 60:02}{number % 60:02}"
+        dataset.PixelData = encaps.encapsulate([frame])
+        paths.append(folder / f"{number * 37 % 100}.dcm")
+        dataset.save_as(paths[-1], enforce_file_format=True)
+    return paths
+
+
 def still(path, **changes):
     changes |= {"SOPClassUID": VLEndoscopicImageStorage, "StudyDescription": "Colonoscopy"}
     return edited(capsule(path, 1), path, NumberOfFrames=None, **changes)

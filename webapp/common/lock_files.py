@@ -22,7 +22,7 @@ def lease_name(path: Path) -> str:
 def take(path: Path) -> BinaryIO:
     """Held until the file is closed."""
     draft = path.with_name(lease_name(path))  # no sweep may see a lease before it is locked
-    file = draft.open("wb")
+    file = draft.open("wb", buffering=0)
     fcntl.flock(file, fcntl.LOCK_EX)
     draft.rename(path)
     return file

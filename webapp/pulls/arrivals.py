@@ -3,6 +3,7 @@
 from datetime import timedelta
 from pathlib import Path
 
+from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
@@ -21,17 +22,25 @@ EXPECTED_FOR = timedelta(days=1)  # an archive may go on sending after we have s
 def receive_from_peer(received: ReceivedObject, peer: Peer) -> Study | None:
     """Returns the study if the object was pushed."""
     path, header, address = received.path, received.header, received.caller.address
+    if wanted := _asked_for(received):
+        receive_pulled(wanted, path, header, peer.ae_title, address)
+        return None
+    sender = Sender(peer.ae_title, address, Origin.PUSHED, peer)
+    return receive(path, header, sender, is_synced=True)
+
+
+def _asked_for(received: ReceivedObject) -> PulledStudy | None:
+    uid = received.header.study_uid
+    with connection.cursor() as cursor:  # asked for every image, so without the ORM's overhead
+        cursor.execute("SELECT 1 FROM pulls_pulledstudy WHERE uid = %s LIMIT 1", [uid])
+        if not cursor.fetchone():
+            return None
     asked = PulledStudy.objects.filter(
-        uid=header.study_uid,
-        asked_at__gte=timezone.now() - EXPECTED_FOR,
-        pull__peer__pull_by=PullBy.MOVE,
+        uid=uid, asked_at__gte=timezone.now() - EXPECTED_FOR, pull__peer__pull_by=PullBy.MOVE
     )
     if received.moved_for != our_title():  # not every archive says whose C-MOVE it answers
         asked = asked.exclude(state=PulledStudy.State.FETCHED)
-    if wanted := asked.select_related("pull__peer").order_by("asked_at").last():
-        receive_pulled(wanted, path, header, peer.ae_title, address)
-        return None
-    return receive(path, header, Sender(peer.ae_title, address, Origin.PUSHED, peer))
+    return asked.select_related("pull__peer").order_by("asked_at").last()
 
 
 def receive_pulled(
@@ -40,5 +49,5 @@ def receive_pulled(
     # Asking an archive for a study that was pushed must not make it a recipient of its results.
     was_pushed = Study.objects.filter(uid=header.study_uid, origin=Origin.PUSHED).exists()
     source = None if was_pushed else wanted.pull.peer
-    receive(path, header, Sender(sender, address, Origin.PULLED, source))
+    receive(path, header, Sender(sender, address, Origin.PULLED, source), is_synced=True)
     PulledStudy.objects.filter(pk=wanted.pk).update(arrived=F("arrived") + 1)

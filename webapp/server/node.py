@@ -139,6 +139,9 @@ def _on_commitment_report(caller: Caller, uid: str, verdicts: CommitmentReport) 
 
 def _peer(caller: Caller) -> Peer:
     """An association may stay open for days, and so outlast its peer."""
-    if peer := Peer.objects.filter(ae_title=caller.ae_title, active=True).first():
-        return peer
+    with db.connection.cursor() as cursor:  # asked for every image, so without the ORM's overhead
+        query = "SELECT id, ae_title FROM peers_peer WHERE ae_title = %s AND active"
+        cursor.execute(query, [caller.ae_title])
+        if row := cursor.fetchone():
+            return Peer.from_db(db.DEFAULT_DB_ALIAS, ["id", "ae_title"], row)
     raise RefusedObjectError("The peer has been removed.", status.NOT_AUTHORISED)

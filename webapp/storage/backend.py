@@ -13,6 +13,9 @@ class Backend(Protocol):
     def save(self, name: str, content: File) -> str:
         """When this returns, the object is whole and durable."""
 
+    def move_in(self, path: Path, name: str) -> bool:
+        """Durably rename a file that is already on disk. False if it has to be saved instead."""
+
     def reader(self, name: str) -> BinaryIO: ...
 
     def copies(self, names: list[str]) -> AbstractContextManager[list[Path]]: ...

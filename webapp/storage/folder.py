@@ -1,5 +1,6 @@
 """Objects in a folder: the home's own, or one that several machines share."""
 
+import errno
 import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
@@ -23,6 +24,15 @@ class FolderStorage(FileSystemStorage):
             os.fsync(file.fileno())
         move_durably(draft, Path(self.path(name)))
         return name
+
+    def move_in(self, path: Path, name: str) -> bool:
+        try:
+            move_durably(path, Path(self.path(name)))
+        except OSError as error:
+            if error.errno == errno.EXDEV:
+                return False
+            raise
+        return True
 
     def reader(self, name: str) -> BinaryIO:
         return Path(self.path(name)).open("rb")

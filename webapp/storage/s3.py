@@ -69,6 +69,9 @@ class BucketStorage(S3Storage):
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name
 
+    def move_in(self, path: Path, name: str) -> bool:
+        return False
+
     def _open(self, name: str, mode: str = "rb") -> File:
         return File(self.reader(name), name)
 

@@ -43,15 +43,20 @@ class StagedFiles:
                 self._lock.settle()
         self._lock.abandon()
 
-    def add(self, path: Path, suffix: str) -> str:
+    def add(self, path: Path, suffix: str, *, is_synced: bool = False) -> str:
         """Take a temporary file, and return its name in the storage."""
-        with path.open("rb") as file:
-            name = self._save(SpooledFile(file), suffix)
-        path.unlink(missing_ok=True)
+        name = self._next_name(suffix)
+        if not (is_synced and backend.move_in(path, name)):
+            with path.open("rb") as file:
+                name = backend.save(name, SpooledFile(file))
+            path.unlink(missing_ok=True)
+        current_progress().advance()
         return name
 
     def add_bytes(self, content: bytes, suffix: str) -> str:
-        return self._save(ContentFile(content), suffix)
+        name = backend.save(self._next_name(suffix), ContentFile(content))
+        current_progress().advance()
+        return name
 
     def confirm(self) -> None:
         """Rows name the files, or will when the current transaction commits."""
@@ -59,8 +64,6 @@ class StagedFiles:
             transaction.on_commit(self._lock.settle, robust=True)
         self._lock = None
 
-    def _save(self, content: File, suffix: str) -> str:
+    def _next_name(self, suffix: str) -> str:
         self._lock = self._lock or StagingLock(self._folder)
-        name = backend.save(f"{self._lock.prefix}-{next(self._numbers)}{suffix}", content)
-        current_progress().advance()
-        return name
+        return f"{self._lock.prefix}-{next(self._numbers)}{suffix}"

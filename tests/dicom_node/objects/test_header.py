@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from pydicom import uid
 
 from dicom_node.errors import DicomError
-from dicom_node.objects import read_limit
 from dicom_node.objects.attributes import item
 from dicom_node.objects.header import ObjectKind, read_header, summarise
 from dicom_node.objects.procedure import ProcedureHint
@@ -185,7 +184,7 @@ HUGE_VALUE = b"\x42\x00\x11\x00OB\0\0" + (1 << 30).to_bytes(4, "little")
     ids=["countless items", "a huge value"],
 )
 def test_a_header_cannot_fill_the_memory(tmp_path, monkeypatch, content):
-    monkeypatch.setattr(read_limit, "MOST_READS", 1000)
+    monkeypatch.setattr("dicom_node.objects.header.MOST_READS", 1000)
     path = write(tmp_path / "a.dcm")
     with path.open("ab") as file:
         file.write(b"\x00\x52\x30\x92SQ\0\0\xff\xff\xff\xff" + content)

@@ -234,6 +234,32 @@ def test_large_objects_arrive_intact_at_any_pdu_size(start, tmp_path, pdu_size):
     assert [stream_of(each) for each in node.kept] == [stream, stream]
 
 
+def test_a_sender_that_takes_only_tiny_pdus_gets_its_whole_answer(start):
+    association = AE("PACS").associate(HOST, start().port, [H264], ae_title="NODE", max_pdu=32)
+    response = association.send_c_store(small_video(StudyInstanceUID="none"))
+    association.release()
+    assert response.ErrorComment == "The study's identifier is not valid (StudyInstanceUID)."
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        b"\0\0\0\x09\x01\x03",  # shorter than it says
+        b"\0\0\0\x01\x01",  # empty
+        b"\0\0\0\x04\x01\x02ab",  # a data set without a command
+        b"\0\0\0\x06\x01\x03junk",
+        b"\0\0\0\x0c\x01\x03\0\0\0\x01\x02\0\0\0\x01\0",  # C-STORE, with no message ID
+    ],
+)
+def test_a_damaged_message_ends_only_its_association(start, items):
+    node = start()
+    association = AE("PACS").associate(HOST, node.port, [H264], ae_title="NODE")
+    association.dul.socket.socket.sendall(b"\x04\0" + len(items).to_bytes(4) + items)
+    association.join(30)
+    assert association.is_aborted
+    assert send(node.port, small_video()).Status == 0
+
+
 @pytest.fixture
 def spool_events(monkeypatch):
     """Tells when a spool file has been written to, and when an association's are discarded."""

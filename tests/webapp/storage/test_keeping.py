@@ -1,7 +1,9 @@
 """The same promises from a folder and from a bucket."""
 
+import errno
 import os
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,6 +40,22 @@ def test_a_large_file_is_taken_and_read_back_in_parts(names, tmp_path):
             assert file.read(count) == content[start : start + count]
         file.seek(-(2 << 20), os.SEEK_END)
         assert file.read() == content[-(2 << 20) :]
+
+
+@pytest.mark.parametrize("is_on_another_disk", [False, True])
+def test_a_file_that_is_already_synced_is_taken(names, tmp_path, monkeypatch, is_on_another_disk):
+    def replace(source, target):
+        if is_on_another_disk and source == spooled:
+            raise OSError(errno.EXDEV, "Another disk")
+        os.rename(source, target)  # noqa: PTH104
+
+    monkeypatch.setattr(Path, "replace", replace)
+    (spooled := tmp_path / "spooled").write_bytes(b"image")
+    with StagedFiles("received") as staged:
+        name = staged.add(spooled, ".dcm", is_synced=True)
+        staged.confirm()
+    with open_object(name) as file:
+        assert (file.read(), names(), spooled.exists()) == (b"image", {name}, False)
 
 
 def test_many_objects_are_copied_in_order_and_the_copies_go(names):

@@ -4,7 +4,7 @@ import random
 import pytest
 from click.testing import CliRunner
 from django.utils import timezone
-from pydicom import dcmread, encaps, uid
+from pydicom import dcmread
 
 from dicom_node.objects import image_series
 from tests.dicom_node.objects import validation_errors
@@ -29,17 +29,7 @@ def whole(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def images(tmp_path_factory, whole):
-    """The same frames, one to a file, under names that are in no order."""
-    folder, dataset = tmp_path_factory.mktemp("images"), dcmread(whole)
-    frames = list(encaps.generate_frames(dataset.PixelData, number_of_frames=COUNT))
-    del dataset.NumberOfFrames, dataset.FrameTime, dataset.FrameIncrementPointer
-    dataset.SOPClassUID, paths = uid.VLEndoscopicImageStorage, []
-    for number, frame in enumerate(frames, 1):
-        dataset.SOPInstanceUID, dataset.InstanceNumber = f"1.2.{number}", number
-        dataset.ContentTime, dataset.PixelData = f"1200{number:02}", encaps.encapsulate([frame])
-        paths.append(folder / f"{number * 37 % 100}.dcm")
-        dataset.save_as(paths[-1], enforce_file_format=True)
-    return paths
+    return recordings.single_images(whole, tmp_path_factory.mktemp("images"))
 
 
 def analyze(*arguments):

@@ -10,6 +10,7 @@ from clearlumen.recordings import JOINED, RECORDING_KINDS
 from dicom_node.objects.header import Header, read_header
 from dicom_node.objects.image_series import SingleImage, Stills, StillSorter
 from dicom_node.objects.joining import join_images, joined_uid
+from dicom_node.objects.similar_headers import SimilarHeaders
 from webapp.jobs.presence import scratch_folder
 from webapp.jobs.progress import current_progress
 from webapp.storage import StagedFiles, local_copies
@@ -20,9 +21,9 @@ def join_capsule_images(study: Study, recordings: Sequence[Header]) -> Stills | 
     """Bring the study's joined recordings up to date. None if more has arrived meanwhile."""
     others = study.instances.filter(replaced=False).exclude(kind__in=RECORDING_KINDS)
     with local_copies(others.values_list("file", flat=True)) as paths:
-        sorter = StillSorter()
+        sorter, headers = StillSorter(), SimilarHeaders()
         for path in paths:
-            sorter.add(path, read_header(path))
+            sorter.add(path, read_header(path, headers.parse))
             current_progress().advance()
         stills = sorter.sort(recordings)
         return stills if _replace_joined(study, stills.runs) else None

@@ -11,6 +11,7 @@ from webapp.studies.models import Study
 
 SHORTEST_QUIET = timedelta(seconds=10)
 LONGEST_QUIET = timedelta(minutes=5)
+BOOKED_AHEAD = timedelta(seconds=1)  # see image_runs
 
 
 def quiet_spell(study: Study) -> timedelta:

@@ -4,6 +4,7 @@ import filecmp
 import logging
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from django.db import transaction
@@ -15,7 +16,6 @@ from clearlumen.identity import PATIENT_FIELDS, same_pixels
 from clearlumen.recordings import RECORDING_KINDS
 from dicom_node.objects.header import Header, ObjectKind, parse_header
 from dicom_node.objects.image_series import may_be_capsule_frame
-from dicom_node.objects.indication import indication_of
 from ml.findings import Indication
 from webapp.audit.actions import Action
 from webapp.audit.trail import SYSTEM, record, record_unless_repeated
@@ -23,7 +23,8 @@ from webapp.peers.models import Peer
 from webapp.storage import StagedFiles, local_copies, open_object
 from webapp.studies import lifecycle
 from webapp.studies.delivery import queue_deliveries, supersede_result
-from webapp.studies.intake.image_arrival import images_may_count, quiet_spell
+from webapp.studies.intake.image_arrival import BOOKED_AHEAD, images_may_count, quiet_spell
+from webapp.studies.intake.image_runs import begin_run, current_run
 from webapp.studies.intake.returning import has_pixels_of, put_back, reopen_if_whole
 from webapp.studies.intake.senders import quiet_period
 from webapp.studies.models import Instance, Origin, State, Study
@@ -54,13 +55,17 @@ class Sender:
     analyse_at: datetime | None = None  # if it knows that more is to come
 
 
-def receive(path: Path, header: Header, sender: Sender) -> Study | None:
+def receive(path: Path, header: Header, sender: Sender, *, is_synced: bool = False) -> Study | None:
     """Take a temporary file. When this returns, the file and its row are durable."""
     if header.is_ours and header.kind not in RECORDING_KINDS:
         return None  # we hold the original, and analysing it would start a loop
     with StagedFiles("received") as staged:
         size = path.stat().st_size
-        name = staged.add(path, ".dcm")
+        name = staged.add(path, ".dcm", is_synced=is_synced)
+        run = current_run(_likeness(header, sender)) if may_be_capsule_frame(header) else None
+        if run and run.add(header, name, size):
+            staged.confirm()
+            return run.study
         instance = Instance(uid=header.instance_uid, kind=header.kind, file=name, size=size)
         # Comparing videos is slow, so it is done before the lock; under it only for a new rival.
         verdicts = {each.pk: _is_copy(each, name) for each in _same_uid(header)}
@@ -80,6 +85,11 @@ def receive(path: Path, header: Header, sender: Sender) -> Study | None:
                 _file(instance, header, sender)
         staged.confirm()
     return instance.study
+
+
+def _likeness(header: Header, sender: Sender) -> object:
+    """All that an image and its sender can change in a study."""
+    return sender, header.study_uid, header.indication, _details(header)
 
 
 def _same_uid(header: Header) -> list[Instance]:
@@ -151,7 +161,7 @@ def _file(instance: Instance, header: Header, sender: Sender) -> None:
     study.performed_on = study.study_date or study.performed_on
     study.endoscopist = study.endoscopist or endoscopist_named(study.physician)
     if study.indication == Indication.UNKNOWN and not study.signed_at:
-        study.indication = indication_of(header.dataset).value
+        study.indication = header.indication.value
     is_first = not study.instances.exclude(pk=instance.pk).exists()
     is_scored = _is_scored(study, header)
     may_explain_a_gap = header.kind is ObjectKind.STILL and study.gaps
@@ -162,6 +172,8 @@ def _file(instance: Instance, header: Header, sender: Sender) -> None:
     study.save()
     if is_scored:
         _return_results_to_sender(study, sender)
+        if may_be_capsule_frame(header):
+            transaction.on_commit(partial(begin_run, study, _likeness(header, sender)))
 
 
 def _damaged_exports(study: Study, header: Header) -> list[int]:
@@ -189,7 +201,7 @@ def _start_again(study: Study, header: Header, sender: Sender) -> None:
         return
     now = timezone.now()
     if may_be_capsule_frame(header):
-        reassess(study, LATE, now + quiet_spell(study))
+        reassess(study, LATE, now + quiet_spell(study) + BOOKED_AHEAD)
     elif sender.origin == Origin.PUSHED:
         # Most studies have one recording, so the first is analysed while we wait.
         recordings = study.instances.filter(kind__in=RECORDING_KINDS).count()
