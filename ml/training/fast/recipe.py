@@ -17,6 +17,7 @@ from ml.training.export import export_network
 from ml.training.fast.augment import augment
 from ml.training.fast.calibration import calibrate, fit_gate
 from ml.training.fast.encoder import Encoder
+from ml.training.fast.quantisation import quantise
 from ml.training.fast.sampler import Sampler
 from ml.training.fast.student import GATE_WEIGHTS, WEIGHTS, Student
 from ml.training.fast.teacher import teach
@@ -29,6 +30,7 @@ FROM_IMAGENET, FROM_BUNDLE, ADDING_THE_GATE = (4500, 1.2e-3), (1000, 5e-5), (240
 HEAD_RATE_FACTOR = 3
 MOST_TAUGHT = 6000  # the encoder's features take half a megabyte a frame
 FEWEST_TO_TEACH = 50
+QUANTISATION_EXAMPLES = 640
 
 
 def train(job: TrainingJob) -> Trained:
@@ -61,6 +63,9 @@ def train(job: TrainingJob) -> Trained:
     calibrate(network, store, validation, learnt)
     kind = "fast-gated" if isinstance(network, GatedNetwork) else "fast"
     entry = export_network(network, kind, INPUT_SIZE, job.out, "fast")
+    random = np.random.default_rng(job.seed)
+    pictures = np.stack([draw(random)["pictures"] for _ in range(QUANTISATION_EXAMPLES)])
+    quantise(job.out / entry.graph, pictures)
     # A procedure that had no frames here keeps the network it had.
     trained = {frame.procedure for frame in job.frames}
     return Trained({procedure: entry for procedure in Procedure if procedure in trained})

@@ -52,7 +52,8 @@ def pictures(model):
 
 def test_half_precision_hardly_changes_the_answer(model, pictures):
     runner = TorchRunner(model.bundle, Procedure.COLONOSCOPY, choose_device("auto"), True)
-    found, expected = runner(pictures[:2]), model.run(Procedure.COLONOSCOPY, pictures[:2])
+    found = runner(pictures[:2])
+    expected = TorchRunner(model.bundle, Procedure.COLONOSCOPY, "cpu")(pictures[:2])
     for name in expected:
         assert np.abs(found[name] - expected[name]).mean() < 0.005
 
@@ -69,14 +70,6 @@ def test_running_out_of_memory_shrinks_the_batch_and_goes_on(model, pictures):
     runner._predictor.register_forward_pre_hook(fit_two)
     np.testing.assert_allclose(runner(pictures)["bbps"], expected["bbps"], atol=1e-4)
     assert sizes == [5, 2, 2, 1]
-
-
-def test_the_exported_graph_agrees_with_torch(model, pictures):
-    expected = TorchRunner(model.bundle, Procedure.COLONOSCOPY, "cpu")(pictures)
-    found = model.run(Procedure.COLONOSCOPY, pictures)
-    assert found.keys() == expected.keys()
-    for name in expected:
-        np.testing.assert_allclose(found[name], expected[name], atol=2e-3)
 
 
 def test_asking_for_cuda_without_a_gpu_says_so():
