@@ -1,7 +1,8 @@
 """Find writing in one frame, with the PP-OCR networks that the rapidocr package holds."""
 
 from collections.abc import Iterator
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from importlib.resources import files
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -41,16 +42,20 @@ def find_text(frame: NDArray[np.uint8]) -> NDArray[np.bool_]:
 
 
 def _proposals(frame: NDArray[np.uint8]) -> Iterator[tuple[cv2.typing.Rect, float]]:
-    from rapidocr.ch_ppocr_det.utils import DBPostProcess  # slow to load, and seldom needed
-
     # Green type is as bright as mucosa, and stands out only in how red it is.
     redness = cv2.cvtColor(_sized(frame, LONGER_SIDE_FOR_COLOUR), cv2.COLOR_RGB2YCrCb)[..., [1] * 3]
-    outline = DBPostProcess(PIXEL_THRESHOLD, POSSIBLE_LINE, use_dilation=True)
-    for view in (
+    views = (
         (_sized(frame, LONGER_SIDE)[..., ::-1] - MEAN) / DEVIATION,
         np.clip((redness.astype(np.float32) - USUAL_REDNESS) / REDNESS_DEVIATION, -2, 2),
-    ):
-        boxes, scores = outline(_run(DETECTOR, view), frame.shape[:2])
+    )
+    _session(DETECTOR)  # or each thread would load one
+    with ThreadPoolExecutor(len(views)) as threads:
+        maps = threads.map(partial(_run, DETECTOR), views)
+        # Slow to load and seldom needed, so it loads while the detector runs.
+        from rapidocr.ch_ppocr_det.utils import DBPostProcess
+    outline = DBPostProcess(PIXEL_THRESHOLD, POSSIBLE_LINE, use_dilation=True)
+    for each in maps:
+        boxes, scores = outline(each, frame.shape[:2])
         for corners, score in zip(boxes, scores, strict=True):
             yield cv2.boundingRect(np.asarray(corners, np.int32)), score
 
