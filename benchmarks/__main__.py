@@ -18,6 +18,8 @@ ROWS: dict[str, Callable[[Plan], report.Table]] = {
     "colonoscopy": analysis.colonoscopy,
     "no-b-frames": analysis.no_b_frames,
     "capsule": analysis.capsule,
+    "576p": analysis.standard_definition,
+    "table": analysis.table,
     "receive": network.receive,
     "receive-images": single_images.receive_images,
     "image-study": single_images.image_study,

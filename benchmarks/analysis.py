@@ -1,14 +1,16 @@
 """The rows that time `clearlumen analyze` and its neighbours."""
 
+import json
 import sys
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from benchmarks.inputs import CLIP_S, duration_s
+from benchmarks.inputs import CLIP_S, SD_CODECS, duration_s
 from benchmarks.plan import Plan
 from benchmarks.report import Line, Table, Target, not_measured, seconds, speed_up
 from benchmarks.same_answer import agreement
-from benchmarks.timing import CLEARLUMEN, Run, helper, run_once
+from benchmarks.timing import CLEARLUMEN, BenchmarkError, Run, helper, run_once
 
 FFMPEG = "`ffmpeg -f null`"
 COPIED = f"transcoded from a {CLIP_S} s recording with a fast preset, then looped by stream copy"
@@ -21,6 +23,7 @@ FORMATS = {
 }
 MEMORY_LIMIT_MB = 1000
 FLAT_MEMORY = 1.2  # the growth that still counts as flat, at ten times the length
+TABLE_CLIP_S, LOOPED_CLIPS = 10, 20
 
 
 def colonoscopy(plan: Plan) -> Table:
@@ -55,9 +58,52 @@ def capsule(plan: Plan) -> Table:
     whole = Run(part.wall_s * stretch, part.cpu_s * stretch, part.peak_mb)
     name = "TransUNet in float32 torch, extrapolated"
     return Table(
-        f"Multi-frame JPEG of 336 x 336 pixels. TransUNet ran on the first {sample} frames, at "
-        f"{sample / float(part.output):.1f} a second: its time is its start-up plus that rate.",
-        [speed_up(f"{count:,} capsule frames", ours, name, whole, 100)],
+        f"Multi-frame JPEG of 336 x 336 pixels, no two frames alike. TransUNet ran on the first "
+        f"{sample}, at {sample / float(part.output):.1f} a second: its time is its start-up plus "
+        "that rate.",
+        [speed_up(f"{count:,} capsule frames", ours, name, whole, 370)],
+    )
+
+
+def standard_definition(plan: Plan) -> Table:
+    lines = []
+    for codec in SD_CODECS:
+        video = plan.inputs.standard_definition(codec, plan.colonoscopy_s)
+        name = f"720x576 {codec}"
+        costs_ms = json.loads(run_once(helper("frame_costs", video)).output)
+        share = costs_ms["network"] / costs_ms["float32"]
+        network = Line(
+            f"{name}: the network",
+            f"{costs_ms['network']:.2f} ms",
+            baseline=f"the same weights as a float32 graph: {costs_ms['float32']:.2f} ms",
+            ratio=f"{share:.2f} times as long",
+            targets=[Target(share, "at most", 0.5, "times as long")],
+        )
+        decoding = Line(f"{name}: decoding and scaling", f"{costs_ms['decoding']:.2f} ms")
+        lines += [_beside_ffmpeg(plan, name, video), network, decoding]
+    return Table(
+        "No two frames are alike. Milliseconds are of one core, for each frame that is analysed.",
+        lines,
+    )
+
+
+def table(plan: Plan) -> Table:
+    video = plan.inputs.standard_definition("H.264", plan.colonoscopy_s)
+    clips = plan.inputs.clips(video, plan.clips, TABLE_CLIP_S)
+    with TemporaryDirectory() as folder:  # a table that is kept would be resumed
+        sheet = Path(folder, "scores.csv")
+        ours = run_once([*CLEARLUMEN, "analyze", clips[0].parent, "--table", sheet])
+        if len(sheet.read_text("utf-8").splitlines()) != len(clips) + 1:
+            raise BenchmarkError("The table lacks some of the clips.")
+    some = clips[:: max(1, len(clips) // LOOPED_CLIPS)]
+    runs = [run_once([*CLEARLUMEN, "analyze", clip, "--json"]) for clip in some]
+    stretch = len(clips) / len(some)
+    wall_s, cpu_s = sum(run.wall_s for run in runs), sum(run.cpu_s for run in runs)
+    loop = Run(wall_s * stretch, cpu_s * stretch, max(run.peak_mb for run in runs))
+    work = f"{len(clips)} clips of {TABLE_CLIP_S} s, 720x576 H.264"
+    return Table(
+        f"`clearlumen analyze FOLDER --table`. The loop ran on {len(some)} evenly spread clips.",
+        [speed_up(work, ours, "one process for each, extrapolated", loop, 3)],
     )
 
 

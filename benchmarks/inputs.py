@@ -10,8 +10,11 @@ from pathlib import Path
 
 import av
 import click
+import cv2
+import numpy as np
 from pydicom import dcmread, encaps, uid
 
+from benchmarks.plain_frames import jpeg_frames
 from benchmarks.timing import BenchmarkError
 
 # Stills under the data folder, and their share of the time: cecum first, and some stool.
@@ -40,6 +43,11 @@ VARIANTS = {
     "576p": f"-vf scale=720:576 {_H264} veryfast -level 4.1 -g 25 -b:v 2M",
     "5s": "-t 5 -c copy",
 }
+_SD = "-vf scale=720:576,noise=alls=3:allf=t"
+SD_CODECS = {
+    "H.264": f"{_SD} {_H264} veryfast -level 4.1 -g 25 -b:v 2M",
+    "MPEG-2": f"{_SD} -c:v mpeg2video -g 12 -bf 2 -b:v 6M -f mpegts",
+}
 
 
 @dataclass(frozen=True)
@@ -49,11 +57,33 @@ class Inputs:
 
     def colonoscopy(self, seconds: int) -> Path:
         """1080p H.264 at 25 frames a second, as MP4."""
-        return self._study("colonoscopy", f"colonoscopy-{seconds}s.mp4", COLON_SCENES, seconds)
+        name = f"colonoscopy-{seconds}s.mp4"
+        return self._kept(name, lambda to: self._study("colonoscopy", to, COLON_SCENES, seconds))
 
     def capsule(self, frames: int) -> Path:
-        """Multi-frame JPEG of 336 x 336 pixels, as DICOM."""
-        return self._study("capsule", f"capsule-{frames}.dcm", CAPSULE_SCENES, frames / CAPSULE_FPS)
+        """Multi-frame JPEG of 336 x 336 pixels, as DICOM. No two frames are alike."""
+
+        def make(target: Path) -> None:
+            self._study("capsule", target, CAPSULE_SCENES, frames / CAPSULE_FPS)
+            _turn_each_frame(target)
+
+        return self._kept(f"capsule-turning-{frames}.dcm", make)
+
+    def standard_definition(self, codec: str, seconds: int) -> Path:
+        """720x576, with fresh noise in each frame, so that no two are alike."""
+        name = f"sd-{seconds}s-{codec}"
+        return self._transcoded(name, lambda: self.colonoscopy(seconds), SD_CODECS[codec])
+
+    def clips(self, video: Path, count: int, seconds: int) -> list[Path]:
+        """Cut by stream copy, from evenly spread starts. They fill a folder of their own."""
+
+        def cut(folder: Path) -> None:
+            folder.mkdir(exist_ok=True)
+            for number, start_s in enumerate(np.linspace(0, duration_s(video) - seconds, count)):
+                span = ["-ss", str(int(start_s)), "-t", str(seconds)]
+                _ffmpeg(*span, "-i", video, "-c", "copy", folder / f"{number:03}{video.suffix}")
+
+        return sorted(self._kept(f"{video.stem}-{count}-clips", cut).iterdir())
 
     def capsule_images(self, frames: int, parts: int) -> list[Path]:
         """The frames of that recording, one to a file, in folders of equal size."""
@@ -62,12 +92,7 @@ class Inputs:
         return [kept / str(part) for part in range(parts)]
 
     def variant(self, name: str) -> Path:
-        def transcode(target: Path) -> None:
-            source = self.colonoscopy(CLIP_S)
-            command = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-i", str(source)]
-            subprocess.run([*command, *VARIANTS[name].split(), target], check=True)
-
-        return self._kept(name + (".ts" if "mpegts" in VARIANTS[name] else ".mp4"), transcode)
+        return self._transcoded(name, lambda: self.colonoscopy(CLIP_S), VARIANTS[name])
 
     def lengthened(self, video: Path, seconds: int) -> Path:
         """Repeated whole by stream copy, as often as comes nearest to that length."""
@@ -84,10 +109,14 @@ class Inputs:
             raise BenchmarkError(f"{self.shared / 'data/colon'} holds no pictures.")
         return list(islice(cycle(found), count))
 
-    def _study(self, procedure: str, name: str, scenes: dict[str, float], seconds: float) -> Path:
+    def _study(self, procedure: str, to: Path, scenes: dict[str, float], seconds: float) -> None:
         data = self.shared / "data"
         specs = [f"{data / stills}:{share * seconds}" for stills, share in scenes.items()]
-        return self._kept(name, lambda to: self._tool("make_study.py", procedure, to, *specs))
+        self._tool("make_study.py", procedure, to, *specs)
+
+    def _transcoded(self, name: str, source: Callable[[], Path], options: str) -> Path:
+        name += ".ts" if "mpegts" in options else ".mp4"
+        return self._kept(name, lambda to: _ffmpeg("-i", source(), *options.split(), to))
 
     def _tool(self, name: str, *arguments: str | Path) -> None:
         tool = self.shared / "tools" / name
@@ -109,6 +138,25 @@ class Inputs:
 def duration_s(video: Path) -> float:
     with av.open(video) as container:
         return (container.duration or 0) / av.time_base
+
+
+def _ffmpeg(*arguments: str | Path) -> None:
+    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", *arguments], check=True)
+
+
+def _turn_each_frame(path: Path) -> None:
+    """The stills come round again and again, so each frame gets an angle of its own."""
+    dataset, random = dcmread(path), np.random.default_rng(0)
+    size, centre = (dataset.Columns, dataset.Rows), (dataset.Columns / 2, dataset.Rows / 2)
+    sampling = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_422)
+
+    def turned(frame: np.ndarray) -> bytes:
+        turn = cv2.getRotationMatrix2D(centre, 90 * random.integers(4) + random.normal(0, 1), 1)
+        bgr = cv2.cvtColor(cv2.warpAffine(frame, turn, size), cv2.COLOR_RGB2BGR)
+        return cv2.imencode(".jpg", bgr, sampling)[1].tobytes()
+
+    dataset.PixelData = encaps.encapsulate(list(map(turned, jpeg_frames(path))))
+    dataset.save_as(path)
 
 
 def _repeat(source: Path, target: Path, times: int) -> None:

@@ -11,6 +11,7 @@ from pydicom import dcmread
 from pydicom.encaps import generate_frames
 
 from dicom_node.objects.video import EncapsulatedVideo
+from ml.video.pictures.colour import settle_colours
 from ml.video.pictures.field import Image
 
 COLONOSCOPY_FPS = 5
@@ -36,5 +37,6 @@ def video_frames(path: Path, keys_only: bool = False) -> Iterator[Image]:
         step = 1 if keys_only else round((stream.guessed_rate or 0) / COLONOSCOPY_FPS)
         for index, frame in enumerate(container.decode(stream)):
             if index % step == 0:
+                settle_colours(frame)  # which matrix is meant is a rule, not a short cut
                 rgb = frame.reformat(format="rgb24", interpolation=EXACT_COLOURS)
                 yield np.asarray(rgb.to_ndarray(), np.uint8)

@@ -12,7 +12,7 @@ class Plan:
     inputs: Inputs
     repeats: int = 3
     colonoscopy_s: int = 180
-    capsule_frames: int = 10_000
+    capsule_frames: int = 50_000
     transunet_frames: int = 24
     compared_capsule_frames: int = 2_000
     received_mb: int = 500
@@ -20,6 +20,7 @@ class Plan:
     variant_s: int = 60
     long_s: int = 90 * 60
     stills: int = 2_000
+    clips: int = 200
     gpu_colonoscopy_s: int = 20 * 60
     gpu_capsule_frames: int = 50_000
 
@@ -48,6 +49,7 @@ def quick_plan(inputs: Inputs) -> Plan:
         variant_s=1,
         long_s=10 * CLIP_S,
         stills=20,
+        clips=2,
         gpu_colonoscopy_s=CLIP_S,
         gpu_capsule_frames=200,
     )
