@@ -1,5 +1,4 @@
 from .encoding import CLIP_SIDE as CLIP_SIDE
-from .encoding import MP4_OPTIONS as MP4_OPTIONS
 from .encoding import cut_out as cut_out
 from .encoding import encode as encode
 from .frame_reader import FrameReader as FrameReader

@@ -27,7 +27,7 @@ from ml.video import (
     open_reader,
     video_file,
 )
-from webapp.playback.decoding import COPY_SIDE
+from webapp.playback.decoding import SHOWN_SIDE
 from webapp.playback.survey import take_survey
 
 COLONOSCOPIES = {"Adequate": (3, 3, 2), "Inadequate": (3, 2, 1)}
@@ -96,7 +96,7 @@ def _wrapped_video(file: Path, target: Path) -> Path:
 def _transcode(video: EncodedVideo, target: Path) -> None:
     survey = take_survey(reader := open_reader(video))
     frames = (frame for _, frame in reader.frames(range(1, reader.count + 1)))
-    size = fit_within(survey.height, round(survey.height * survey.aspect), COPY_SIDE)
+    size = fit_within(survey.height, round(survey.height * survey.aspect), SHOWN_SIDE)
     encode(frames, survey.times_s, size, target)
 
 

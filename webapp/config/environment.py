@@ -140,9 +140,7 @@ class Environment(BaseSettings):
     stall_seconds: int = Field(default=300, ge=1, le=86400)
     """How long an analysis, or a whole process, may stand still before it is replaced."""
     playback_ahead: bool = True
-    """Whether fresh studies are prepared for playback before anyone opens them."""
-    playback_days: int = Field(default=30, ge=2, le=36500)
-    """A playback copy that nobody has opened for this many days is removed."""
+    """Whether newly analysed recordings are indexed for playback before anyone opens them."""
 
     database_url: str | None = None
     """`postgres://USER:PASSWORD@HOST/NAME`. Unset, the database is SQLite in the home."""

@@ -1,6 +1,6 @@
 """A process that decodes video for another, so that a crash or a hang harms only itself.
 
-It has neither Django nor the storage: it asks its parent for the bytes that it needs.
+It has neither Django nor the keys of a bucket: there, it asks its parent for the bytes it needs.
 `isolation.py` is the other end.
 """
 
@@ -9,7 +9,7 @@ import os
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from multiprocessing.connection import Connection
 from threading import Thread
 from typing import BinaryIO
@@ -20,6 +20,7 @@ from webapp.common.ranged_file import RangedFile
 
 IDLE_S = 600
 READ_SIZE = 1 << 16
+ITEM_HEADER_SIZE = 8
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,38 @@ class ParentsFile:
     name: str
     size: int
 
+    @property
+    def short_reads(self) -> dict[int, int]:
+        """The eight bytes at each place where just so many were read.
+
+        Opening a DICOM object reads those before each of its frames, which fetches all of it.
+        A survey keeps them, so that this happens once.
+        """
+        return _short_reads(self)
+
     def open(self, mode: str = "rb") -> BinaryIO:
-        return io.BufferedReader(RangedFile(_read, self.size), READ_SIZE)
+        return _RememberingReader(RangedFile(_read, self.size), self.short_reads)
 
 
-def report_progress(share: float) -> None:
-    _parent().send(("progress", share))
+class _RememberingReader(io.BufferedReader):
+    def __init__(self, file: RangedFile, known: dict[int, int]) -> None:
+        super().__init__(file, READ_SIZE)
+        self._known = known
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        place = self.tell()
+        if size == ITEM_HEADER_SIZE and place in self._known:
+            self.seek(place + size)
+            return self._known[place].to_bytes(size)
+        content = super().read(size)
+        if size == len(content) == ITEM_HEADER_SIZE:
+            self._known[place] = int.from_bytes(content)
+        return content
+
+
+@lru_cache(maxsize=4)
+def _short_reads(file: ParentsFile) -> dict[int, int]:
+    return {}
 
 
 def _read(first: int, last: int) -> bytes:

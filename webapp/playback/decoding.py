@@ -1,10 +1,9 @@
 """What a decoder process does with a stored recording. No Django here."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 
 import av
@@ -13,55 +12,58 @@ import numpy as np
 from clearlumen.sources import open_recordings, read_sources
 from ml.errors import RecordingError
 from ml.pipeline import Box
-from ml.video import (
-    MP4_OPTIONS,
-    EncodedVideo,
-    Field,
-    FrameReader,
-    Image,
-    Mask,
-    Recording,
-    cut_out,
-    decoded,
-    encode,
-    fit_within,
-    open_reader,
-    open_stream,
-    packets,
-    resize,
-    to_rgb,
-    video_file,
-)
-from webapp.playback.decoder import report_progress
-from webapp.playback.survey import PlaybackMethod, Survey, take_survey
+from ml.video import Field, FrameReader, Mask, Recording, cut_out, open_reader, resize, to_rgb
+from ml.video.pictures.geometry import Geometry
+from webapp.playback.decoder import ParentsFile
+from webapp.playback.survey import Survey, take_survey
 from webapp.studies.pictures import as_jpeg, with_mask
 
-COPY_SIDE = 1280
+SHOWN_SIDE = 1280
 SMALL_SIDE = 400
-ROUNDING_S = 1e-4
-MOST_LOST_FRAMES = 50  # of a video, where each costs several tries
+BATCH_FRAMES = 12
+BATCH_QUALITY = 80
+LONGEST_STEP = 16  # 60 frames a second, at eight times the speed
+BATCHES_IN_A_SEEK = 250
+MOST_LOST_FRAMES = 3  # in one batch of a video, where each costs several tries
+MOST_PAUSED = 2  # each holds a decoder and its frames
+LOST = av.VideoFrame(16, 16, "gray")  # stands for a frame that does not decode
 
-
-@dataclass(frozen=True)
-class Wanted:
-    """One frame, of the original or of its copy."""
-
-    survey: Survey
-    number: int
-    is_of_copy: bool
+# The pictures that follow a batch, by the file, step and number of the next batch.
+_paused: dict[tuple[Path, int, int], Iterator[bytes]] = {}
 
 
 def survey(file: Path) -> Survey:
-    return take_survey(open_reader(_recording(file)))
+    taken = take_survey(open_reader(_recording(file)))
+    if isinstance(file, ParentsFile):
+        return replace(taken, short_reads=np.array([*file.short_reads.items()], np.uint64))
+    return taken
 
 
-def whole_frame(file: Path, wanted: Wanted) -> bytes:
-    return as_jpeg(_image(file, wanted))
+def batch(file: Path, survey: Survey, step: int, number: int) -> bytes:
+    """Of the frames 1, 1 + step and so on, the dozen with this number, counting from 0.
+
+    Each is a JPEG behind its length in four bytes. One that does not decode has the length 0.
+    """
+    frames = range(1, len(survey.times_s) + 1, step)[number * BATCH_FRAMES :]
+    if not frames:
+        raise RecordingError(f"The recording has no batch {number}.")
+    left_in_seek = BATCHES_IN_A_SEEK - number % BATCHES_IN_A_SEEK
+    pictures = _paused.pop((file, step, number), None) or _jpegs(
+        _reader(file, survey), frames[: left_in_seek * BATCH_FRAMES]
+    )
+    jpegs = list(islice(pictures, BATCH_FRAMES))
+    if all(jpegs) and left_in_seek > 1 and len(frames) > BATCH_FRAMES:
+        _paused[file, step, number + 1] = pictures
+        for oldest in list(_paused)[:-MOST_PAUSED]:
+            del _paused[oldest]
+    jpegs += [b""] * (len(frames[:BATCH_FRAMES]) - len(jpegs))
+    return b"".join(len(jpeg).to_bytes(4) + jpeg for jpeg in jpegs)
 
 
-def small_picture(file: Path, wanted: Wanted, mask: tuple[Box, Mask] | None) -> bytes:
+def small_picture(file: Path, survey: Survey, number: int, mask: tuple[Box, Mask] | None) -> bytes:
     """Only the endoscope picture: no panels, no burnt-in text."""
-    image, field = _image(file, wanted), wanted.survey.field
+    _, image = next(_reader(file, survey).images([number], within=SHOWN_SIDE))
+    field = survey.field
     picture = cut_out(image, field, SMALL_SIDE)
     if mask is None:
         return as_jpeg(picture.pixels)
@@ -73,15 +75,10 @@ def small_picture(file: Path, wanted: Wanted, mask: tuple[Box, Mask] | None) -> 
     return as_jpeg(with_mask(picture.pixels, hidden & picture.inside))
 
 
-def write_copy(file: Path, survey: Survey, target: Path) -> None:
-    recording = _recording(file)
-    if survey.method is PlaybackMethod.REMUX and isinstance(recording, EncodedVideo):
-        with suppress(RecordingError):  # MP4 refuses some stamps, and then it is transcoded
-            _remux(recording, survey, target)
-            return
-    frames = _progressive(_every_frame(open_reader(recording, survey.index)))
-    size = fit_within(survey.height, round(survey.height * survey.aspect), COPY_SIDE)
-    encode(frames, survey.times_s, size, target)
+def _reader(file: Path, survey: Survey) -> FrameReader:
+    if isinstance(file, ParentsFile) and not file.short_reads:
+        file.short_reads.update(survey.short_reads.tolist())
+    return open_reader(_recording(file), survey.index)
 
 
 @lru_cache(maxsize=4)
@@ -89,48 +86,24 @@ def _recording(file: Path) -> Recording:
     return open_recordings(read_sources([file]))[0]
 
 
-def _image(file: Path, wanted: Wanted) -> Image:
-    if not wanted.is_of_copy:
-        reader = open_reader(_recording(file), wanted.survey.index)
-        return next(reader.images([wanted.number], within=COPY_SIDE))[1]
-    for time_s in wanted.survey.times_s[wanted.number - 1 : wanted.number]:
-        with open_stream(video_file(file)) as stream:
-            assert isinstance(stream.container, av.container.InputContainer) and stream.time_base
-            stream.container.seek(round(time_s / stream.time_base), stream=stream)
-            for frame in decoded(stream, packets(stream)):
-                if frame.time > time_s - ROUNDING_S:
-                    return to_rgb(frame, COPY_SIDE)
-    raise RecordingError(f"The recording has no frame {wanted.number}.")
+def _jpegs(reader: FrameReader, numbers: range) -> Iterator[bytes]:
+    """A frame that does not decode is empty, so that the others keep their place."""
+    stretch = Geometry(pixel_aspect=reader.geometry.pixel_aspect)
+    for frame in _progressive(_every_frame(reader, numbers)):
+        yield b"" if frame is LOST else as_jpeg(to_rgb(frame, SHOWN_SIDE, stretch), BATCH_QUALITY)
 
 
-def _remux(video: EncodedVideo, survey: Survey, target: Path) -> None:
-    assert survey.index
-    start = int(survey.index.stamps[0])
-    with open_stream(video) as stream, av.open(target, "w", "mp4", MP4_OPTIONS) as output:
-        copy = output.add_stream_from_template(stream)
-        for done, packet in enumerate(packets(stream)):
-            _report(done, survey.index.count)
-            packet.pts = (packet.pts or 0) - start
-            packet.dts = None if packet.dts is None else packet.dts - start
-            packet.stream = copy
-            output.mux(packet)
-
-
-def _every_frame(reader: FrameReader) -> Iterator[av.VideoFrame]:
-    """A frame that does not decode is black, so that the others keep their place."""
-    black = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8), "rgb24")
+def _every_frame(reader: FrameReader, numbers: range) -> Iterator[av.VideoFrame]:
+    """It ends early where a video is badly damaged."""
     done = lost = 0
-    while done < reader.count:
-        last = reader.count if reader.index else done + 1
+    while done < len(numbers) and not (reader.index and lost == MOST_LOST_FRAMES):
         try:
-            for _, frame in reader.frames(range(done + 1, last + 1)):
-                _report(done := done + 1, reader.count)
+            for _, frame in reader.frames(numbers[done : None if reader.index else done + 1]):
+                done += 1
                 yield frame
         except RecordingError:
             done, lost = done + 1, lost + 1
-            if reader.index and lost > MOST_LOST_FRAMES:
-                raise
-            yield black
+            yield LOST
 
 
 def _progressive(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
@@ -151,8 +124,3 @@ def _progressive(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
                 yield graph.vpull()
         graph.vpush(None)
         yield graph.vpull()
-
-
-def _report(done: int, count: int) -> None:
-    if done % 50 == 0:
-        report_progress(done / count)

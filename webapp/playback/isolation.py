@@ -4,25 +4,36 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from multiprocessing import Pipe
 from pathlib import Path
+from threading import Condition
 from typing import Any, BinaryIO, TypeVar
+
+from django.core.files.storage import default_storage
 
 from ml.errors import RecordingError
 from webapp.playback.decoder import IDLE_S, ParentsFile
 from webapp.storage import open_object
+from webapp.storage.folder import FolderStorage
 
 # -P: nothing is imported from the working directory.
 COMMAND = [sys.executable, "-P", "-c", "from webapp.playback.decoder import serve; serve()"]
 PACKAGES = Path(__file__).parents[2]
-LONGEST_SILENCE_S = 600
+LONGEST_WAIT_S = 40
+REST_S = 60  # for a recording on which a decoder crashed or hung
 
 Outcome = TypeVar("Outcome")
 
 
 class DecoderError(RecordingError):
     """The process crashed or hung, and is gone."""
+
+
+class BusyError(RecordingError):
+    def __init__(self) -> None:
+        super().__init__("The server is busy decoding other video.")
 
 
 class Decoder:
@@ -32,23 +43,25 @@ class Decoder:
         self._niceness = niceness
         self._process: subprocess.Popen[bytes] | None = None
         self._used_at = 0.0
+        self.last_name = ""
 
     def run(
-        self,
-        job: Callable[..., Outcome],
-        name: str,
-        *arguments: object,
-        limit_s: float,
-        on_progress: Callable[[float], None] = lambda _: None,
+        self, job: Callable[..., Outcome], name: str, *arguments: object, limit_s: float
     ) -> Outcome:
         """Call `job(file, *arguments)`, where `file` opens the stored object of that name."""
         is_stale = time.monotonic() - self._used_at > IDLE_S - 10
         if self._process is None or self._process.poll() is not None or is_stale:
             self._start()
+        self.last_name = name
         with open_object(name) as file:
+            theirs: Path | ParentsFile = (
+                Path(default_storage.path(name))
+                if isinstance(default_storage, FolderStorage)
+                else ParentsFile(name, file.seek(0, os.SEEK_END))
+            )
             try:
-                self._link.send((job, (ParentsFile(name, file.seek(0, os.SEEK_END)), *arguments)))
-                kind, value = self._attend(file, time.monotonic() + limit_s, on_progress)
+                self._link.send((job, (theirs, *arguments)))
+                kind, value = self._attend(file, time.monotonic() + limit_s)
             except (EOFError, ConnectionError) as error:
                 self.close()
                 raise DecoderError("The decoder crashed on this video.") from error
@@ -80,19 +93,44 @@ class Decoder:
             )
         self._used_at = time.monotonic()
 
-    def _attend(
-        self, file: BinaryIO, deadline: float, on_progress: Callable[[float], None]
-    ) -> tuple[str, Any]:
+    def _attend(self, file: BinaryIO, deadline: float) -> tuple[str, Any]:
         while True:
-            left_s = min(deadline - time.monotonic(), LONGEST_SILENCE_S)
+            left_s = deadline - time.monotonic()
             if left_s <= 0 or not self._link.poll(left_s):
                 raise DecoderError("Decoding the video took too long.")
             kind, value = self._link.recv()
-            if kind == "read":
-                offset, count = value
-                file.seek(offset)
-                self._link.send_bytes(file.read(count))
-            elif kind == "progress":
-                on_progress(value)
-            else:
+            if kind != "read":
                 return kind, value
+            offset, count = value
+            file.seek(offset)
+            self._link.send_bytes(file.read(count))
+
+
+class DecoderPool:
+    """A few decoders that all threads share."""
+
+    def __init__(self, size: int) -> None:
+        self._idle = [Decoder() for _ in range(size)]  # the last to be used comes first
+        self._returned = Condition()
+        self._resting: dict[str, tuple[float, str]] = {}
+
+    @contextmanager
+    def decoder_for(self, name: str) -> Iterator[Decoder]:
+        """The one that last had this object, if it is idle: it may go on from where it stopped."""
+        with self._returned:
+            if not self._returned.wait_for(lambda: self._idle, LONGEST_WAIT_S):
+                raise BusyError
+            decoder = max(self._idle, key=lambda each: each.last_name == name)
+            self._idle.remove(decoder)
+        try:
+            until, cause = self._resting.get(name, (0, ""))
+            if time.monotonic() < until:
+                raise RecordingError(cause)
+            yield decoder
+        except DecoderError as error:
+            self._resting[name] = time.monotonic() + REST_S, str(error)
+            raise
+        finally:
+            with self._returned:
+                self._idle.insert(0, decoder)
+                self._returned.notify()

@@ -6,13 +6,12 @@ from webapp.studies.models import Instance
 
 
 class Playback(Job):
-    """How one recording is played. It and its files can always be made again."""
+    """How one recording is played. It and its survey can always be made again."""
 
     instance = models.OneToOneField(Instance, models.CASCADE, related_name="playback")
     survey_file = models.FileField(blank=True)
     is_direct = models.BooleanField(default=False)
-    copy_file = models.FileField(blank=True)
-    progress = models.FloatField(default=0)
+    copy_file = models.FileField(blank=True)  # left by version 0.3 or earlier, and soon removed
     failure = models.TextField(blank=True)
     used_at = models.DateTimeField(default=timezone.now, db_index=True)
 
@@ -20,7 +19,3 @@ class Playback(Job):
 
     def __str__(self) -> str:
         return f"playback {self.pk}"
-
-    @property
-    def is_ready(self) -> bool:
-        return self.is_direct or bool(self.copy_file)

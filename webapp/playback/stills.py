@@ -1,37 +1,30 @@
-"""Single frames for the portal, from a few decoder processes that all its threads share."""
+"""Pictures for the portal, from a few decoder processes that all its threads share."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from queue import Empty, LifoQueue
 from threading import BoundedSemaphore, Lock
 
-from ml.errors import RecordingError
 from ml.pipeline import Box, MaskReader
 from ml.video import Mask
+from ml.video.parallel import core_count
 from webapp.playback import decoding
-from webapp.playback.copies import playback_of, stored_survey, surveyed
-from webapp.playback.isolation import Decoder, DecoderError
+from webapp.playback.isolation import BusyError, DecoderPool
 from webapp.playback.models import Playback
+from webapp.playback.preparation import playback_of, stored_survey, surveyed
 from webapp.playback.survey import Survey
 from webapp.playback.tracks import track_of
 from webapp.storage import open_object
 from webapp.studies.models import Instance, Result
 
-DECODERS = 2
 MOST_WAITING = 13  # a page's worth; the web server's other threads stay free
-FRAME_LIMIT_S = 20
+FRAME_LIMIT_S = 20  # also for a batch
 SURVEY_LIMIT_S = 40  # a worker does what takes longer
-REST_S = 60  # for a recording on which a decoder crashed or hung
-BUSY = "The server is busy decoding other video."
 
-_idle: LifoQueue[Decoder] = LifoQueue()
-for _ in range(DECODERS):
-    _idle.put(Decoder())
+# Apart, so that playing never waits for a page's small pictures.
+_for_playing, _for_small_pictures = DecoderPool(max(2, core_count() // 2)), DecoderPool(2)
 _admitted = BoundedSemaphore(MOST_WAITING)
 _survey_locks = [Lock() for _ in range(32)]
-_resting: dict[str, tuple[float, str]] = {}
 
 
 def survey_of(playback: Playback) -> Survey:
@@ -40,12 +33,12 @@ def survey_of(playback: Playback) -> Survey:
         return survey
     with _admission(), _survey_locks[playback.pk % len(_survey_locks)]:
         playback = playback_of(playback.instance)
-        with _decoder(str(playback.instance.file)) as decoder:
+        with _for_playing.decoder_for(str(playback.instance.file)) as decoder:
             return surveyed(playback, decoder, SURVEY_LIMIT_S)
 
 
-def whole_frame(instance: Instance, number: int) -> bytes:
-    return _picture(decoding.whole_frame, instance, number)
+def batch(instance: Instance, step: int, number: int) -> bytes:
+    return _decode(_for_playing, decoding.batch, instance, step, number)
 
 
 def small_picture(result: Result, instance: Instance, row: int, masked: bool) -> bytes:
@@ -55,16 +48,16 @@ def small_picture(result: Result, instance: Instance, row: int, masked: bool) ->
 @lru_cache(maxsize=512)  # by UID too, as tracks are
 def _small_picture(uid: str, result: Result, instance: Instance, row: int, masked: bool) -> bytes:
     mask = _mask(result, row) if masked and result.masks_file else None
-    return _picture(decoding.small_picture, instance, int(track_of(result).frame_number[row]), mask)
+    number = int(track_of(result).frame_number[row])
+    return _decode(_for_small_pictures, decoding.small_picture, instance, number, mask)
 
 
-def _picture(job: Callable[..., bytes], instance: Instance, number: int, *more: object) -> bytes:
-    """From the copy where there is one: it is small, and quick to seek in."""
-    playback = playback_of(instance)
-    wanted = decoding.Wanted(survey_of(playback), number, bool(playback.copy_file))
-    name = str(playback.copy_file or instance.file)
-    with _admission(), _decoder(name) as decoder:
-        return decoder.run(job, name, wanted, *more, limit_s=FRAME_LIMIT_S)
+def _decode(
+    pool: DecoderPool, job: Callable[..., bytes], instance: Instance, *arguments: object
+) -> bytes:
+    survey, name = survey_of(playback_of(instance)), str(instance.file)
+    with _admission(), pool.decoder_for(name) as decoder:
+        return decoder.run(job, name, survey, *arguments, limit_s=FRAME_LIMIT_S)
 
 
 def _mask(result: Result, row: int) -> tuple[Box, Mask]:
@@ -79,26 +72,8 @@ def _mask(result: Result, row: int) -> tuple[Box, Mask]:
 @contextmanager
 def _admission() -> Iterator[None]:
     if not _admitted.acquire(blocking=False):
-        raise RecordingError(BUSY)
+        raise BusyError
     try:
         yield
     finally:
         _admitted.release()
-
-
-@contextmanager
-def _decoder(name: str) -> Iterator[Decoder]:
-    try:
-        decoder = _idle.get(timeout=SURVEY_LIMIT_S)
-    except Empty:
-        raise RecordingError(BUSY) from None
-    try:
-        until, cause = _resting.get(name, (0, ""))
-        if time.monotonic() < until:
-            raise RecordingError(cause)
-        yield decoder
-    except DecoderError as error:
-        _resting[name] = time.monotonic() + REST_S, str(error)
-        raise
-    finally:
-        _idle.put(decoder)

@@ -1,7 +1,6 @@
 """What is learnt of a recording once, so that each later frame is quick. No Django here."""
 
 from dataclasses import dataclass, fields
-from enum import StrEnum
 from io import BytesIO
 from typing import Self
 
@@ -23,32 +22,25 @@ PLAYABLE_PROFILES = ("Constrained Baseline", "Baseline", "Main", "High")
 PLAYABLE_PIXELS = ("yuv420p", "yuvj420p")
 PLAYABLE_SOUND = ("aac", "mp3float")
 LARGEST_PLAYABLE = 4096 * 2304
-LONGEST_GROUP = 600  # frames between key frames; beyond it a seek takes seconds
 SEQUENCE_RATE = 20  # the player sets its own pace
-
-
-class PlaybackMethod(StrEnum):
-    """How a recording reaches the browser."""
-
-    DIRECT = "direct"  # from the stored object
-    REMUX = "remux"  # the same stream, copied into MP4
-    TRANSCODE = "transcode"
+NO_SHORT_READS = np.zeros((0, 2), np.uint64)
 
 
 @dataclass(frozen=True)
 class Survey:
-    method: PlaybackMethod
+    is_direct: bool  # the browser plays the stored stream; otherwise it gets batches of frames
     height: int
     aspect: float  # as shown: pixels are not always square
     times_s: NDArray[np.float64]  # at which the browser shows each frame
     field: Field
     index: SeekIndex | None
+    short_reads: NDArray[np.uint64]  # see `ParentsFile.short_reads`
 
     def to_bytes(self) -> bytes:
-        plain = {name: getattr(self, name) for name in ("height", "aspect", "times_s")}
+        plain = ("height", "aspect", "times_s", "short_reads")
         parts = (
-            {"way": self.method}
-            | plain
+            {"way": "direct" if self.is_direct else "batches"}
+            | {name: getattr(self, name) for name in plain}
             | vars(self.field)
             | (vars(self.index) if self.index else {})
         )
@@ -61,22 +53,20 @@ class Survey:
             parts = {name: each if each.ndim else each.item() for name, each in file.items()}
         index = {each.name: parts[each.name] for each in fields(SeekIndex) if each.name in parts}
         return cls(
-            PlaybackMethod(parts["way"]),
+            parts["way"] == "direct",
             parts["height"],
             parts["aspect"],
             parts["times_s"],
             Field(tuple(parts["box"]), parts["mask"]),
             SeekIndex(**index) if index else None,
+            parts.get("short_reads", NO_SHORT_READS),
         )
 
 
 def take_survey(reader: FrameReader) -> Survey:
     field, index = reader.find_field(), reader.index
     _, frame = next(reader.spread_frames())
-    method, aspect = (
-        PlaybackMethod.TRANSCODE,
-        frame.width / frame.height * reader.geometry.pixel_aspect,
-    )
+    is_direct, aspect = False, frame.width / frame.height * reader.geometry.pixel_aspect
     times_s = np.arange(reader.count) / SEQUENCE_RATE
     if index and isinstance(reader.recording, EncodedVideo):
         with open_stream(reader.recording) as stream:
@@ -86,11 +76,8 @@ def take_survey(reader: FrameReader) -> Survey:
                 times_s = np.arange(reader.count) / frame_rate(stream)
             # Browsers disagree on flips, and the mask must fit.
             is_plain = not reader.geometry.is_turned and not frame.interlaced_frame
-            if _is_playable(stream, index) and is_plain:
-                method = (
-                    PlaybackMethod.DIRECT if _is_plain_mp4(stream, index) else PlaybackMethod.REMUX
-                )
-    return Survey(method, frame.height, aspect, times_s, field, index)
+            is_direct = is_plain and _is_playable(stream, index) and _is_plain_mp4(stream, index)
+    return Survey(is_direct, frame.height, aspect, times_s, field, index, NO_SHORT_READS)
 
 
 def _is_playable(stream: VideoStream, index: SeekIndex) -> bool:
@@ -102,7 +89,6 @@ def _is_playable(stream: VideoStream, index: SeekIndex) -> bool:
         and codec.width * codec.height <= LARGEST_PLAYABLE
         and index.is_stamped
         and index.has_clean_keys
-        and np.diff(index.key_numbers, append=index.count).max() <= LONGEST_GROUP
     )
 
 

@@ -6,7 +6,7 @@ OF_RECORDING = [
     path("", views.open_recording),
     path("state", views.state),
     path("video.mp4", views.video, name="video"),
-    path("frames/<int:number>.jpg", views.whole_frame),
+    path("batches/<int:step>/<int:number>", views.batch),
     path("masks/<int:chunk>", views.masks),
 ]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, wraps
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import cast
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -18,7 +18,9 @@ from ml.errors import RecordingError
 from ml.pipeline import CHUNK, SIDE, MaskReader
 from webapp.accounts.roles import Role, allow
 from webapp.common.outages import StorageError
-from webapp.playback import copies, stills
+from webapp.playback import preparation, stills
+from webapp.playback.decoding import BATCH_FRAMES, LONGEST_STEP
+from webapp.playback.isolation import BusyError
 from webapp.playback.models import Playback
 from webapp.playback.ranges import ranged_response
 from webapp.playback.recordings import StoredObject, source_instances
@@ -40,10 +42,12 @@ def of_result(view: View) -> View:
         results = Result.objects.select_related("study").defer("findings_json")
         try:
             return view(request, get_object_or_404(results, pk=pk), **more)
-        except (RecordingError, DicomError, FileNotFoundError) as error:
-            raise Http404 from error
         except StorageError as error:
             return HttpResponse(f"Try again later: {error}.", "text/plain", status=503)
+        except BusyError as error:
+            return HttpResponse(str(error), "text/plain", status=503)
+        except (RecordingError, DicomError, FileNotFoundError) as error:
+            raise Http404 from error
 
     return find
 
@@ -73,37 +77,36 @@ def masks(request: HttpRequest, result: Result, recording: int, chunk: int) -> H
 @of_result
 @gzip_page
 def open_recording(request: HttpRequest, result: Result, recording: int) -> HttpResponse:
-    """Its state and layout. A copy is asked for if one is needed."""
+    """Its state and layout. It is surveyed now, if no worker has done so."""
     try:
-        playback = copies.playback_of(_instance(result, recording))
-        with suppress(RecordingError):  # a worker tries in its turn, and records the cause
-            stills.survey_of(playback)
+        playback = preparation.playback_of(_instance(result, recording))
     except RecordingError as error:
         return _gone(str(error))
+    try:
+        stills.survey_of(playback)
+    except RecordingError:  # a worker tries in its turn, and records the cause
+        preparation.ask_for(playback)
     except FileNotFoundError:
-        return _gone(copies.MISSING)
-    copies.ask_for(playback)
-    return _state(copies.playback_of(playback.instance), with_layout=True)
+        return _gone(preparation.MISSING)
+    return _state(preparation.playback_of(playback.instance))
 
 
 @of_result
 @gzip_page
 def state(request: HttpRequest, result: Result, recording: int) -> HttpResponse:
     try:
-        playback = copies.playback_of(_instance(result, recording))
+        playback = preparation.playback_of(_instance(result, recording))
     except RecordingError as error:
         return _gone(str(error))
-    return _state(playback, with_layout="layout" in request.GET)
+    return _state(playback)
 
 
 @of_result
 def video(request: HttpRequest, result: Result, recording: int) -> HttpResponseBase:
-    playback = get_object_or_404(Playback, instance=_instance(result, recording))
-    if not playback.is_ready:
-        raise Http404
+    playback = get_object_or_404(Playback, instance=_instance(result, recording), is_direct=True)
     # The player fetches video to show a still frame too, and says itself when it plays.
     (record_picture if "player" in request.GET else record_playing)(request, result.study)
-    return ranged_response(request, _open_stream(playback))
+    return ranged_response(request, _encapsulated(str(playback.instance.file)).open())
 
 
 @allow(Role.CLINICIAN)
@@ -114,10 +117,14 @@ def playing(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @of_result
-def whole_frame(request: HttpRequest, result: Result, recording: int, number: int) -> HttpResponse:
-    jpeg = stills.whole_frame(_instance(result, recording), number)
+def batch(
+    request: HttpRequest, result: Result, recording: int, step: int, number: int
+) -> HttpResponse:
+    if not 1 <= step <= LONGEST_STEP:
+        raise Http404
+    jpegs = stills.batch(_instance(result, recording), step, number)
     record_picture(request, result.study)
-    return HttpResponse(jpeg, content_type="image/jpeg")
+    return HttpResponse(jpegs, content_type="application/octet-stream")
 
 
 @of_result
@@ -141,26 +148,22 @@ def _instance(result: Result, recording: int) -> Instance:
     return source_instances(result)[recording]
 
 
-def _state(playback: Playback, with_layout: bool) -> HttpResponse:
-    unready = "failed" if playback.failure else "preparing" if playback.claimed_by else "waiting"
-    answer = {
-        "state": "ready" if playback.is_ready else unready,
-        "progress": playback.progress,
-        "cause": playback.failure,
+def _state(playback: Playback) -> HttpResponse:
+    if not (survey := preparation.stored_survey(playback)):
+        unready = "failed" if playback.failure else "waiting"
+        return _json({"state": unready, "cause": playback.failure})
+    layout = {
+        "isDirect": survey.is_direct,
+        "aspect": survey.aspect,
+        "timeStepsUs": steps(survey.times_s, 1e-6),
+        "batchFrames": BATCH_FRAMES,
+        "longestStep": LONGEST_STEP,
     }
-    if with_layout and (survey := copies.stored_survey(playback)):
-        answer["layout"] = {"aspect": survey.aspect, "timeStepsUs": steps(survey.times_s, 1e-6)}
-    return _json(answer)
+    return _json({"state": "ready", "layout": layout})
 
 
 def _gone(cause: str) -> HttpResponse:
     return _json({"state": "gone", "cause": cause})
-
-
-def _open_stream(playback: Playback) -> BinaryIO:
-    if playback.is_direct:
-        return _encapsulated(str(playback.instance.file)).open()
-    return open_object(playback.copy_file.name)
 
 
 @lru_cache(maxsize=16)

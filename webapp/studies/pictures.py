@@ -26,9 +26,9 @@ def render(frame: KeyFrame) -> tuple[bytes, bytes]:
     return as_jpeg(picture), cv2.imencode(".png", overlay)[1].tobytes()
 
 
-def as_jpeg(image: Image) -> bytes:
+def as_jpeg(image: Image, quality: int = 88) -> bytes:
     bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def with_mask(image: Image, hidden: Mask) -> Image:

@@ -25,7 +25,7 @@ Migrations = Collection[tuple[str, str]]
 LEFT_OUT = {
     *("processes_process", "processes_keyprint", "django_session", "operations_lastbackup"),
     "idempotency_submission",
-    "playback_playback",  # its copies are made again on demand
+    "playback_playback",  # its surveys are taken again on demand
 }
 VALUES_PER_STATEMENT = 999  # SQLite's lowest limit
 ROWS_PER_FETCH = 500

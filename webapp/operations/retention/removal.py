@@ -15,7 +15,7 @@ from webapp.labelling.models import Clip, ExportPart
 from webapp.labelling.retention import remove_with_video
 from webapp.operations.models import Policy
 from webapp.operations.retention.rules import GRACE_PERIOD, due, video_of
-from webapp.playback.copies import remove_copies
+from webapp.playback.preparation import remove_playback
 from webapp.storage import local_copies
 from webapp.storage.backend import backend
 from webapp.storage.erasure import Erasure, erase_files
@@ -61,7 +61,7 @@ def remove_video(pk: int) -> None:
         Erasure.objects.bulk_create(erasures, BATCH)
         size = filesizeformat(sum(each.size for each in video))
         record(Action.VIDEO_REMOVED, SYSTEM, study, detail=f"{size}, after {policy.days} days.")
-    remove_copies(study)  # after a kill, playback's periodic task does this
+    remove_playback(study)  # after a kill, playback's periodic task does this
     logger.info("Removed the video of %s", study)
 
 

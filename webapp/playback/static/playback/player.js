@@ -14,13 +14,12 @@ import { Track } from "./track.js";
 import { Transport } from "./transport.js";
 
 const RETRY_MS = 3000;
-const STILLS = "Single frames are shown meanwhile.";
 const NOTICES = {
   opening: () => "Opening the video…",
-  waiting: () => `The video is waiting to be prepared. ${STILLS}`,
-  preparing: () => `Preparing the video. ${STILLS}`,
+  waiting: () => "Preparing the video…",
+  busy: () => "The server is busy, or cannot reach its storage. Trying again…",
   unreachable: () => "The server does not answer, or you are signed out. Trying again…",
-  failed: ({ cause }) => `${cause} Single frames are shown instead. Reload the page to try again.`,
+  failed: ({ cause }) => `${cause} Reload the page to try again.`,
   gone: ({ cause }) => `${cause} The scores and the timeline remain.`,
 };
 
@@ -69,10 +68,11 @@ function start(curve) {
     root.dataset.timeS = transport.time;
     root.classList.toggle("is-playing", transport.isPlaying);
     root.querySelector("[data-do=play]").ariaLabel = transport.isPlaying ? "Pause" : "Play";
+    if (transport.isPlaying) root.dispatchEvent(new Event("timeupdate")); // watching keeps the session alive
     showState(transport);
   });
   transport.addEventListener("play", () => root.matches(".has-no-video") || reportPlaying());
-  for (const { source } of screens) source.addEventListener("progress", () => showState(transport));
+  for (const { source } of screens) source.addEventListener("change", () => showState(transport));
   // What is scored comes first. The other recordings open after it, one at a time.
   const shown = transport.seek(timeline.landmarks.placed[0]?.time ?? 0);
   screens.reduce((before, { source }) => before.then(() => source.open()), shown);
@@ -101,10 +101,8 @@ function makeScreens(track, maskLayout) {
 }
 
 function showState(transport) {
-  const source = transport.onShow.map((screen) => screen.source).find((each) => !each.hasVideo);
+  const source = transport.onShow.map((screen) => screen.source).find((each) => !each.isReady);
   const text = source ? NOTICES[source.state](source) : "";
   if (notice.textContent !== text) notice.textContent = text;
   root.classList.toggle("has-no-video", source?.state === "gone");
-  const progress = root.querySelector(".player-notice progress");
-  Object.assign(progress, { hidden: source?.state !== "preparing", value: source?.progress ?? 0 });
 }

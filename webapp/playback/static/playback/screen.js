@@ -11,7 +11,8 @@ export class Screen {
   frame = 0; // the one on show
   wanted = 0; // the last one asked for
   isMasked = false;
-  onPlayed = null; // set while the video runs by itself
+  onPlayed = null; // set while it plays every frame, and not only those analysed
+  #step; // see `Source.picture`
   #showing;
   #picture;
   #hasRun = false; // since the last seek
@@ -34,8 +35,8 @@ export class Screen {
   }
 
   /** While one frame is being fetched, only the last of those asked for waits its turn. */
-  show(frame) {
-    this.wanted = frame;
+  show(frame, step) {
+    [this.wanted, this.#step] = [frame, step];
     return (this.#showing ??= this.#catchUp());
   }
 
@@ -77,10 +78,16 @@ export class Screen {
   async #catchUp() {
     let frame;
     do {
+      const step = this.#step;
       frame = this.wanted;
+      if (step) this.#loadMask(frame, MASKS_AHEAD);
       await this.#loadMask(frame);
       const isHeld = this.#picture === this.video && this.source.hasVideo && !this.#hasRun;
-      if (frame !== this.frame || !isHeld) this.#picture = await this.source.picture(frame);
+      if (frame !== this.frame || !isHeld) {
+        const picture = await this.source.picture(frame, step);
+        this.#picture?.close?.();
+        this.#picture = picture;
+      }
       [this.frame, this.#hasRun] = [frame, false];
       this.paint();
     } while (frame !== this.wanted);

@@ -1,10 +1,12 @@
-// The playhead. One video runs by itself; cameras side by side, and single frames, are stepped.
+// The playhead. One video shows every frame; a capsule's frames, and cameras side by side, are stepped.
 import { clamp, nearest } from "./numbers.js";
 
 const CAPSULE_FRAMES_PER_S = 10; // for each camera, at normal speed
 const ABSENT_AFTER_S = 10;
 const SLOWEST_RATE = 0.0625; // what browsers accept
 const FASTEST_RATE = 16;
+const MOST_SHOWN_PER_S = 31; // of frames that come in batches
+const LONGEST_LAG_MS = 120; // it catches up so much; after a longer wait it goes on from where it stood
 const LONGEST_LOOPING_MS = 30_000; // a running video keeps the session alive
 
 export class Transport extends EventTarget {
@@ -101,7 +103,8 @@ export class Transport extends EventTarget {
     }
     await this.#show(row);
     if (run !== this.#run || !this.isPlaying) return;
-    if (this.#canRunByItself()) this.#lead(this.onShow[0]);
+    if (this.onShow.some(({ source }) => source.isAwaited)) return; // its next change comes back here
+    if (this.#canRunByItself()) this.#lead(this.onShow[0], run);
     else await this.#stepThrough(run);
   }
 
@@ -114,27 +117,50 @@ export class Transport extends EventTarget {
       const { frames, times } = screen.recording;
       const index = screen.recording.indexAtRow(row);
       screen.element.classList.toggle("is-absent", Math.abs(times[index] - this.time) > ABSENT_AFTER_S);
-      return screen.show(frames[index]);
+      return screen.show(frames[index], this.isPlaying ? 1 : undefined);
     });
     return Promise.all(showing);
   }
 
   #canRunByItself() {
     const [screen, other] = this.onShow;
-    return !other && screen.source.hasVideo && !screen.mustBeStepped && this.row < screen.recording.rows.at(-1);
+    const canRun = screen.source.hasVideo ? !screen.mustBeStepped : screen.source.isReady && !this.track.isCapsule;
+    return !other && canRun && this.row < screen.recording.rows.at(-1);
   }
 
-  #lead(screen) {
+  #lead(screen, run) {
     this.#leader = screen;
     screen.onPlayed = (frame) => {
       this.#follow(screen, frame);
       if (this.row >= this.#loop?.last) this.goTo(this.#loop.first);
       else if (screen.mustBeStepped) this.goTo(this.row);
     };
+    if (!screen.source.hasVideo) return void this.#playBatches(screen, run);
     this.#setRate();
     screen.video.play().catch((error) => {
       if (error.name !== "AbortError" && this.isPlaying) this.toggle();
     });
+  }
+
+  async #playBatches(screen, run) {
+    const { recording, source } = screen;
+    const { frames, times } = recording;
+    const framesPerS = (frames.at(-1) - frames[0]) / (times.at(-1) - times[0]);
+    let [due, before] = [this.time, performance.now()];
+    while (run === this.#run) {
+      const now = await new Promise(requestAnimationFrame);
+      if (run !== this.#run) return;
+      due += (clamp(now - before, 0, LONGEST_LAG_MS) / 1000) * this.speed;
+      before = now;
+      const step = clamp(Math.ceil((framesPerS * this.speed) / MOST_SHOWN_PER_S), 1, source.longestStep);
+      const after = (frame) => frame + step - ((frame - 1) % step);
+      let frame = screen.wanted;
+      while (frame <= frames.at(-1) && recording.timeOf(after(frame)) <= due) frame = after(frame);
+      if (frame > frames.at(-1)) return this.#playOn();
+      if (frame === screen.wanted) continue;
+      await screen.show(frame, step);
+      if (run === this.#run) screen.onPlayed(frame);
+    }
   }
 
   #follow({ recording }, frame) {

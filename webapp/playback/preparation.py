@@ -1,10 +1,8 @@
-"""Surveys and playback copies: asking for them, making them and removing them."""
+"""Surveys: asking for them, making them and removing them."""
 
 import logging
 from contextlib import closing, suppress
 from functools import lru_cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -13,12 +11,10 @@ from django.utils import timezone
 
 from ml.errors import RecordingError
 from webapp.jobs.celery import Queue, wake
-from webapp.jobs.presence import scratch_folder
-from webapp.jobs.progress import current_progress
 from webapp.playback import decoding
 from webapp.playback.isolation import Decoder
 from webapp.playback.models import Playback
-from webapp.playback.survey import PlaybackMethod, Survey
+from webapp.playback.survey import Survey
 from webapp.storage import StagedFiles, open_object
 from webapp.studies.models import Instance, Study
 
@@ -26,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 FOLDER = "playback"
 NICENESS = 10  # analysis comes first
-TIME_LIMIT_S = 4 * 3600  # for the survey, and again for the copy
+TIME_LIMIT_S = 3600
 MISSING = "The video is missing from the storage."
 
 
@@ -35,13 +31,10 @@ def playback_of(instance: Instance) -> Playback:
 
 
 def ask_for(playback: Playback) -> None:
-    """What failed before is tried again, and a copy that is lost is made again."""
+    """For one that has no survey. What failed before is tried again."""
     row, now = Playback.objects.filter(pk=playback.pk), timezone.now()
     row.update(used_at=now)
-    if playback.copy_file and not default_storage.exists(str(playback.copy_file)):
-        row.update(copy_file="")
-    idle = row.filter(is_direct=False, copy_file="", due_at=None)
-    if idle.update(due_at=now, attempts=0, failure="", progress=0):
+    if row.filter(due_at=None).update(due_at=now, attempts=0, failure=""):
         wake(Queue.DELIVERY)
 
 
@@ -58,7 +51,7 @@ def surveyed(playback: Playback, decoder: Decoder, limit_s: float) -> Survey:
     with StagedFiles(FOLDER) as staged:
         name = staged.add_bytes(survey.to_bytes(), ".npz")
         unsurveyed = Playback.objects.filter(pk=playback.pk, survey_file=str(playback.survey_file))
-        if unsurveyed.update(survey_file=name, is_direct=survey.method is PlaybackMethod.DIRECT):
+        if unsurveyed.update(survey_file=name, is_direct=survey.is_direct):
             staged.confirm()
     return survey
 
@@ -67,11 +60,8 @@ def prepare(playback: Playback) -> None:
     """Take a claimed row, and release it unless an outage or a fault of ours is raised."""
     try:
         with closing(Decoder(NICENESS)) as decoder:
-            survey = surveyed(playback, decoder, TIME_LIMIT_S)
-            if survey.method is PlaybackMethod.DIRECT:
-                playback.release()
-            else:
-                _make_copy(playback, survey, decoder)
+            surveyed(playback, decoder, TIME_LIMIT_S)
+        playback.release()
     except RecordingError as error:
         logger.warning("Cannot prepare %s: %s", playback, error)
         playback.release(failure=str(error))
@@ -79,8 +69,8 @@ def prepare(playback: Playback) -> None:
         playback.release(failure=MISSING)
 
 
-def remove_copies(study: Study) -> None:
-    """All that playback keeps of a study's video. A copy in the making is dropped too."""
+def remove_playback(study: Study) -> None:
+    """All that playback keeps of a study's video. A survey in the making is dropped too."""
     remove(Playback.objects.filter(instance__study=study))
 
 
@@ -97,24 +87,3 @@ def remove(playbacks: QuerySet[Playback]) -> None:
 def _read_survey(name: str) -> Survey:
     with open_object(name) as file:
         return Survey.from_bytes(file.read())
-
-
-def _make_copy(playback: Playback, survey: Survey, decoder: Decoder) -> None:
-    with TemporaryDirectory(dir=scratch_folder()) as folder, StagedFiles(FOLDER) as staged:
-        target = Path(folder, "copy.mp4")
-        decoder.run(
-            decoding.write_copy,
-            str(playback.instance.file),
-            survey,
-            target,
-            limit_s=TIME_LIMIT_S,
-            on_progress=_report_progress,
-        )
-        if playback.release(copy_file=staged.add(target, ".mp4")):
-            staged.confirm()
-
-
-def _report_progress(share: float) -> None:
-    current_progress().advance(share)
-    if current_progress().is_cancelled:
-        raise RecordingError("The copy is no longer needed.")
