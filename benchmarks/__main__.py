@@ -11,6 +11,7 @@ import click
 from benchmarks import analysis, network, report, single_images
 from benchmarks.inputs import Inputs
 from benchmarks.plan import Plan, quick_plan
+from benchmarks.playback import playback
 from benchmarks.same_answer import same_answer
 from benchmarks.timing import CHECKOUT, SHORT_S, BenchmarkError
 
@@ -25,6 +26,7 @@ ROWS: dict[str, Callable[[Plan], report.Table]] = {
     "image-study": single_images.image_study,
     "turnaround": network.turnaround,
     "same-answer": same_answer,
+    "playback": playback,
     "wide": analysis.wide,
     "gpu": analysis.gpu,
 }

@@ -21,6 +21,8 @@ class Plan:
     long_s: int = 90 * 60
     stills: int = 2_000
     clips: int = 200
+    played_s: int = 20 * 60
+    played_capsule_frames: int = 50_000
     gpu_colonoscopy_s: int = 20 * 60
     gpu_capsule_frames: int = 50_000
 
@@ -50,6 +52,8 @@ def quick_plan(inputs: Inputs) -> Plan:
         long_s=10 * CLIP_S,
         stills=20,
         clips=2,
+        played_s=5 * CLIP_S,
+        played_capsule_frames=200,
         gpu_colonoscopy_s=CLIP_S,
         gpu_capsule_frames=200,
     )

@@ -63,6 +63,15 @@ def clearlumen(folder: Path, *options: str, pacs_port: int | None = None) -> Ite
 
 
 @contextmanager
+def portal(folder: Path) -> Iterator[str]:
+    """The address of a home that `clearlumen` has left there. Nothing is indexed ahead."""
+    port, http_port = _free_ports(2)
+    settings = {"home": folder / "home", "dicom_port": port, "http_port": http_port}
+    with _running([*CLEARLUMEN, "serve"], folder, "is running", playback_ahead=False, **settings):
+        yield f"http://{HOST}:{http_port}/"
+
+
+@contextmanager
 def orthanc(folder: Path) -> Iterator[Server]:
     [port] = _free_ports(1)
     # Orthanc cannot bind to one address, so it is told to answer loopback alone.

@@ -32,7 +32,7 @@ def check_whole(site, sample):
             [playback] = set(re.findall(r"/results/\d+/playback/", page))
             assert json.loads(clinician.get(playback))
             clinician.get(f"{playback}0/")
-            assert clinician.get(f"{playback}0/frames/1.jpg").startswith(b"\xff\xd8")
+            assert clinician.get(f"{playback}0/batches/1/0")[4:6] == b"\xff\xd8"
             for link in re.findall(r'"(/key-frames/[^"]+|/studies/[^"]+\.pdf)"', page):
                 assert clinician.get(link)
             if study == COLONOSCOPY:

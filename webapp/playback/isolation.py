@@ -112,10 +112,11 @@ class DecoderPool:
     def __init__(self, size: int) -> None:
         self._idle = [Decoder() for _ in range(size)]  # the last to be used comes first
         self._returned = Condition()
-        self._resting: dict[str, tuple[float, str]] = {}
+        # A survey that took too long says nothing of the frames, once a worker has taken it.
+        self._resting: dict[tuple[str, bool], tuple[float, str]] = {}
 
     @contextmanager
-    def decoder_for(self, name: str) -> Iterator[Decoder]:
+    def decoder_for(self, name: str, is_survey: bool = False) -> Iterator[Decoder]:
         """The one that last had this object, if it is idle: it may go on from where it stopped."""
         with self._returned:
             if not self._returned.wait_for(lambda: self._idle, LONGEST_WAIT_S):
@@ -123,12 +124,12 @@ class DecoderPool:
             decoder = max(self._idle, key=lambda each: each.last_name == name)
             self._idle.remove(decoder)
         try:
-            until, cause = self._resting.get(name, (0, ""))
+            until, cause = self._resting.get((name, is_survey), (0, ""))
             if time.monotonic() < until:
                 raise RecordingError(cause)
             yield decoder
         except DecoderError as error:
-            self._resting[name] = time.monotonic() + REST_S, str(error)
+            self._resting[name, is_survey] = time.monotonic() + REST_S, str(error)
             raise
         finally:
             with self._returned:

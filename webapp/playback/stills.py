@@ -33,7 +33,7 @@ def survey_of(playback: Playback) -> Survey:
         return survey
     with _admission(), _survey_locks[playback.pk % len(_survey_locks)]:
         playback = playback_of(playback.instance)
-        with _for_playing.decoder_for(str(playback.instance.file)) as decoder:
+        with _for_playing.decoder_for(str(playback.instance.file), is_survey=True) as decoder:
             return surveyed(playback, decoder, SURVEY_LIMIT_S)
 
 

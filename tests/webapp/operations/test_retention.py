@@ -97,7 +97,7 @@ def test_video_uploaded_into_an_archives_study_is_kept(
     assert preview(Policy(days=30, uploads=True)).studies == 1
 
 
-@pytest.mark.parametrize("step", ["record", "remove_copies"])
+@pytest.mark.parametrize("step", ["record", "remove_playback"])
 def test_a_removal_that_is_cut_short_is_whole_or_not_begun(study, stored, monkeypatch, step):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(removal, step, lambda *_, **__: 1 / 0)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.ml.video.numbered import write_numbered
 from tests.webapp.playback.studies import video_object
-from webapp.playback import copies
+from webapp.playback import preparation
 from webapp.playback.isolation import Decoder
 
 
@@ -29,7 +29,7 @@ def warm_decoder():
 
 
 @pytest.fixture
-def quick_copies(monkeypatch, warm_decoder):
-    """Copies share one decoder process, which saves starting it for each."""
+def quick_surveys(monkeypatch, warm_decoder):
+    """Surveys share one decoder process, which saves starting it for each."""
     kept = SimpleNamespace(run=warm_decoder.run, close=lambda: None)
-    monkeypatch.setattr(copies, "Decoder", lambda niceness: kept)
+    monkeypatch.setattr(preparation, "Decoder", lambda niceness: kept)

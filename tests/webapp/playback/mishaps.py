@@ -11,8 +11,3 @@ def crash(file, *arguments):
 
 def hang(file, *arguments):
     Event().wait()
-
-
-def crash_while_writing(file, survey, target):
-    target.write_bytes(b"half a copy")
-    crash(file)

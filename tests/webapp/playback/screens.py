@@ -10,21 +10,19 @@ from tests.webapp.playback import studies
 
 # After each frame is painted: its number and the stripe of its mask.
 WATCH = """() => {
-    const video = document.querySelector("video");
-    const canvas = document.querySelector(".player-screen canvas");
+    const screen = document.querySelector(".player-screen");
     const copy = new OffscreenCanvas(20, 8).getContext("2d", {willReadFrequently: true});
     const level = (x, y, channel) => copy.getImageData(x, y, 1, 1).data[channel];
     window.painted = [];
     const look = () => {
-        video.requestVideoFrameCallback(look);
-        copy.drawImage(canvas, 0, 0, 20, 8);
+        copy.drawImage(screen.querySelector("canvas"), 0, 0, 20, 8);
         const places = [...Array(10).keys()];
         painted.push([
             places.reduce((sum, n) => sum + ((level(2 * n, 1, 1) > 127) << n), 0),
             places.find((n) => level(4 + 2 * n, 6, 2) > 100),
         ]);
     };
-    video.requestVideoFrameCallback(look);
+    new MutationObserver(look).observe(screen, {attributeFilter: ["data-frame"]});
 }"""
 
 
@@ -39,3 +37,22 @@ def number_and_stripe(screenshot):
 
 def with_its_mask(frame):
     return frame, frame % studies.STRIPES
+
+
+def check_colonoscopy_ran(painted, last):
+    """In order, through frames that were not analysed too, each with the nearest mask."""
+    numbers = [number for number, _ in painted]
+    assert numbers == sorted(numbers)
+    assert numbers[-1] == last
+    assert any(number % 5 != 1 for number in numbers)
+    nearest = [round((number - 1) / 5) * 5 + 1 for number in numbers]
+    assert [stripe for _, stripe in painted] == [each % studies.STRIPES for each in nearest]
+
+
+def numbers_in(batch):
+    """None for a frame that has no picture."""
+    file, numbers = BytesIO(batch), []
+    while length := file.read(4):
+        jpeg = file.read(int.from_bytes(length))
+        numbers.append(number_on(np.asarray(Image.open(BytesIO(jpeg)))) if jpeg else None)
+    return numbers

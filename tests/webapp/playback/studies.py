@@ -14,7 +14,7 @@ from ml.scoring.capsule.cc_clear import score_capsule
 from ml.scoring.colonoscopy.bbps import score_colonoscopy
 from ml.track import Track
 from tests.dicom_node import objects
-from tests.ml.video.numbered import HEIGHT, WIDTH, numbered_frame
+from tests.ml.video.numbered import HEIGHT, WIDTH, numbered_frame, write_numbered
 from tests.webapp.made import BUNDLE, make_study, track_of
 from tests.webapp.queues import run_delivery_queue
 from webapp.playback import jobs
@@ -48,6 +48,13 @@ def colonoscopy(*datasets, frames=100, **fields):
     landmarks = tuple(track.duration_s * share for share in (0.25, 0.5, 0.75))
     findings = score_colonoscopy(track, ColonoscopyRules(), BUNDLE, landmarks)
     return _stored(datasets, track, findings, **fields)
+
+
+def capsule_in(form, folder, count):
+    """A capsule study whose frames are JPEGs, or an H.264 video."""
+    if form == "frames":
+        return capsule(frames_object(count), frames=count)
+    return capsule(video_object(write_numbered(folder, form, count).read_bytes()), frames=count)
 
 
 def capsule(*datasets, frames=40, **fields):

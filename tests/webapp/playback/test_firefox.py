@@ -9,11 +9,16 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.needs import program
 from tests.webapp.playback import studies
-from tests.webapp.playback.screens import WATCH, number_and_stripe, with_its_mask
+from tests.webapp.playback.screens import (
+    WATCH,
+    check_colonoscopy_ran,
+    number_and_stripe,
+    with_its_mask,
+)
 
 pytestmark = [
     pytest.mark.urls("tests.webapp.playback.page"),
-    pytest.mark.usefixtures("quick_copies"),
+    pytest.mark.usefixtures("quick_surveys"),
 ]
 
 
@@ -57,7 +62,7 @@ def press(firefox, *keys):
     ActionChains(firefox).send_keys(*keys).perform()
 
 
-def test_stored_video_and_a_copy_seek_step_and_play_as_one(firefox, open_player, numbered):
+def test_stored_video_and_batches_seek_step_and_play_as_one(firefox, open_player, numbered):
     study = studies.colonoscopy(numbered(), numbered("hevc.mp4"))
     studies.prepare_ahead()
     open_player(study)
@@ -74,12 +79,23 @@ def test_stored_video_and_a_copy_seek_step_and_play_as_one(firefox, open_player,
     found(firefox, '.player:not(.is-playing) .player-seek[aria-valuenow="7.800"]')
     assert seen(firefox, 96) == with_its_mask(96)
     played = "return [...document.querySelectorAll('video')].map(each => each.played.length > 0)"
-    assert firefox.execute_script(played) == [True, True]
+    assert firefox.execute_script(played) == [True, False]
     assert study.events.filter(action="played").count() == 1
 
 
-def test_the_mask_stays_on_its_frame_while_a_capsule_video_runs(firefox, open_player):
-    study = studies.capsule(studies.frames_object(150), frames=150)
+def test_batches_play_every_frame_with_the_nearest_mask(firefox, open_player, numbered):
+    open_player(studies.colonoscopy(numbered("mpeg2.mpg")))
+    assert seen(firefox, 26) == with_its_mask(26)
+    firefox.execute_script(f"({WATCH})()")
+    press(firefox, "]", Keys.SPACE)
+    found(firefox, '.player:not(.is-playing) .player-seek[aria-valuenow="3.800"]')
+    assert seen(firefox, 96) == with_its_mask(96)
+    check_colonoscopy_ran(firefox.execute_script("return painted"), 96)
+
+
+@pytest.mark.parametrize("form", ["frames", "h264.mp4"])
+def test_the_mask_stays_on_its_frame_while_a_capsule_runs(firefox, open_player, tmp_path, form):
+    study = studies.capsule_in(form, tmp_path, 150)
     studies.prepare_ahead()
     open_player(study)
     assert seen(firefox, 1) == with_its_mask(1)

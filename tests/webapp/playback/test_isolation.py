@@ -7,8 +7,7 @@ from django.utils import timezone
 from tests.webapp.playback import mishaps, studies
 from webapp.accounts.roles import Role
 from webapp.jobs.claims import recover_abandoned_jobs
-from webapp.jobs.presence import scratch_folder
-from webapp.playback import copies, decoding, stills
+from webapp.playback import decoding, preparation, stills
 from webapp.playback.models import Playback
 
 pytestmark = pytest.mark.usefixtures("db")
@@ -29,22 +28,35 @@ def test_the_portal_outlives_its_decoder(client_as, numbered, monkeypatch, misha
     assert picture(good)["Content-Type"] == "image/jpeg"
 
 
-def test_a_crash_while_copying_is_recorded_and_leaves_no_file(numbered, monkeypatch, stored):
+@pytest.mark.parametrize(("mishap", "limit_s"), [(mishaps.crash, 60), (mishaps.hang, 0.3)])
+def test_the_portal_outlives_a_batch(client_as, numbered, monkeypatch, mishap, limit_s):
+    client, (bad, good) = client_as(Role.CLINICIAN), [studies.colonoscopy(numbered()) for _ in "ab"]
+
+    def status(study):
+        return client.get(reverse("playback", args=[study.result.pk]) + "0/batches/1/0").status_code
+
+    with monkeypatch.context() as patch:
+        patch.setattr(decoding, "batch", mishap)
+        patch.setattr(stills, "FRAME_LIMIT_S", limit_s)
+        assert status(bad) == 404
+    assert [status(bad), status(good)] == [404, 200]
+
+
+def test_a_crash_while_surveying_is_recorded(numbered, monkeypatch, stored):
     studies.colonoscopy(numbered("h264.ts"))
-    monkeypatch.setattr(decoding, "write_copy", mishaps.crash_while_writing)
+    monkeypatch.setattr(decoding, "survey", mishaps.crash)
     studies.prepare_ahead()
     playback = Playback.objects.get()
     assert (playback.failure, playback.due_at) == ("The decoder crashed on this video.", None)
-    assert [path.suffix for path in stored("playback")] == [".npz"]
-    assert not list(scratch_folder().rglob("*.mp4"))
+    assert stored("playback") == []
 
 
-def test_a_copy_is_dropped_if_its_video_is_removed_meanwhile(numbered, stored, quick_copies):
+def test_a_survey_is_dropped_if_its_video_is_removed_meanwhile(numbered, stored, quick_surveys):
     study = studies.colonoscopy(numbered("h264.ts"))
-    copies.ask_for(copies.playback_of(study.instances.get()))
+    preparation.ask_for(preparation.playback_of(study.instances.get()))
     claimed = Playback.objects.claim_next()
-    copies.remove_copies(study)
-    copies.prepare(claimed)
+    preparation.remove_playback(study)
+    preparation.prepare(claimed)
     assert stored("playback") == []
 
 

@@ -8,13 +8,20 @@ from playwright.sync_api import expect
 from tests.webapp import made
 from tests.webapp.browser import check_accessibility
 from tests.webapp.playback import studies
-from tests.webapp.playback.screens import WATCH, number_and_stripe, with_its_mask
+from tests.webapp.playback.screens import (
+    WATCH,
+    check_colonoscopy_ran,
+    number_and_stripe,
+    with_its_mask,
+)
 from tests.webapp.queues import run_delivery_queue
 from webapp.accounts.roles import Role
+from webapp.playback import stills
+from webapp.playback.isolation import BusyError
 
 pytestmark = [
     pytest.mark.urls("tests.webapp.playback.page"),
-    pytest.mark.usefixtures("quick_copies"),
+    pytest.mark.usefixtures("quick_surveys"),
 ]
 
 LISTEN = "document.addEventListener('landmarks-moved', event => window.moved = event.detail)"
@@ -83,8 +90,9 @@ def test_two_videos_play_as_one_with_each_mask_on_its_frame(open_player, numbere
     assert page.evaluate("[...document.querySelectorAll('video')].every(v => v.played.length)")
 
 
-def test_the_mask_stays_on_its_frame_while_a_capsule_video_runs(open_player):
-    study = studies.capsule(studies.frames_object(150), frames=150)
+@pytest.mark.parametrize("form", ["frames", "h264.mp4"])
+def test_the_mask_stays_on_its_frame_while_a_capsule_runs(open_player, tmp_path, form):
+    study = studies.capsule_in(form, tmp_path, 150)
     studies.prepare_ahead()
     page = open_player(study)
     assert seen(page, 1) == with_its_mask(1)
@@ -110,16 +118,59 @@ def test_a_loop_repeats_its_stretch_until_the_next_command(open_player, numbered
     assert not study.events.filter(action="played").exists()
 
 
-def test_single_frames_stand_in_until_the_copy_is_ready(open_player, numbered):
+@pytest.mark.parametrize(("kind", "keys"), [("hevc.mp4", "]"), ("mpeg2-interlaced.ts", "")])
+def test_other_video_plays_seeks_and_steps_with_no_worker(open_player, numbered, kind, keys):
+    study = studies.colonoscopy(numbered(kind))
+    page = open_player(study)
+    assert seen(page, 26) == with_its_mask(26)
+    press(page, "End", ",")
+    assert seen(page, 95) == (95, None)
+    press(page, "Home", "Shift+ArrowRight", "PageDown", "PageDown", "PageDown", "PageDown")
+    assert seen(page, 56) == with_its_mask(56)
+    assert not study.events.filter(action="played").exists()
+    page.evaluate(WATCH)
+    page.evaluate("addEventListener('timeupdate', () => window.isWatched = true, true)")
+    with page.expect_response("**/playing"):
+        press(page, *keys, "Space")
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    assert seen(page, 96) == with_its_mask(96)
+    check_colonoscopy_ran(page.evaluate("painted"), 96)
+    assert study.events.filter(action="played").count() == 1
+    assert page.evaluate("window.isWatched"), "watching keeps the session alive"
+
+
+def test_playing_waits_for_a_busy_server_and_leaves_no_frame_out(open_player, monkeypatch):
+    def refuse(*arguments):
+        raise BusyError
+
+    page = open_player(studies.capsule(studies.frames_object(20), frames=20), expected=["503"])
+    assert seen(page, 1) == with_its_mask(1)
+    page.evaluate(WATCH)
+    with monkeypatch.context() as patch:
+        patch.setattr(stills, "batch", refuse)
+        press(page, "Space")
+        expect(page.get_by_text("The server is busy")).to_be_visible()
+    assert seen(page, 20) == with_its_mask(20)
+    expect(page.get_by_text("The server is busy")).to_be_hidden()
+    assert set(map(tuple, page.evaluate("painted"))) >= set(map(with_its_mask, range(2, 21)))
+
+
+def test_the_player_starts_once_a_worker_has_surveyed(open_player, numbered, monkeypatch):
+    monkeypatch.setattr(stills, "SURVEY_LIMIT_S", 0)
     page = open_player(studies.colonoscopy(numbered("hevc.mp4")))
-    expect(page.get_by_text("waiting to be prepared")).to_be_visible()
-    press(page, "ArrowRight")
-    assert seen(page, 31) == with_its_mask(31)
+    expect(page.get_by_text("Preparing the video")).to_be_visible()
+    press(page, "Space")
     run_delivery_queue()
-    expect(page.locator("video")).to_be_visible()
-    expect(page.get_by_text("waiting to be prepared")).to_be_hidden()
-    press(page, "ArrowRight")
-    assert seen(page, 36) == with_its_mask(36)
+    assert seen(page, 96) == with_its_mask(96)
+    expect(page.get_by_text("Preparing the video")).to_be_hidden()
+
+
+def test_batches_stand_in_for_a_video_that_the_browser_refuses(browse, numbered):
+    page = browse(Role.CLINICIAN)
+    page.route("**/video.mp4*", lambda route: route.fulfill(body="no video"))
+    page.goto(f"/alone/{studies.colonoscopy(numbered()).pk}")
+    expect(page.locator("figcaption")).to_have_text(re.compile("Frame 26 .* visible$"))
+    assert seen(page, 26) == with_its_mask(26)
 
 
 def test_capsule_cameras_keep_acquisition_time_and_get_their_landmarks(open_player):

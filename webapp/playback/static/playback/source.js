@@ -52,7 +52,8 @@ export class Source extends EventTarget {
    */
   async picture(frame, step) {
     await this.open();
-    if (this.hasVideo) return this.#seek(frame);
+    if (this.hasVideo) await this.#seek(frame);
+    if (this.hasVideo) return this.video; // unless it has just failed
     if (!this.times || frame > this.times.length) return undefined;
     const jpeg = await this.#jpeg(frame, step ?? 1, step ? BATCHES_AHEAD : 0);
     return jpeg?.length ? createImageBitmap(new Blob([jpeg])).catch(() => undefined) : undefined;
@@ -64,12 +65,11 @@ export class Source extends EventTarget {
       video.src = `${this.address}video.mp4?player`;
       await this.#until("loadeddata");
     }
-    if (!this.hasVideo) return undefined;
+    if (!this.hasVideo) return;
     // A little into the frame, since browsers round their clock.
     const at = clamp(frame, 1, times.length) - 1;
     video.currentTime = times[at] + Math.min(((times[at + 1] ?? Infinity) - times[at]) / 2, 0.004);
     await this.#until("seeked");
-    return this.hasVideo ? video : undefined;
   }
 
   #until(name) {
