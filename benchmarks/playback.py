@@ -176,7 +176,7 @@ def _analysed(recording: Path) -> Path:
         run_once([system_program("dcmsend"), "-dn", *titles, servers.HOST, server.port, recording])
         if not pacs.wait_for(bool, ANALYSIS_PATIENCE_S):
             raise BenchmarkError(f"{recording.name} was not analysed.")
-    add_user = [*CLEARLUMEN, "user", "add", USER, "--password-stdin"]
+    add_user = [*map(str, CLEARLUMEN), "user", "add", USER, "--password-stdin"]
     settings = environment(home=draft / "home")
     subprocess.run(add_user, input=PASSWORD.encode(), env=settings, check=True, capture_output=True)
     return draft.rename(folder)

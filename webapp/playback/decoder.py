@@ -24,28 +24,33 @@ ITEM_HEADER_SIZE = 8
 
 
 @dataclass(frozen=True)
-class ParentsFile:
+class StoredFile:
     """Stands in for a path to a stored object."""
 
     name: str
     size: int
+    path: str | None  # where the storage is a folder
 
     @property
     def short_reads(self) -> dict[int, int]:
         """The eight bytes at each place where just so many were read.
 
-        Opening a DICOM object reads those before each of its frames, which fetches all of it.
+        Opening a DICOM object reads those before each of its frames, and so fetches most of it.
         A survey keeps them, so that this happens once.
         """
         return _short_reads(self)
 
     def open(self, mode: str = "rb") -> BinaryIO:
-        return _RememberingReader(RangedFile(_read, self.size), self.short_reads)
+        if self.path:
+            return _RememberingReader(
+                io.FileIO(self.path), self.short_reads, io.DEFAULT_BUFFER_SIZE
+            )
+        return _RememberingReader(RangedFile(_read, self.size), self.short_reads, READ_SIZE)
 
 
 class _RememberingReader(io.BufferedReader):
-    def __init__(self, file: RangedFile, known: dict[int, int]) -> None:
-        super().__init__(file, READ_SIZE)
+    def __init__(self, file: io.RawIOBase, known: dict[int, int], buffer_size: int) -> None:
+        super().__init__(file, buffer_size)
         self._known = known
 
     def read(self, size: int | None = -1, /) -> bytes:
@@ -60,7 +65,7 @@ class _RememberingReader(io.BufferedReader):
 
 
 @lru_cache(maxsize=4)
-def _short_reads(file: ParentsFile) -> dict[int, int]:
+def _short_reads(file: StoredFile) -> dict[int, int]:
     return {}
 
 

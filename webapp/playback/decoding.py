@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby, islice
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
@@ -14,7 +15,7 @@ from ml.errors import RecordingError
 from ml.pipeline import Box
 from ml.video import Field, FrameReader, Mask, Recording, cut_out, open_reader, resize, to_rgb
 from ml.video.pictures.geometry import Geometry
-from webapp.playback.decoder import ParentsFile
+from webapp.playback.decoder import StoredFile
 from webapp.playback.survey import Survey, take_survey
 from webapp.studies.pictures import as_jpeg, with_mask
 
@@ -29,17 +30,15 @@ MOST_PAUSED = 2  # each holds a decoder and its frames
 LOST = av.VideoFrame(16, 16, "gray")  # stands for a frame that does not decode
 
 # The pictures that follow a batch, by the file, step and number of the next batch.
-_paused: dict[tuple[Path, int, int], Iterator[bytes]] = {}
+_paused: dict[tuple[StoredFile, int, int], Iterator[bytes]] = {}
 
 
-def survey(file: Path) -> Survey:
+def survey(file: StoredFile) -> Survey:
     taken = take_survey(open_reader(_recording(file)))
-    if isinstance(file, ParentsFile):
-        return replace(taken, short_reads=np.array([*file.short_reads.items()], np.uint64))
-    return taken
+    return replace(taken, short_reads=np.array([*file.short_reads.items()], np.uint64))
 
 
-def batch(file: Path, survey: Survey, step: int, number: int) -> bytes:
+def batch(file: StoredFile, survey: Survey, step: int, number: int) -> bytes:
     """Of the frames 1, 1 + step and so on, the dozen with this number, counting from 0.
 
     Each is a JPEG behind its length in four bytes. One that does not decode has the length 0.
@@ -60,7 +59,9 @@ def batch(file: Path, survey: Survey, step: int, number: int) -> bytes:
     return b"".join(len(jpeg).to_bytes(4) + jpeg for jpeg in jpegs)
 
 
-def small_picture(file: Path, survey: Survey, number: int, mask: tuple[Box, Mask] | None) -> bytes:
+def small_picture(
+    file: StoredFile, survey: Survey, number: int, mask: tuple[Box, Mask] | None
+) -> bytes:
     """Only the endoscope picture: no panels, no burnt-in text."""
     _, image = next(_reader(file, survey).images([number], within=SHOWN_SIDE))
     field = survey.field
@@ -75,15 +76,15 @@ def small_picture(file: Path, survey: Survey, number: int, mask: tuple[Box, Mask
     return as_jpeg(with_mask(picture.pixels, hidden & picture.inside))
 
 
-def _reader(file: Path, survey: Survey) -> FrameReader:
-    if isinstance(file, ParentsFile) and not file.short_reads:
+def _reader(file: StoredFile, survey: Survey) -> FrameReader:
+    if len(file.short_reads) < len(survey.short_reads):
         file.short_reads.update(survey.short_reads.tolist())
     return open_reader(_recording(file), survey.index)
 
 
 @lru_cache(maxsize=4)
-def _recording(file: Path) -> Recording:
-    return open_recordings(read_sources([file]))[0]
+def _recording(file: StoredFile) -> Recording:
+    return open_recordings(read_sources([cast(Path, file)]))[0]
 
 
 def _jpegs(reader: FrameReader, numbers: range) -> Iterator[bytes]:

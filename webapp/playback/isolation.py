@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, TypeVar
 from django.core.files.storage import default_storage
 
 from ml.errors import RecordingError
-from webapp.playback.decoder import IDLE_S, ParentsFile
+from webapp.playback.decoder import IDLE_S, StoredFile
 from webapp.storage import open_object
 from webapp.storage.folder import FolderStorage
 
@@ -54,11 +54,10 @@ class Decoder:
             self._start()
         self.last_name = name
         with open_object(name) as file:
-            theirs: Path | ParentsFile = (
-                Path(default_storage.path(name))
-                if isinstance(default_storage, FolderStorage)
-                else ParentsFile(name, file.seek(0, os.SEEK_END))
+            path = (
+                default_storage.path(name) if isinstance(default_storage, FolderStorage) else None
             )
+            theirs = StoredFile(name, file.seek(0, os.SEEK_END), path)
             try:
                 self._link.send((job, (theirs, *arguments)))
                 kind, value = self._attend(file, time.monotonic() + limit_s)

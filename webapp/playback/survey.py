@@ -34,7 +34,7 @@ class Survey:
     times_s: NDArray[np.float64]  # at which the browser shows each frame
     field: Field
     index: SeekIndex | None
-    short_reads: NDArray[np.uint64]  # see `ParentsFile.short_reads`
+    short_reads: NDArray[np.uint64]  # see `StoredFile.short_reads`
 
     def to_bytes(self) -> bytes:
         plain = ("height", "aspect", "times_s", "short_reads")

@@ -21,6 +21,7 @@ from webapp.accounts.roles import Role
 from webapp.audit.actions import Action
 from webapp.audit.trail import record
 from webapp.playback import decoding, jobs
+from webapp.playback.decoder import StoredFile
 from webapp.playback.models import Playback
 from webapp.playback.preparation import remove_playback
 from webapp.studies.models import Origin, Result, Study
@@ -88,7 +89,8 @@ def test_batches_hold_every_frame_in_its_place_with_no_worker(get, numbered, sto
 
 
 def test_the_next_batch_needs_no_seek_until_a_long_stretch_ends(numbered, tmp_path, monkeypatch):
-    numbered("hevc.mp4").save_as(file := tmp_path / "video.dcm", enforce_file_format=True)
+    numbered("hevc.mp4").save_as(path := tmp_path / "video.dcm", enforce_file_format=True)
+    file = StoredFile(path.name, path.stat().st_size, str(path))
     survey, jpegs, firsts = decoding.survey(file), decoding._jpegs, []
     monkeypatch.setattr(decoding, "BATCHES_IN_A_SEEK", 5)
     monkeypatch.setattr(decoding, "_jpegs", lambda r, n: firsts.append(n[0]) or jpegs(r, n))

@@ -29,7 +29,7 @@ const [firstFindings, firstAnnotations] = ["findings", "annotations"].map((name)
 
 // What the page says before the track has come waits here, in order.
 const started = fetchJson(root.dataset.address).then(start, () => {
-  root.classList.add("has-no-video");
+  root.classList.replace("is-opening", "has-no-video");
   notice.textContent = "The timeline could not be loaded. Reload the page to try again.";
   return new Promise(() => {});
 });
@@ -75,6 +75,7 @@ function start(curve) {
   for (const { source } of screens) source.addEventListener("change", () => showState(transport));
   // What is scored comes first. The other recordings open after it, one at a time.
   const shown = transport.seek(timeline.landmarks.placed[0]?.time ?? 0);
+  shown.finally(() => root.classList.remove("is-opening"));
   screens.reduce((before, { source }) => before.then(() => source.open()), shown);
   return timeline;
 }
