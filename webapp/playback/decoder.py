@@ -21,6 +21,7 @@ from webapp.common.ranged_file import RangedFile
 IDLE_S = 600
 READ_SIZE = 1 << 16
 ITEM_HEADER_SIZE = 8
+MOST_SHORT_READS = 300_000  # more frames than any capsule takes
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class _RememberingReader(io.BufferedReader):
             self.seek(place + size)
             return self._known[place].to_bytes(size)
         content = super().read(size)
-        if size == len(content) == ITEM_HEADER_SIZE:
+        if size == len(content) == ITEM_HEADER_SIZE and len(self._known) < MOST_SHORT_READS:
             self._known[place] = int.from_bytes(content)
         return content
 

@@ -6,7 +6,7 @@ OF_RECORDING = [
     path("", views.open_recording),
     path("state", views.state),
     path("video.mp4", views.video, name="video"),
-    path("batches/<int:step>/<int:number>", views.batch),
+    path("batches/<int:step>/<int:position>", views.batch),
     path("masks/<int:chunk>", views.masks),
 ]
 

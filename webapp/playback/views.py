@@ -118,11 +118,11 @@ def playing(request: HttpRequest, pk: int) -> HttpResponse:
 
 @of_result
 def batch(
-    request: HttpRequest, result: Result, recording: int, step: int, number: int
+    request: HttpRequest, result: Result, recording: int, step: int, position: int
 ) -> HttpResponse:
     if not 1 <= step <= LONGEST_STEP:
         raise Http404
-    jpegs = stills.batch(_instance(result, recording), step, number)
+    jpegs = stills.batch(_instance(result, recording), step, position)
     record_picture(request, result.study)
     return HttpResponse(jpegs, content_type="application/octet-stream")
 

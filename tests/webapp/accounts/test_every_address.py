@@ -33,7 +33,7 @@ MAY_OPEN = {
 NAMES_PATIENTS = "audit/"  # by design: it answers who saw a patient
 NOT_THERE = ("api/v1/", "oidc/login/", "oidc/callback/")  # no provider is configured
 ARGUMENTS = {"version": 1, "number": 1, "step": 1, "kind": "frames", "name": "preparation"}
-ARGUMENTS |= dict.fromkeys(["recording", "chunk", "row", "offset"], 0)
+ARGUMENTS |= dict.fromkeys(["recording", "chunk", "position", "row", "offset"], 0)
 
 
 def routes(patterns=None, start=""):
