@@ -2,6 +2,7 @@ from .encoding import CLIP_SIDE as CLIP_SIDE
 from .encoding import cut_out as cut_out
 from .encoding import encode as encode
 from .frame_reader import FrameReader as FrameReader
+from .parallel import core_count as core_count
 from .parallel import in_order as in_order
 from .pictures.conversion import to_rgb as to_rgb
 from .pictures.field import WHOLE_FRAME as WHOLE_FRAME
@@ -10,6 +11,7 @@ from .pictures.field import Image as Image
 from .pictures.field import Mask as Mask
 from .pictures.field import fit_within as fit_within
 from .pictures.field import resize as resize
+from .pictures.geometry import Geometry as Geometry
 from .pictures.picture import Picture as Picture
 from .pictures.picture import masked as masked
 from .pictures.text import find_text as find_text

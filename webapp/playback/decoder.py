@@ -41,7 +41,7 @@ class StoredFile:
         """
         return _short_reads(self)
 
-    def open(self, mode: str = "rb") -> BinaryIO:
+    def open(self, mode: str = "rb", buffering: int = -1) -> BinaryIO:
         if self.path:
             return _RememberingReader(
                 io.FileIO(self.path), self.short_reads, io.DEFAULT_BUFFER_SIZE

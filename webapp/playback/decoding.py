@@ -13,8 +13,17 @@ import numpy as np
 from clearlumen.sources import open_recordings, read_sources
 from ml.errors import RecordingError
 from ml.pipeline import Box
-from ml.video import Field, FrameReader, Mask, Recording, cut_out, open_reader, resize, to_rgb
-from ml.video.pictures.geometry import Geometry
+from ml.video import (
+    Field,
+    FrameReader,
+    Geometry,
+    Mask,
+    Recording,
+    cut_out,
+    open_reader,
+    resize,
+    to_rgb,
+)
 from webapp.playback.decoder import StoredFile
 from webapp.playback.survey import Survey, take_survey
 from webapp.studies.pictures import as_jpeg, with_mask

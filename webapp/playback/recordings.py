@@ -18,7 +18,7 @@ class StoredObject:
 
     name: str
 
-    def open(self, mode: str = "rb") -> BinaryIO:
+    def open(self, mode: str = "rb", buffering: int = -1) -> BinaryIO:
         return open_object(self.name)
 
 

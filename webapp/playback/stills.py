@@ -6,8 +6,7 @@ from functools import lru_cache
 from threading import BoundedSemaphore, Lock
 
 from ml.pipeline import Box, MaskReader
-from ml.video import Mask
-from ml.video.parallel import core_count
+from ml.video import Mask, core_count
 from webapp.playback import decoding
 from webapp.playback.isolation import BusyError, DecoderPool
 from webapp.playback.models import Playback
