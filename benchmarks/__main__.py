@@ -14,6 +14,8 @@ from benchmarks.plan import Plan, quick_plan
 from benchmarks.playback import playback
 from benchmarks.same_answer import same_answer
 from benchmarks.timing import CHECKOUT, SHORT_S, BenchmarkError
+from benchmarks.waits.late import late_recording
+from benchmarks.waits.row import waits
 
 ROWS: dict[str, Callable[[Plan], report.Table]] = {
     "colonoscopy": analysis.colonoscopy,
@@ -25,6 +27,8 @@ ROWS: dict[str, Callable[[Plan], report.Table]] = {
     "receive-images": single_images.receive_images,
     "image-study": single_images.image_study,
     "turnaround": network.turnaround,
+    "late": late_recording,
+    "waits": waits,
     "same-answer": same_answer,
     "playback": playback,
     "wide": analysis.wide,

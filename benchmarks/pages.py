@@ -130,7 +130,7 @@ def main() -> None:
         if not Study.objects.exists():
             population.fill(options.studies)
         if not Event.objects.exists():
-            trail.fill(options.entries)
+            trail.fill(options.entries, population.YEARS)
         studies, client = Study.objects.count(), signed_in()
         size = f"{studies:,} synthetic studies and {Event.objects.count():,} audit entries"
         print(f"{size} on {connection.display_name}, {RUNS} runs a page\n")

@@ -1,6 +1,6 @@
 """Fill the configured database with five years of synthetic studies.
 
-    CLEARLUMEN_HOME=DIR python -m benchmarks.population [STUDIES]
+    CLEARLUMEN_HOME=DIR python -m benchmarks.population [STUDIES] [--entries N]
 
 Findings come from invented tracks, through the real scoring rules. There is no video.
 """
@@ -9,6 +9,7 @@ import argparse
 
 from django.db import connection
 
+from benchmarks import trail
 from webapp.server.startup import start_django
 
 YEARS = 5
@@ -29,13 +30,16 @@ def fill(count: int, seed: int = 0) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", type=int, nargs="?", default=100_000)
-    count = parser.parse_args().studies
+    parser.add_argument("--entries", type=int, default=0, help="in the audit trail")
+    options = parser.parse_args()
     start_django()
     from webapp.studies.models import Study
 
     if Study.objects.exists():
         parser.error("this database holds studies: set CLEARLUMEN_HOME to a new folder")
-    fill(count)
+    fill(options.studies)
+    if options.entries:
+        trail.fill(options.entries, YEARS)
 
 
 if __name__ == "__main__":

@@ -74,8 +74,8 @@ def median_run(runs: Sequence[Run]) -> Run:
     return sorted(runs, key=lambda run: run.wall_s)[len(runs) // 2]
 
 
-def typical(measure: Callable[[], Run], repeats: int) -> Run:
+def typical(measure: Callable[[], Run], repeats: int, short_s: float = SHORT_S) -> Run:
     runs = [measure()]
-    if runs[0].wall_s < SHORT_S:
+    if runs[0].wall_s < short_s:
         runs += [measure() for _ in range(repeats - 1)]
     return median_run(runs)

@@ -6,7 +6,6 @@ from random import Random
 from django.db import connection, transaction
 from django.utils import timezone
 
-from benchmarks.population import YEARS
 from webapp.demo.rows import insert
 
 BATCH = 20_000
@@ -18,7 +17,7 @@ MACHINES = {"received": ("PACS", "10.0.0.2"), "analysed": ("Clearlumen", "")}
 MACHINES["delivered"] = MACHINES["analysed"]
 
 
-def fill(count: int, seed: int = 0) -> None:
+def fill(count: int, years: int, seed: int = 0) -> None:
     """The studies must be there, and the trail empty."""
     from webapp.audit import heads
     from webapp.audit.chain import last_link
@@ -33,7 +32,7 @@ def fill(count: int, seed: int = 0) -> None:
         events, sightings = [], []
         actions = random.choices(list(SHARES), list(SHARES.values()), k=BATCH)
         for number, action in zip(range(first, count + 1), actions, strict=False):
-            at = now - timedelta(days=365 * YEARS * (1 - number / count))
+            at = now - timedelta(days=365 * years * (1 - number / count))
             newest, user = -(-number * len(studies) // count), random.randrange(CLINICIANS)
             who = MACHINES.get(action, (f"clinician{user}", f"10.0.1.{user}"))
             study, shown = studies[max(0, newest - 1 - int(random.expovariate(0.02)))], []

@@ -1,0 +1,1 @@
+"""Everything that a user waits for, apart from a first analysis."""

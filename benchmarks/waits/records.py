@@ -1,0 +1,58 @@
+"""The waits that grow with a site's years: its sheets, its audit trail and its backup."""
+
+import shutil
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import partial
+from pathlib import Path
+
+from benchmarks.plan import Plan
+from benchmarks.population import YEARS
+from benchmarks.report import Line
+from benchmarks.timing import CLEARLUMEN, helper, run_once, typical
+from benchmarks.waits.backups import backup_and_restore
+from benchmarks.waits.lines import waited
+from benchmarks.waits.portal import signed_in
+
+ENTRIES_PER_STUDY = 10
+IN_A_WORKBOOK = 40_000  # audit entries; the portal refuses over 50,000
+
+
+def records(studies: int, plan: Plan, folder: Path) -> Iterator[Line]:
+    home, entries = folder / "home", ENTRIES_PER_STUDY * studies
+    shutil.copytree(_population(studies, entries, plan.inputs.work), home)
+    site, trail = f"{studies:,} studies", f"{entries:,} audit entries"
+    in_workbook = min(entries, IN_A_WORKBOOK)
+    since = date.today() - timedelta(days=365 * YEARS * in_workbook / entries)
+    pages = {
+        f"Printable quality report, {site}": "/quality/report/",
+        f"Quality figures as XLSX, {site}": "/quality/figures.xlsx",
+        f"Recalls as XLSX, {site}": "/recalls/list.xlsx",
+        f"{site} as CSV": "/quality/studies.csv",
+        f"{site} as XLSX": "/quality/studies.xlsx",
+        f"{trail} as CSV": "/audit/trail.csv",
+        f"About {in_workbook:,} audit entries as XLSX": f"/audit/trail.xlsx?start={since}T00:00",
+    }
+    with signed_in(folder, "--only", "portal") as portal:
+        for work, address in pages.items():
+            ask = partial(portal.ask, address, allow_redirects=False)
+            yield waited(work, typical(partial(portal.time, ask), plan.repeats, short_s=1))
+    start_up = run_once([*CLEARLUMEN, "peer", "list"], home=home)
+    listing = run_once([*CLEARLUMEN, "study", "list"], home=home)
+    yield waited(f"`study list`, {site}", listing, "`peer list`, which is all start-up", start_up)
+    plain = run_once(["sha256sum", home / "clearlumen.sqlite3"])
+    verifying = run_once([*CLEARLUMEN, "audit", "verify"], home=home)
+    yield waited(f"`audit verify`, {trail}", verifying, "`sha256sum` of the database", plain)
+    yield from backup_and_restore(f"{site} and {trail}", folder)
+
+
+def _population(studies: int, entries: int, work: Path) -> Path:
+    """Kept for a day, since its dates count back from the day on which it is made."""
+    home = work / f"population-{studies}-{date.today()}"
+    if not home.exists():
+        for stale in work.glob(f"population-{studies}-*"):
+            shutil.rmtree(stale)
+        draft = home.with_name(f"{home.name}-draft")
+        run_once(helper("population", studies, "--entries", entries), home=draft)
+        draft.rename(home)
+    return home
