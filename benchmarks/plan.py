@@ -23,7 +23,7 @@ class Plan:
     clips: int = 200
     played_s: int = 20 * 60
     played_capsule_frames: int = 50_000
-    long_review_s: int = 120
+    reviewed_s: tuple[int, ...] = (2 * CLIP_S, 180)  # a segment needs 5 s to be scored
     site_studies: tuple[int, ...] = (500, 20_000)
     rated_images: tuple[int, ...] = (40, 1_000)
     gpu_colonoscopy_s: int = 20 * 60
@@ -57,7 +57,7 @@ def quick_plan(inputs: Inputs) -> Plan:
         clips=2,
         played_s=5 * CLIP_S,
         played_capsule_frames=200,
-        long_review_s=2 * CLIP_S,
+        reviewed_s=(2 * CLIP_S,),
         site_studies=(100,),
         rated_images=(20,),
         gpu_colonoscopy_s=CLIP_S,

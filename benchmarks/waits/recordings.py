@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -15,6 +16,7 @@ from benchmarks.waits.lines import waited
 from benchmarks.waits.portal import Portal, signed_in
 
 PART_SIZE = 8 << 20  # as the upload page sends them
+BROWSER_CONNECTIONS = 6
 PATIENT = {"family_name": "Synthetic", "procedure": "colonoscopy"}
 
 
@@ -35,11 +37,12 @@ def uploads(plan: Plan, folder: Path) -> Iterator[Line]:
 def reviews(plan: Plan, folder: Path) -> Iterator[Line]:
     clip = plan.inputs.colonoscopy(CLIP_S)
     with signed_in(folder) as portal:
-        for number, video in enumerate((clip, plan.inputs.lengthened(clip, plan.long_review_s))):
+        for number, length_s in enumerate(plan.reviewed_s):
+            video = plan.inputs.lengthened(clip, length_s)
             study = _by_page(portal, video, str(number))
             portal.wait_for(f"/api/v1/studies/{study}", "verdict")
             yield from _review(portal, study, duration_s(video))
-            if video == clip:
+            if number == 0:
                 yield from _exports(plan, video, folder)
 
 
@@ -60,9 +63,17 @@ def _by_api(portal: Portal, video: Path, patient_id: str) -> int:
 
 def _review(portal: Portal, study: int, length_s: float) -> Iterator[Line]:
     address, form = f"/studies/{study}/", dict[str, str]()
+    pictures: list[str] = []
 
     def open_page() -> None:
-        form.update(re.findall(r'name="(stamp|seen|page)" value="(\w+)"', portal.ask(address).text))
+        page = portal.ask(address).text
+        form.update(re.findall(r'name="(stamp|seen|page)" value="(\w+)"', page))
+        pictures.extend(re.findall(r'src="(/results/[^"]+)"', page))
+
+    def show_pictures() -> None:
+        with ThreadPoolExecutor(BROWSER_CONNECTIONS) as connections:
+            if not list(connections.map(portal.ask, pictures)):
+                raise BenchmarkError("The study's page shows no picture.")
 
     def correct() -> None:
         for place, segment in enumerate(("right", "transverse", "left")):
@@ -76,6 +87,7 @@ def _review(portal: Portal, study: int, length_s: float) -> Iterator[Line]:
 
     steps = {
         "Open a study": open_page,
+        "Show its evidence pictures": show_pictures,
         "Move its landmarks": correct,
         "Sign it": sign,
         "Download its PDF": lambda: portal.ask(f"{address}report-1.pdf"),
