@@ -33,4 +33,6 @@ def evaluation(images: int, plan: Plan, folder: Path) -> Iterator[Line]:
     first = run_once(evaluate())
     yield waited(f"`evaluate`, {images:,} images and two raters", first, "`score-frames`", scoring)
     scores[0][0] = 3 - scores[0][0]
-    yield waited("The same after one cell has changed", run_once(evaluate()), "the first run", first)
+    yield waited(
+        "The same after one cell has changed", run_once(evaluate()), "the first run", first
+    )

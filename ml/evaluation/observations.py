@@ -1,7 +1,12 @@
 """Run a bundle over labelled frames, keeping only the few numbers that the measures need."""
 
+import hashlib
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -12,8 +17,10 @@ from ml.datasets.frame import LabelledFrame
 from ml.errors import LabelError
 from ml.evaluation.statistics.counts import Array
 from ml.findings import Procedure
+from ml.pipeline.outputs import maker_of
 from ml.pipeline.stills import StillScore, score_stills
 from ml.runtime.model import Model
+from ml.sheets.writing import replacing
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,37 @@ def observe(frames: Sequence[LabelledFrame], model: Model) -> Iterator[Observati
             shown = tqdm(chosen, f"Scoring {procedure} frames", leave=False, disable=None)
             for frame, score in zip(shown, scores, strict=True):
                 yield _observation(frame, score, threshold)
+
+
+def observe_once(frames: Sequence[LabelledFrame], model: Model, kept: Path) -> list[Observation]:
+    """The numbers are kept in that file, so a run with other labels scores no picture again."""
+    maker, known = maker_of(model.bundle.identity), dict[str, dict[str, Any]]()
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        known = json.loads(kept.read_bytes())[maker]
+    keys = {frame: _key(frame) for frame in frames}
+    if new := [frame for frame, key in keys.items() if key not in known]:
+        names = [each.name for each in fields(Observation) if each.name != "frame"]
+        try:
+            for seen in observe(new, model):
+                known[keys[seen.frame]] = {name: getattr(seen, name) for name in names}
+        finally:  # a damaged picture, or Ctrl-C, does not cost the others
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(kept) as file:
+                file.write(json.dumps({maker: known}).encode())
+    return [_restored(frame, known[keys[frame]]) for frame in frames]
+
+
+def _key(frame: LabelledFrame) -> str:
+    """Of all that an observation depends on, besides the bundle."""
+    stats = [(str(file.resolve()), file.stat()) for file in (frame.path, frame.mask) if file]
+    versions = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
+    key = repr((versions, str(frame.procedure), [patch.box for patch in frame.patches]))
+    return hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
+def _restored(frame: LabelledFrame, numbers: dict[str, Any]) -> Observation:
+    tuples: dict[str, Any] = {k: tuple(v) for k, v in numbers.items() if isinstance(v, list)}
+    return Observation(frame, **numbers | tuples)
 
 
 def _observation(frame: LabelledFrame, score: StillScore, cecum_threshold: float) -> Observation:

@@ -9,11 +9,12 @@ import numpy as np
 from tqdm import tqdm
 
 from ml.datasets.files import is_picture
+from ml.datasets.frame import LabelledFrame
 from ml.datasets.ratings import SCORE, TOTAL, Rated, Scores
 from ml.errors import InputError
 from ml.evaluation.consensus import ADEQUACY, with_adequacy
+from ml.evaluation.observations import observe_once
 from ml.findings import CapsuleFindings, Findings, Procedure, Verdict
-from ml.pipeline.stills import score_stills
 from ml.runtime.model import Model
 from ml.scoring.capsule.curve import bands
 from ml.scoring.segments import Landmarks
@@ -28,13 +29,14 @@ class Prediction:
     reason: str = ""  # why there is no verdict
 
 
-def predict(items: Sequence[Rated], model: Model, examine: Examine) -> Iterator[Prediction]:
-    for procedure in Procedure:
-        stills = [item for item in items if item.procedure is procedure and is_picture(item.path)]
-        scored = score_stills([item.path for item in stills], model, procedure) if stills else ()
-        for item, still in zip(stills, scored, strict=True):
-            score = bands(np.array([still.visibility]))[0] if still.bbps is None else still.bbps
-            yield Prediction(item, with_adequacy({SCORE: int(score)}))
+def predict(
+    items: Sequence[Rated], model: Model, examine: Examine, kept: Path
+) -> Iterator[Prediction]:
+    stills = [item for item in items if is_picture(item.path)]
+    frames = [LabelledFrame(item.path, item.procedure, group="", source="") for item in stills]
+    for item, seen in zip(stills, observe_once(frames, model, kept), strict=True):
+        score = bands(np.array([1 - seen.hidden_share]))[0] if seen.bbps is None else seen.bbps
+        yield Prediction(item, with_adequacy({SCORE: int(score)}))
 
     @cache  # the clips of one recording share its analysis
     def findings(path: Path, procedure: Procedure, landmarks: Landmarks | None) -> Findings | str:

@@ -11,7 +11,8 @@ from ml.datasets.sheets import SHEET_SUFFIXES, read_sheet
 from ml.datasets.splits import assign_splits
 from ml.errors import LabelError
 from ml.evaluation.cases import ranked_cases
-from ml.evaluation.frames import evaluate_frames
+from ml.evaluation.frames import frame_sections
+from ml.evaluation.observations import observe_once
 from ml.evaluation.predictions import Examine, predict
 from ml.evaluation.raters import Panel, rater_sections
 from ml.evaluation.results import Evaluation
@@ -50,15 +51,16 @@ def read_cases(
     return Cases(frames, rated, scope)
 
 
-def evaluate(cases: Cases, model: Model, panel: Panel, examine: Examine) -> Evaluation:
+def evaluate(cases: Cases, model: Model, panel: Panel, examine: Examine, kept: Path) -> Evaluation:
+    """`kept` is the file that remembers what the bundle made of single images."""
     raters = {name for item in cases.rated for name in item.scores}
     if strangers := sorted(set(panel.members) - raters):
         known = ", ".join(sorted(raters)) or "none"
         raise LabelError(f"no rater is called {strangers[0]}; the raters are: {known}")
     for procedure in {item.procedure for item in cases.rated} | {f.procedure for f in cases.frames}:
         model.bundle.network(procedure)  # fail now, not after hours of video
-    sections = evaluate_frames(cases.frames, model)
-    predictions = list(predict(cases.rated, model, examine))
+    sections = frame_sections(observe_once(cases.frames, model, kept))
+    predictions = list(predict(cases.rated, model, examine, kept))
     sections += rater_sections(predictions, panel)
     if not sections:
         raise LabelError("these cases have no label that the bundle can be measured against")

@@ -1,7 +1,8 @@
 """95% intervals that respect groups: a hundred frames of one video are not a hundred cases."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ml.evaluation.statistics.counts import Array, Undefined, wilson
 Statistic = Callable[..., float]
 RESAMPLES = 1000
 MIN_GROUPS = 5  # fewer give too few distinct resamples
+DRAWS_AT_ONCE = 1 << 18
 
 
 class GroupedSample:
@@ -52,10 +54,10 @@ class GroupedSample:
             return point
         interval, method = wilson(point.value, self.n), "Wilson"
         if self.groups < self.n:
-            totals = np.bincount(self._group, hits), np.bincount(self._group)
-            whole_groups = GroupedSample(np.arange(self.groups), self._resamples)
+            counts, sizes = np.bincount(self._group, hits), np.bincount(self._group)
             try:
-                low, high = _percentiles(whole_groups._resampled(_ratio, totals))
+                shares = [drawn @ counts / (drawn @ sizes) for drawn in self._draws()]
+                low, high = _percentiles(np.concatenate(shares))
                 interval = min(low, interval[0]), max(high, interval[1])
                 method = "Wilson and bootstrap by group"
             except Undefined:
@@ -73,24 +75,28 @@ class GroupedSample:
 
         return self.point(p_value).model_copy(update={"method": "bootstrap by group"})
 
-    def _resampled(self, statistic: Statistic, columns: Sequence[Array]) -> Array:
+    def _draws(self) -> Iterator[Array]:
+        """How often each group is drawn: a row for each resample, in blocks of rows."""
         if self.groups < MIN_GROUPS:
             raise Undefined(f"under {MIN_GROUPS} groups")
-        random = np.random.default_rng(0)
+        random, most = np.random.default_rng(0), max(1, DRAWS_AT_ONCE // self.groups)
+        for done in range(0, self._resamples, most):
+            drawn = random.integers(
+                self.groups, size=(min(most, self._resamples - done), self.groups)
+            )
+            drawn += np.arange(len(drawn))[:, np.newaxis] * self.groups
+            yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+
+    def _resampled(self, statistic: Statistic, columns: Sequence[Array]) -> Array:
         cases = np.arange(self.n)
         values = []
-        for _ in range(self._resamples):
-            drawn = np.bincount(random.choice(self.groups, self.groups), minlength=self.groups)
+        for drawn in chain.from_iterable(self._draws()):
             rows = cases.repeat(drawn[self._group])
             with suppress(Undefined):
                 values.append(statistic(*(column[rows] for column in columns)))
         if len(values) < 0.8 * self._resamples:
             raise Undefined("undefined in over a fifth of the resamples")
         return np.array(values)
-
-
-def _ratio(hits: Array, sizes: Array) -> float:
-    return float(hits.sum() / sizes.sum())
 
 
 def _percentiles(values: Array) -> tuple[float, float]:

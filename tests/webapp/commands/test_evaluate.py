@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from ml.bundles.bundle import load_bundle
+from ml.evaluation import observations
 from ml.evaluation.results import Evaluation
 from ml.findings import Procedure
 from ml.pipeline.stills import score_stills
@@ -45,6 +46,42 @@ def test_a_bundle_agrees_with_labels_copied_from_its_own_output(tmp_path):
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert load_bundle().identity.digest in page
     assert "data:image/svg+xml" in page and "http://" not in page and "https://" not in page
+
+
+@pytest.mark.parametrize("columns", ["bbps,mask", "bbps_anna,remark"])
+def test_only_a_changed_image_is_scored_again(tmp_path, monkeypatch, columns):
+    def draw(name, score):
+        Image.fromarray(draw_colon(np.random.default_rng(0), 200, score).pixels).save(
+            tmp_path / name
+        )
+
+    def counting(paths, *given):
+        scored.extend(path.name for path in paths)
+        return score_stills(paths, *given)
+
+    def scored_by_a_run():
+        scored.clear()
+        return evaluate(tmp_path, sheet), scored
+
+    scored, sheet = [], tmp_path / "sheet.csv"
+    monkeypatch.setattr(observations, "score_stills", counting)
+    draw("clean.png", 3)
+    draw("dirty.png", 0)
+    Image.new("1", (200, 200), 1).save(tmp_path / "mask.png")
+    sheet.write_text(f"file,{columns}\nclean.png,3,\ndirty.png,0,mask.png\n")
+    first, names = scored_by_a_run()
+    assert names == ["clean.png", "dirty.png"]
+
+    sheet.write_text(sheet.read_text().replace(",3,", ",1,"))
+    relabelled, names = scored_by_a_run()
+    assert relabelled != first and not names
+    (tmp_path / "out/analyses/images.json").write_text("cut sho")
+    assert scored_by_a_run() == (relabelled, ["clean.png", "dirty.png"])
+
+    draw("clean.png", 1)
+    assert scored_by_a_run()[1] == ["clean.png"]
+    Image.new("1", (200, 200), 0).save(tmp_path / "mask.png")
+    assert scored_by_a_run()[1] == ["dirty.png"] * ("mask" in columns)
 
 
 def test_a_damaged_recording_is_counted_and_the_rest_are_scored(tmp_path, monkeypatch):

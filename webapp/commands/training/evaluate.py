@@ -66,7 +66,11 @@ def command(
         panel = Panel(consensus, [rater_name(name) for name in reference])
         analyses = CachedAnalyses(out / "analyses", model)
         evaluation = evaluate(
-            cases, model, panel, lambda path, *given: analyses.analyze([path], *given)
+            cases,
+            model,
+            panel,
+            lambda path, *given: analyses.analyze([path], *given),
+            kept=analyses.folder / "images.json",
         )
         page = write_report(evaluation, out)
     click.echo("\n".join([*summary(evaluation.sections), f"Report: {page}"]))
