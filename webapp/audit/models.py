@@ -14,6 +14,10 @@ Blocks = list[tuple[int, int]]
 _LABELS = {action.value: str(action.label) for action in Action}
 
 
+def label_of(action: str) -> str:
+    return _LABELS.get(action, action)
+
+
 def _page_index(first: str, *others: str) -> models.Index:
     """It holds the other filters too, so that a rare combination reads no rows."""
     return models.Index(name=f"audit_by_{first}", fields=[first, "at", "id", *others])
@@ -57,7 +61,7 @@ class Event(models.Model):
         return f"{self.action} by {self.actor}"
 
     def get_action_display(self) -> str:
-        return _LABELS.get(self.action, self.action)
+        return label_of(self.action)
 
     def shown(self) -> list[int]:
         """The IDs of the studies whose patients it named in a list or an export."""
@@ -93,8 +97,12 @@ class Sighting(models.Model):
         return f"sighting {self.pk}"
 
     def study_ids(self) -> list[int]:
-        first = self.block * STUDIES_PER_BLOCK
-        return [first + bit for bit in range(STUDIES_PER_BLOCK) if self.bits >> bit & 1]
+        return studies_in(self.block, self.bits)
+
+
+def studies_in(block: int, bits: int) -> list[int]:
+    first = block * STUDIES_PER_BLOCK
+    return [first + bit for bit in range(STUDIES_PER_BLOCK) if bits >> bit & 1]
 
 
 def blocks_of(study_ids: Iterable[int]) -> Blocks:

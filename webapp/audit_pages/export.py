@@ -1,12 +1,14 @@
 """The trail as a spreadsheet."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import QuerySet
 
 from ml.sheets import Cell, Table
-from webapp.audit.models import Event
+from webapp.audit.models import Event, Sighting, label_of, studies_in
 from webapp.audit_pages.paging import batches
 from webapp.audit_pages.patients import PatientIdentity
 from webapp.audit_pages.viewers import ACCESS_TYPES, viewers
@@ -16,11 +18,14 @@ COLUMNS = [
     *("Entry", "Time", "Action", "Who", "Address", "Study", "Study UID"),
     *("Patient ID", "Issuer", "Patient name", "Detail", "Old", "New", "Studies shown", "Link"),
 ]
+_FIELDS = (
+    *("id", "number", "at", "action", "actor", "address", "study", "study_uid"),
+    *("patient_id", "patient_id_issuer", "patient_name", "detail", "old", "new", "link"),
+)
 
 
 def table(events: QuerySet[Event]) -> Table:
-    rows = (_row(event) for batch in batches(events) for event in batch)
-    return Table("Audit trail", COLUMNS, rows)
+    return Table("Audit trail", COLUMNS, (row for ids in batches(events) for row in _rows(ids)))
 
 
 def summary(patient: PatientIdentity, events: QuerySet[Event]) -> Table:
@@ -36,14 +41,16 @@ def summary(patient: PatientIdentity, events: QuerySet[Event]) -> Table:
     return Table("Who saw the patient", columns, rows)
 
 
-def _row(event: Event) -> list[Cell]:
-    return [
-        *(event.number, event.at, event.get_action_display(), event.actor, event.address),
-        *(event.study_id, event.study_uid),
-        *(event.patient_id, event.patient_id_issuer, event.patient_name),
-        *(event.detail, _json(event.old), _json(event.new)),
-        *(" ".join(map(str, event.shown())), event.link),
-    ]
+def _rows(ids: list[int]) -> Iterator[list[Cell]]:
+    """From plain values: making a model of each entry would take most of the time."""
+    shown: dict[int, list[int]] = defaultdict(list)
+    sightings = Sighting.objects.filter(event__in=ids).order_by("event", "block")
+    for pk, block, bits in sightings.values_list("event", "block", "bits"):
+        shown[pk] += studies_in(block, bits)
+    events = Event.objects.filter(pk__in=ids).order_by("-at", "-id")
+    for pk, number, at, action, *plain, old, new, link in events.values_list(*_FIELDS):
+        studies = " ".join(map(str, shown[pk]))
+        yield [number, at, label_of(action), *plain, _json(old), _json(new), studies, link]
 
 
 def _json(values: Any) -> str:

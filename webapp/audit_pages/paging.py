@@ -30,12 +30,12 @@ def page_of(events: QuerySet[Event], query: QueryDict) -> Page:
     return Page(_load(ids[:ENTRIES_PER_PAGE]), mark is not None, len(ids) > ENTRIES_PER_PAGE)
 
 
-def batches(events: QuerySet[Event]) -> Iterator[list[Event]]:
-    """All of them, the newest first."""
+def batches(events: QuerySet[Event]) -> Iterator[list[int]]:
+    """The IDs of them all, the newest first."""
     mark = None
-    while batch := _load(_first(_older(events, mark), READ_AT_ONCE)):
-        yield batch
-        mark = batch[-1]
+    while ids := _first(_older(events, mark), READ_AT_ONCE):
+        yield ids
+        mark = Event.objects.get(pk=ids[-1])
 
 
 def _older(events: QuerySet[Event], mark: Event | None) -> QuerySet[Event]:

@@ -1,5 +1,6 @@
 """Tables as downloads, in the site's time zone."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from tempfile import TemporaryFile
@@ -33,7 +34,11 @@ def xlsx_response(name: str, *tables: Table) -> FileResponse:
 
 
 def _in_local_time(table: Table) -> Table:
-    def local(cell: Cell) -> Cell:
-        return timezone.localtime(cell) if isinstance(cell, datetime) else cell
+    zone = timezone.get_current_timezone()  # slow to look up for each cell
 
-    return replace(table, rows=(list(map(local, row)) for row in table.rows))
+    def local(row: Sequence[Cell]) -> list[Cell]:
+        return [
+            timezone.localtime(each, zone) if isinstance(each, datetime) else each for each in row
+        ]
+
+    return replace(table, rows=map(local, table.rows))
