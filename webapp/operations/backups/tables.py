@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import date, time, timedelta
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -29,6 +29,7 @@ LEFT_OUT = {
 }
 VALUES_PER_STATEMENT = 999  # SQLite's lowest limit
 ROWS_PER_FETCH = 500
+WRITTEN_AS_TEXT = (date, time, timedelta, Decimal, UUID)
 
 
 def models_at(migrations: Migrations) -> dict[str, Model]:
@@ -107,20 +108,33 @@ def _fill(model: Model, table: Table, source: Path) -> None:
     fields, quote = [by_column[column] for column in table.columns], database.ops.quote_name
     into = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, table.columns))})"
     places = f"({', '.join(['%s'] * len(fields))})"
+    converted = [(place, each) for place, each in enumerate(fields) if not _is_plain(each)]
+
+    def prepared(line: str) -> list[Any]:
+        if len(row := json.loads(line)) != len(fields):
+            raise ValueError(f"it has {len(row)} values for {len(fields)} columns")
+        for place, field in converted:
+            if row[place] is not None:
+                row[place] = field.get_db_prep_save(field.to_python(row[place]), database)
+        return row
+
     with gzip.open(source, "rt", encoding="ascii") as lines, database.cursor() as cursor:
         if model._base_manager.exists():  # rows that a migration made: the backup has them too
             cursor.execute(f"DELETE FROM {quote(model._meta.db_table)}")
         while rows := list(islice(lines, VALUES_PER_STATEMENT // len(fields))):
-            values = [
-                field.get_db_prep_save(field.to_python(value), database)
-                for row in rows
-                for field, value in zip(fields, json.loads(row), strict=True)
-            ]
+            values = list(chain.from_iterable(map(prepared, rows)))
             cursor.execute(f"{into} VALUES {', '.join([places] * len(rows))}", values)
+
+
+def _is_plain(field: models.Field) -> bool:
+    """Then both databases take its values as JSON gives them."""
+    if isinstance(field, models.ForeignKey):
+        return _is_plain(field.target_field)
+    return isinstance(field, models.CharField | models.TextField | models.IntegerField)
 
 
 def _as_text(value: Any) -> str:
     """Django's own encoder drops microseconds, which the audit seals cover."""
-    if isinstance(value, date | time | timedelta | Decimal | UUID):
+    if isinstance(value, WRITTEN_AS_TEXT):
         return str(value)
     raise TypeError(f"A backup cannot hold a {type(value).__name__}.")
