@@ -11,9 +11,11 @@ from PIL import Image
 
 from ml.synthetic.bowel import draw_colon
 from ml.video.pictures.field import WHOLE_FRAME
+from ml.video.pictures.picture import Picture
 from tests.webapp.labelling.filmed import TEXT, filmed_study, has_text, sign_as
 from webapp.labelling.models import Export, Still
 from webapp.labelling.pictures import blanking
+from webapp.labelling.pictures.footage import footage_of
 from webapp.studies.pictures import as_jpeg
 
 upgrade = import_module("webapp.labelling.migrations.0003_search_stored_pictures").owe_a_search
@@ -38,6 +40,33 @@ def test_each_frame_loses_the_text_of_its_neighbours_too(monkeypatch):
     monkeypatch.setattr(blanking, "find_text", lambda frame: frame[..., 0] == 102)
     kept = [each.pixels.any() for each in blanking.blanked(frames, WHOLE_FRAME)]
     assert kept == [True, False, False, False, True]
+
+
+def test_a_frame_is_searched_again_only_if_a_pixel_has_changed(monkeypatch):
+    def find_text(frame):
+        searched.append(frame)
+        return np.full(frame.shape[:2], frame[0, 0, 0] == 101)
+
+    searched, frames = [], [np.full((8, 8, 3), 100, np.uint8) for _ in range(7)]
+    frames[3][0, 0, 0] = 101
+    monkeypatch.setattr(blanking, "find_text", find_text)
+    kept = [each.pixels.any() for each in blanking.blanked(frames, WHOLE_FRAME)]
+    assert (kept, len(searched)) == ([True, True, False, False, False, True, True], 3)
+
+
+def test_of_the_frames_left_black_only_the_neighbours_of_the_others_are_read(db, monkeypatch):
+    def pictures(recording, numbers):
+        read.extend(numbers)
+        return (Picture(np.full((4, 4, 3), n, np.uint8), None) for n in numbers)
+
+    read = []
+    with footage_of(filmed_study().result) as footage:
+        monkeypatch.setattr(footage, "_pictures", pictures)
+        rows, numbers = np.arange(len(footage.track)), footage.track.frame_number
+        footage.shown = np.isin(rows, [5, 6, 12])
+        levels = [image.max() for _, image in footage._timed(0, rows >= 0, smooth=False)]
+    assert read == numbers[[0, 4, 5, 6, 7, 11, 12, 13]].tolist()
+    assert levels == (numbers * footage.shown).tolist()
 
 
 @pytest.mark.parametrize("first", ["worker", "command"])

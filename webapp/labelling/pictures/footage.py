@@ -84,10 +84,15 @@ class Footage:
             every = np.arange(analysed[0], analysed[-1] + 1, dtype=np.int32)
             numbers = every[sampled_indices(np.interp(every, analysed, times_s), SMOOTH_RATE)]
         shown = np.interp(numbers, analysed, self.shown[rows]) == 1
-        pictures = self._pictures(recording, numbers.tolist())
-        for time_s, is_shown, picture in zip(
-            np.interp(numbers, analysed, times_s).tolist(), shown, pictures, strict=True
+        # A frame that is left black matters only for the text that it tells its neighbour of.
+        needed = np.convolve(shown, [1, 1, 1])[1:-1] > 0
+        needed[0] = True  # it gives the size
+        pictures = self._pictures(recording, numbers[needed].tolist())
+        for time_s, is_shown, is_needed in zip(
+            np.interp(numbers, analysed, times_s).tolist(), shown, needed, strict=True
         ):
+            if is_needed:
+                picture = next(pictures)
             if self._on_frame:
                 self._on_frame()
             yield time_s, picture.pixels if is_shown else np.zeros_like(picture.pixels)
