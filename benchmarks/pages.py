@@ -123,6 +123,7 @@ def main() -> None:
         start_django()
         from webapp.audit.models import Event
         from webapp.demo.history import STUDY_UID
+        from webapp.server.portal.service import load_pages
         from webapp.studies.models import Study
 
         if Study.objects.exclude(uid__startswith=STUDY_UID).exists():
@@ -131,6 +132,7 @@ def main() -> None:
             population.fill(options.studies)
         if not Event.objects.exists():
             trail.fill(options.entries, population.YEARS)
+        load_pages()
         studies, client = Study.objects.count(), signed_in()
         size = f"{studies:,} synthetic studies and {Event.objects.count():,} audit entries"
         print(f"{size} on {connection.display_name}, {RUNS} runs a page\n")

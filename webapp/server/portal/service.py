@@ -1,5 +1,7 @@
 """The web server."""
 
+import gc
+from importlib import import_module
 from threading import Event
 from typing import Any
 
@@ -16,6 +18,13 @@ from webapp.server.service import Service
 THREADS = 16  # pages must not queue behind requests that wait for a video decoder
 
 
+def load_pages() -> None:
+    """And set all that is loaded aside: a full collection of it would hold up a page by 100 ms."""
+    import_module(settings.ROOT_URLCONF)
+    gc.collect()
+    gc.freeze()
+
+
 class Portal(Service):
     def __init__(self) -> None:
         environment = settings.ENVIRONMENT
@@ -24,6 +33,7 @@ class Portal(Service):
             "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
         }
         application = get_wsgi_application()
+        load_pages()
         self._sockets: dict[int, Any] = {}
         try:
             self._server = create_server(
