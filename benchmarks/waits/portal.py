@@ -31,7 +31,7 @@ class Portal:
         if token := self._session.cookies.get("clearlumen_csrf"):
             self._session.headers["X-CSRFToken"] = token
         response = self._session.request(method, self._url + address, timeout=PATIENCE_S, **options)
-        if not response.ok:
+        if response.is_redirect or not response.ok:
             raise BenchmarkError(f"{address} answered {response.status_code}.")
         return response
 

@@ -15,8 +15,8 @@ from benchmarks.waits.backups import backup_and_restore
 from benchmarks.waits.lines import waited
 from benchmarks.waits.portal import Portal, signed_in
 
-PART_SIZE = 8 << 20  # as the upload page sends them
 BROWSER_CONNECTIONS = 6
+PLAIN_EXPORT = "-vf fps=5,scale=720:-2 -c:v libx264 -preset superfast -f null -"
 PATIENT = {"family_name": "Synthetic", "procedure": "colonoscopy"}
 
 
@@ -47,12 +47,13 @@ def reviews(plan: Plan, folder: Path) -> Iterator[Line]:
 
 
 def _by_page(portal: Portal, video: Path, patient_id: str) -> int:
+    [part_size] = map(int, re.findall(r'data-part-size="(\d+)"', portal.ask("/upload/").text))
     size = video.stat().st_size
     form = PATIENT | {"patient_id": patient_id, "plain": "", "name": video.name, "size": size}
     parts = portal.ask("/upload/begin/", "POST", data=form).json()["parts"]
     with video.open("rb") as file:
-        for offset in range(0, size, PART_SIZE):
-            portal.ask(f"{parts}{offset}", "PUT", data=file.read(PART_SIZE))
+        for offset in range(0, size, part_size):
+            portal.ask(f"{parts}{offset}", "PUT", data=file.read(part_size))
     return int(portal.wait_for(f"/api/v1/uploads/{parts.split('/')[2]}", "study_id"))
 
 
@@ -101,8 +102,7 @@ def _exports(plan: Plan, video: Path, folder: Path) -> Iterator[Line]:
         return [*CLEARLUMEN, "export-labels", folder / name, *options]
 
     home, work = folder / "home", f"`export-labels`, {duration_s(video):.0f} s of 1080p"
-    encoding = "-vf fps=5,scale=720:-2 -c:v libx264 -preset superfast -f null -".split()
-    plain = plan.time(["ffmpeg", "-v", "error", "-i", video, *encoding])
+    plain = plan.time(["ffmpeg", "-v", "error", "-i", video, *PLAIN_EXPORT.split()])
     filmed = run_once(export("videos"), home=home)
     if not any(folder.glob("videos/videos/*.mp4")):
         raise BenchmarkError("The export holds no video.")

@@ -24,23 +24,29 @@ def records(studies: int, plan: Plan, folder: Path) -> Iterator[Line]:
     site, trail = f"{studies:,} studies", f"{entries:,} audit entries"
     in_workbook = min(entries, IN_A_WORKBOOK)
     since = date.today() - timedelta(days=365 * YEARS * in_workbook / entries)
-    pages = {
-        f"Printable quality report, {site}": "/quality/report/",
-        f"Quality figures as XLSX, {site}": "/quality/figures.xlsx",
-        f"Recalls as XLSX, {site}": "/recalls/list.xlsx",
-        f"{site} as CSV": "/quality/studies.csv",
-        f"{site} as XLSX": "/quality/studies.xlsx",
-        f"{trail} as CSV": "/audit/trail.csv",
-        f"About {in_workbook:,} audit entries as XLSX": f"/audit/trail.xlsx?start={since}T00:00",
-    }
+    database = home / "clearlumen.sqlite3"
+    plain_studies, plain_trail = (
+        run_once(helper("waits.plain_csv", database, table))
+        for table in ("studies_study", "audit_event")
+    )
+    pages = [
+        (f"Printable quality report, {site}", "/quality/report/", None),
+        (f"Quality figures as XLSX, {site}", "/quality/figures.xlsx", None),
+        (f"Recalls as XLSX, {site}", "/recalls/list.xlsx", None),
+        (f"{site} as CSV", "/quality/studies.csv", plain_studies),
+        (f"{site} as XLSX", "/quality/studies.xlsx", plain_studies),
+        (f"{trail} as CSV", "/audit/trail.csv", plain_trail),
+        (f"About {in_workbook:,} audit entries as XLSX", f"/audit/trail.xlsx?start={since}", None),
+    ]
     with signed_in(folder, "--only", "portal") as portal:
-        for work, address in pages.items():
-            ask = partial(portal.ask, address, allow_redirects=False)
-            yield waited(work, typical(partial(portal.time, ask), plan.repeats, short_s=1))
+        for work, address, baseline in pages:
+            fetch = partial(portal.time, partial(portal.ask, address, allow_redirects=False))
+            run = typical(fetch, plan.repeats, short_s=1)
+            yield waited(work, run, "the table as CSV, from `sqlite3`", baseline)
     start_up = run_once([*CLEARLUMEN, "peer", "list"], home=home)
     listing = run_once([*CLEARLUMEN, "study", "list"], home=home)
     yield waited(f"`study list`, {site}", listing, "`peer list`, which is all start-up", start_up)
-    plain = run_once(["sha256sum", home / "clearlumen.sqlite3"])
+    plain = run_once(["sha256sum", database])
     verifying = run_once([*CLEARLUMEN, "audit", "verify"], home=home)
     yield waited(f"`audit verify`, {trail}", verifying, "`sha256sum` of the database", plain)
     yield from backup_and_restore(f"{site} and {trail}", folder)
