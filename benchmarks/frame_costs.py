@@ -5,18 +5,15 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 
 from clearlumen import load_model
 from ml.findings import Procedure
-from ml.networks.catalogue import load_network
 from ml.pipeline.frame_pass import SAMPLES_PER_SECOND
 from ml.runtime.onnx_runner import OnnxRunner
 from ml.runtime.runner import Runner
-from ml.training.export import export_network
 from ml.video.pictures.field import find_field
 from ml.video.recording import video_file
 from ml.video.video_reader import open_reader
@@ -32,13 +29,10 @@ def frame_costs(path: Path) -> dict[str, float]:
     pieces = reader.pieces(field, side, SAMPLES_PER_SECOND[COLONOSCOPY], size)
     pictures = [each.picture for piece in pieces for each in piece if each.picture is not None]
     spent_s = {"decoding": time.process_time() - start, "network": 0.0, "float32": 0.0}
-    with TemporaryDirectory() as folder:
-        network = load_network(model.bundle, COLONOSCOPY)
-        graph = export_network(network, entry.kind, side, Path(folder), "plain").graph
-        runners: dict[str, Runner] = {
-            "network": partial(model.run, COLONOSCOPY),
-            "float32": OnnxRunner(Path(folder, graph)),
-        }
+    runners: dict[str, Runner] = {
+        "network": partial(model.run, COLONOSCOPY),
+        "float32": OnnxRunner(model.bundle.folder / entry.graph),
+    }
     for name, run in runners.items():
         run(np.stack(pictures[:size]))
         start = time.process_time()

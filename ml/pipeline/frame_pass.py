@@ -19,7 +19,7 @@ from ml.video.pictures.picture import masked
 from ml.video.sampling import Piece, Sample
 
 SAMPLES_PER_SECOND = {Procedure.COLONOSCOPY: 5.0, Procedure.CAPSULE: None}
-HELD_BYTES = 48 << 20  # of the decoded frames behind one batch
+HELD_BYTES = 48 << 20  # of the decoded frames in a piece, where a stream is decoded in one pass
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def score_recording(
 ) -> Generator[Scored]:
     side = model.input_size(procedure)
     inside, black = field.inside(side, side), np.zeros((side, side, 3), np.uint8)
-    size = min(model.batch_size, max(1, HELD_BYTES // reader.frame_bytes))
+    piece_size = min(model.batch_size, max(1, HELD_BYTES // reader.frame_bytes))
 
     def score(samples: list[Sample]) -> Scored:
         pictures = [masked(black if s.picture is None else s.picture, inside) for s in samples]
@@ -62,12 +62,12 @@ def score_recording(
 
     def score_piece(piece: Piece) -> Scored | None:
         whole = None
-        for part in map(score, batched(piece, size)):
+        for part in map(score, batched(piece, model.batch_size)):
             whole = whole.then(part) if whole else part
         return whole
 
     count, tracker = 0, MotionTracker()
-    pieces = reader.pieces(field, side, SAMPLES_PER_SECOND[procedure], size)
+    pieces = reader.pieces(field, side, SAMPLES_PER_SECOND[procedure], piece_size)
     with closing(in_order(score_piece, pieces)) as scored:
         for each in filter(None, scored):
             count += len(each.track)

@@ -20,7 +20,9 @@ from onnxscript import optimizer
 from torch import Tensor
 from torch.nn import functional
 
+from ml.bundles.manifest import Network
 from ml.runtime.onnx_runner import RGBA_INPUT, OnnxRunner, open_session
+from ml.training.export import SUFFIXES
 from ml.training.fast.integer_nodes import Coding, IntegerNodes, IntegerWeights
 
 logger = logging.getLogger(__name__)
@@ -35,19 +37,20 @@ LARGEST_DIFFERENCE = 0.01  # of any output's probabilities, on average
 Pictures = NDArray[np.uint8]
 
 
-def quantise(graph: Path, pictures: Pictures) -> None:
-    """Replace the graph, unless its answers would change. `pictures` should be as varied as
-    anything that it will see. A fifth of them are held back for the comparison."""
+def with_integer_graph(network: Network, folder: Path, pictures: Pictures) -> Network:
+    """Unchanged, if its answers would change. `pictures` should be as varied as anything that it
+    will see. A fifth of them are held back for the comparison."""
     held_back, used = np.split(pictures, [len(pictures) // 5])
-    draft = graph.with_suffix(".draft")
-    onnx.save(_in_integers(onnx.load(graph), used), draft)
-    before, after = (OnnxRunner(each)(held_back) for each in (graph, draft))
+    graph = folder / network.graph
+    written = graph.with_suffix(SUFFIXES["integer_graph"])
+    onnx.save(_in_integers(onnx.load(graph), used), written)
+    before, after = (OnnxRunner(each)(held_back) for each in (graph, written))
     difference = np.max([np.abs(after[name] - before[name]).mean() for name in before])
     if difference < LARGEST_DIFFERENCE:
-        draft.replace(graph)
-    else:
-        draft.unlink()
-        logger.warning("The graph stays in floating point: 8 bits move it by %.3f.", difference)
+        return network.model_copy(update={"integer_graph": written.name})
+    written.unlink()
+    logger.warning("The network stays in floating point: 8 bits move it by %.3f.", difference)
+    return network
 
 
 def _in_integers(model: ModelProto, pictures: Pictures) -> ModelProto:

@@ -17,7 +17,7 @@ from ml.training.export import export_network
 from ml.training.fast.augment import augment
 from ml.training.fast.calibration import calibrate, fit_gate
 from ml.training.fast.encoder import Encoder
-from ml.training.fast.quantisation import quantise
+from ml.training.fast.quantisation import with_integer_graph
 from ml.training.fast.sampler import Sampler
 from ml.training.fast.student import GATE_WEIGHTS, WEIGHTS, Student
 from ml.training.fast.teacher import teach
@@ -65,7 +65,7 @@ def train(job: TrainingJob) -> Trained:
     entry = export_network(network, kind, INPUT_SIZE, job.out, "fast")
     random = np.random.default_rng(job.seed)
     pictures = np.stack([draw(random)["pictures"] for _ in range(QUANTISATION_EXAMPLES)])
-    quantise(job.out / entry.graph, pictures)
+    entry = with_integer_graph(entry, job.out, pictures)
     # A procedure that had no frames here keeps the network it had.
     trained = {frame.procedure for frame in job.frames}
     return Trained({procedure: entry for procedure in Procedure if procedure in trained})

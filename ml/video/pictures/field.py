@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import mul
 
 import cv2
 import numpy as np
@@ -25,7 +26,7 @@ class Field:
     mask: Mask  # covers the box, at any resolution
 
     def pixel_box(self, height: int, width: int) -> tuple[int, int, int, int]:
-        left, top, right, bottom = np.rint(np.multiply(self.box, (width, height) * 2)).astype(int)
+        left, top, right, bottom = map(round, map(mul, self.box, (width, height) * 2))
         return left, top, max(right, left + 1), max(bottom, top + 1)
 
     def crop(self, frame: Image, side: int) -> Image:

@@ -11,6 +11,7 @@ from ml.bundles.bundle import SHIPPED, load_bundle
 from ml.errors import BundleError, InputError
 from ml.findings import Procedure
 from ml.runtime.model import choose_device
+from ml.runtime.onnx_runner import OnnxRunner
 from ml.runtime.torch_runner import TorchRunner
 from ml.synthetic.bowel import draw_colon
 
@@ -25,7 +26,7 @@ def test_the_shipped_bundle_is_small_and_its_card_describes_it():
     assert load_bundle().identity.digest[:12] in (SHIPPED / "MODEL_CARD.md").read_text()
 
 
-@pytest.mark.parametrize("name", ["fast.onnx", "fast.safetensors"])
+@pytest.mark.parametrize("name", ["fast.onnx", "fast.int8.onnx", "fast.safetensors"])
 def test_an_altered_or_missing_file_is_refused(copy, name):
     with (copy / name).open("ab") as file:
         file.write(b"\0")
@@ -70,6 +71,14 @@ def test_running_out_of_memory_shrinks_the_batch_and_goes_on(model, pictures):
     runner._predictor.register_forward_pre_hook(fit_two)
     np.testing.assert_allclose(runner(pictures)["bbps"], expected["bbps"], atol=1e-4)
     assert sizes == [5, 2, 2, 1]
+
+
+def test_the_exported_graph_agrees_with_torch(model, pictures):
+    expected = TorchRunner(model.bundle, Procedure.COLONOSCOPY, "cpu")(pictures)
+    found = OnnxRunner(SHIPPED / "fast.onnx")(pictures)
+    assert found.keys() == expected.keys()
+    for name in expected:
+        np.testing.assert_allclose(found[name], expected[name], atol=2e-3)
 
 
 def test_asking_for_cuda_without_a_gpu_says_so():

@@ -1,6 +1,5 @@
 """The shipped networks under another name, with other rules."""
 
-import shutil
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -12,10 +11,9 @@ from webapp.bundles import switching
 def copy_bundle(folder, seen=(), graph=None, procedures=("colonoscopy", "capsule"), **rules):
     shipped = load_bundle()
     folder.mkdir()
-    shutil.copy(shipped.folder / "fast.onnx", folder)
+    for name in ("fast.onnx", "fast.int8.onnx"):
+        (folder / name).write_bytes(graph or (shipped.folder / name).read_bytes())
     (folder / "fast.safetensors").write_bytes(b"only CUDA and training read these")
-    if graph:
-        (folder / "fast.onnx").write_bytes(graph)
     (folder / MODEL_CARD).write_text(f"# {folder.name}")
     hashes = {name: file_hash(folder / name) for name in shipped.manifest.sha256}
     changes = {
