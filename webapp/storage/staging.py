@@ -12,7 +12,7 @@ from django.db import transaction
 from webapp.common.outages import DATABASE_ERRORS, StorageError
 from webapp.jobs.progress import current_progress
 from webapp.storage.backend import backend
-from webapp.storage.staging_locks import StagingLock
+from webapp.storage.staging_locks import SpareLease, StagingLock
 
 
 class SpooledFile(File):
@@ -25,8 +25,8 @@ class SpooledFile(File):
 class StagedFiles:
     """What is not confirmed is deleted again: at once, or by a sweep if the process is killed."""
 
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
+    def __init__(self, folder: str, spare: SpareLease | None = None) -> None:
+        self._folder, self._spare = folder, spare
         self._lock: StagingLock | None = None
         self._numbers = count()
 
@@ -65,5 +65,5 @@ class StagedFiles:
         self._lock = None
 
     def _next_name(self, suffix: str) -> str:
-        self._lock = self._lock or StagingLock(self._folder)
+        self._lock = self._lock or StagingLock(self._folder, self._spare)
         return f"{self._lock.prefix}-{next(self._numbers)}{suffix}"

@@ -14,6 +14,7 @@ from webapp.jobs.presence import scratch_folder
 from webapp.jobs.roles import Role
 from webapp.server.sweep import Leftovers
 from webapp.storage import StagedFiles, local_copies, open_object
+from webapp.storage.staging_locks import SpareLease
 from webapp.studies.models import Instance, Result
 
 
@@ -92,6 +93,22 @@ def test_after_a_lost_commit_the_sweep_keeps_only_what_a_row_names(names, column
     assert names() == {name}
     sweep()
     assert names() == ({name} if column else set())
+    assert not any(settings.HOME.staging_locks.iterdir())
+
+
+def test_a_lease_that_is_used_again_shields_and_sweeps_only_the_last_files(names, settings):
+    spare, kept = SpareLease(), set()
+    for is_lost in (False, False, True, False):
+        with suppress(OperationalError), StagedFiles("received", spare) as staged:
+            name = staged.add_bytes(b"image", ".dcm")
+            sweep()
+            assert names() == {name, *kept}
+            if is_lost:
+                raise OperationalError
+            staged.confirm()
+            kept.add(name)
+    assert len(list(settings.HOME.staging_locks.iterdir())) == 1
+    del spare, staged
     assert not any(settings.HOME.staging_locks.iterdir())
 
 

@@ -5,7 +5,7 @@ says the same about its study only gets its row, in one statement.
 """
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -13,6 +13,7 @@ from django.db import IntegrityError, connection
 from django.utils import timezone
 
 from dicom_node.objects.header import Header
+from webapp.storage.staging_locks import SpareLease
 from webapp.studies.intake.image_arrival import BOOKED_AHEAD, quiet_spell
 from webapp.studies.models import State, Study
 
@@ -26,6 +27,7 @@ class ImageRun:
     study: Study
     likeness: object
     ends_at: datetime
+    lease: SpareLease = field(default_factory=SpareLease)
 
     def add(self, header: Header, name: str, size: int) -> bool:
         """False, and nothing changes, if the image needs the full intake after all."""

@@ -59,10 +59,10 @@ def receive(path: Path, header: Header, sender: Sender, *, is_synced: bool = Fal
     """Take a temporary file. When this returns, the file and its row are durable."""
     if header.is_ours and header.kind not in RECORDING_KINDS:
         return None  # we hold the original, and analysing it would start a loop
-    with StagedFiles("received") as staged:
+    run = current_run(_likeness(header, sender)) if may_be_capsule_frame(header) else None
+    with StagedFiles("received", run.lease if run else None) as staged:
         size = path.stat().st_size
         name = staged.add(path, ".dcm", is_synced=is_synced)
-        run = current_run(_likeness(header, sender)) if may_be_capsule_frame(header) else None
         if run and run.add(header, name, size):
             staged.confirm()
             return run.study
