@@ -11,7 +11,7 @@ class Playback(Job):
     instance = models.OneToOneField(Instance, models.CASCADE, related_name="playback")
     survey_file = models.FileField(blank=True)
     is_direct = models.BooleanField(default=False)
-    copy_file = models.FileField(blank=True)  # left by version 0.3 or earlier, and soon removed
+    copy_file = models.FileField(blank=True)  # left by version 0.2, and soon removed
     failure = models.TextField(blank=True)
     used_at = models.DateTimeField(default=timezone.now, db_index=True)
 

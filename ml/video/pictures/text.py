@@ -104,6 +104,6 @@ def _session(graph: str) -> "InferenceSession":
 
     options = SessionOptions()
     options.intra_op_num_threads = 1  # each core takes a frame of its own
-    options.enable_cpu_mem_arena = False  # it would hold the largest frame's memory for good
+    options.enable_mem_pattern = False  # a plan for each size of frame takes a third more memory
     content = files("rapidocr").joinpath("models", graph).read_bytes()
     return InferenceSession(content, options, ["CPUExecutionProvider"])
