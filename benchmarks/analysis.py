@@ -29,7 +29,7 @@ TABLE_CLIP_S, LOOPED_CLIPS = 10, 20
 def colonoscopy(plan: Plan) -> Table:
     video = plan.inputs.colonoscopy(plan.colonoscopy_s)
     ours, work = plan.analyze(plan.inputs.dicom(video)), _label("1080p H.264", video)
-    paper = run_once(helper("plain_torch", "colonoscopy", video))
+    paper = run_once(helper("programs.plain_torch", "colonoscopy", video))
     return Table(
         "`clearlumen analyze` on a DICOM object made by `make_study.py`. The baselines read the "
         "same stream as MP4. The `paper` networks see 5 frames a second, in batches of 4.",
@@ -53,7 +53,10 @@ def no_b_frames(plan: Plan) -> Table:
 def capsule(plan: Plan) -> Table:
     count, sample = plan.capsule_frames, plan.transunet_frames
     path = plan.inputs.capsule(count)
-    ours, part = plan.analyze(path), run_once(helper("plain_torch", "capsule", path, sample))
+    ours, part = (
+        plan.analyze(path),
+        run_once(helper("programs.plain_torch", "capsule", path, sample)),
+    )
     stretch = 1 + float(part.output) * (count / sample - 1) / part.wall_s
     whole = Run(part.wall_s * stretch, part.cpu_s * stretch, part.peak_mb)
     name = "TransUNet in float32 torch, extrapolated"
@@ -70,7 +73,7 @@ def standard_definition(plan: Plan) -> Table:
     for codec in SD_CODECS:
         video = plan.inputs.standard_definition(codec, plan.colonoscopy_s)
         name = f"720x576 {codec}"
-        costs_ms = json.loads(run_once(helper("frame_costs", video)).output)
+        costs_ms = json.loads(run_once(helper("programs.frame_costs", video)).output)
         share = costs_ms["network"] / costs_ms["float32"]
         network = Line(
             f"{name}: the network",

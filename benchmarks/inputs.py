@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from pydicom import dcmread, encaps, uid
 
-from benchmarks.plain_frames import jpeg_frames
+from benchmarks.programs.plain_frames import jpeg_frames
 from benchmarks.timing import BenchmarkError
 
 # Stills under the data folder, and their share of the time: cecum first, and some stool.

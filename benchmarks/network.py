@@ -67,7 +67,7 @@ def receive(plan: Plan) -> Table:
 def turnaround(plan: Plan) -> Table:
     inputs = plan.inputs
     path = inputs.dicom(inputs.colonoscopy(CLIP_S))
-    alone = helper("warm_analysis", path)
+    alone = helper("programs.warm_analysis", path)
     alone_s = median(float(run_once(alone).output) for _ in range(plan.repeats))
     waited_s = median(_deliver(path, inputs.work) for _ in range(plan.repeats))
     extra_s = waited_s - alone_s

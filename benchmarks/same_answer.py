@@ -28,7 +28,7 @@ def agreement(plan: Plan, device: str) -> list[Line]:
 
 
 def _lines(procedure: str, path: Path, scores: str, device: str) -> list[Line]:
-    found = json.loads(run_once(helper("answers", procedure, path), device=device).output)
+    found = json.loads(run_once(helper("programs.answers", procedure, path), device=device).output)
     name = procedure.capitalize()
 
     def equal(what: str, key: str) -> Line:

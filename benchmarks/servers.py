@@ -95,7 +95,7 @@ def orthanc(folder: Path) -> Iterator[Server]:
 @contextmanager
 def pynetdicom(folder: Path) -> Iterator[Server]:
     [port] = _free_ports(1)
-    with _running(helper("plain_scp", HOST, port, folder), folder, "Listening") as pid:
+    with _running(helper("programs.plain_scp", HOST, port, folder), folder, "Listening") as pid:
         yield Server(pid, port)
 
 

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
+from benchmarks.pages.population import YEARS
 from benchmarks.plan import Plan
-from benchmarks.population import YEARS
 from benchmarks.report import Line
 from benchmarks.timing import CLEARLUMEN, helper, run_once, typical
 from benchmarks.waits.backups import backup_and_restore
@@ -26,7 +26,7 @@ def records(studies: int, plan: Plan, folder: Path) -> Iterator[Line]:
     since = date.today() - timedelta(days=365 * YEARS * in_workbook / entries)
     database = home / "clearlumen.sqlite3"
     plain_studies, plain_trail = (
-        run_once(helper("waits.plain_csv", database, table))
+        run_once(helper("programs.plain_csv", database, table))
         for table in ("studies_study", "audit_event")
     )
     pages = [
@@ -59,6 +59,6 @@ def _population(studies: int, entries: int, work: Path) -> Path:
         for stale in work.glob(f"population-{studies}-*"):
             shutil.rmtree(stale)
         draft = home.with_name(f"{home.name}-draft")
-        run_once(helper("population", studies, "--entries", entries), home=draft)
+        run_once(helper("pages.population", studies, "--entries", entries), home=draft)
         draft.rename(home)
     return home

@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks.__main__ import main
-from benchmarks.answers import compare_frames
 from benchmarks.inputs import Inputs
+from benchmarks.programs.answers import compare_frames
 from benchmarks.report import Table, as_data, as_markdown, speed_up
 from benchmarks.timing import BenchmarkError, Run, run_once, typical
 from ml.findings import Procedure

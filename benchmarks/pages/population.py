@@ -1,6 +1,6 @@
 """Fill the configured database with five years of synthetic studies.
 
-    CLEARLUMEN_HOME=DIR python -m benchmarks.population [STUDIES] [--entries N]
+    CLEARLUMEN_HOME=DIR python -m benchmarks.pages.population [STUDIES] [--entries N]
 
 Findings come from invented tracks, through the real scoring rules. There is no video.
 """
@@ -9,7 +9,7 @@ import argparse
 
 from django.db import connection
 
-from benchmarks import trail
+from benchmarks.pages import trail
 from webapp.server.startup import start_django
 
 YEARS = 5

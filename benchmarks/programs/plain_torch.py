@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import torch
 
-from benchmarks.plain_frames import COLONOSCOPY_FPS, jpeg_frames
+from benchmarks.programs.plain_frames import COLONOSCOPY_FPS, jpeg_frames
 from ml.networks.paper import endoclean, transunet
 from ml.networks.predictor import Predictor
 from ml.video.pictures.field import Image

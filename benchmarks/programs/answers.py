@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 
 from benchmarks.inputs import CAPSULE_FPS
-from benchmarks.plain_frames import COLONOSCOPY_FPS, jpeg_frames, video_frames
+from benchmarks.programs.plain_frames import COLONOSCOPY_FPS, jpeg_frames, video_frames
 from clearlumen import load_model
 from clearlumen.examination import analyse_file
 from ml.bundles.bundle import Bundle

@@ -22,7 +22,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from benchmarks import population, trail
+from benchmarks.pages import population, trail
 from webapp.server.startup import start_django
 
 RUNS = 5

@@ -1,0 +1,1 @@
+"""The portal's pages, timed on a large synthetic unit."""

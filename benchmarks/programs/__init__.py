@@ -1,0 +1,1 @@
+"""Programs that the rows start: baselines, and measurements taken from inside a process."""
