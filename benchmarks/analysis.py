@@ -74,13 +74,11 @@ def standard_definition(plan: Plan) -> Table:
         video = plan.inputs.standard_definition(codec, plan.colonoscopy_s)
         name = f"720x576 {codec}"
         costs_ms = json.loads(run_once(helper("programs.frame_costs", video)).output)
-        share = costs_ms["network"] / costs_ms["float32"]
         network = Line(
             f"{name}: the network",
-            f"{costs_ms['network']:.2f} ms",
-            baseline=f"the same weights as a float32 graph: {costs_ms['float32']:.2f} ms",
-            ratio=f"{share:.2f} times as long",
-            targets=[Target(share, "at most", 0.5, "times as long")],
+            f"{costs_ms['colonoscopy']:.2f} ms",
+            baseline=f"the 8-bit graph that capsules use: {costs_ms['capsule']:.2f} ms",
+            ratio=f"{costs_ms['colonoscopy'] / costs_ms['capsule']:.2f} times as long",
         )
         decoding = Line(f"{name}: decoding and scaling", f"{costs_ms['decoding']:.2f} ms")
         lines += [_beside_ffmpeg(plan, name, video), network, decoding]

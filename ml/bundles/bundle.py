@@ -37,7 +37,7 @@ def load_bundle(folder: Path | None = None) -> Bundle:
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
         for network in manifest.networks.values():
-            for name in network.files.values():
+            for name in (network.weights, network.graph):
                 if file_hash(folder / name) != manifest.sha256.get(name):
                     raise BundleError(f"{folder / name} does not match its hash in the manifest.")
     except OSError as error:

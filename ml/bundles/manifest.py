@@ -17,13 +17,7 @@ class Network(Value):
     kind: str  # a key of ml.networks.catalogue.KINDS
     weights: FileName  # safetensors
     graph: FileName  # ONNX
-    integer_graph: FileName | None = None  # the same with an 8-bit backbone
     input_size: Annotated[int, Field(ge=32, le=1024)]
-
-    @property
-    def files(self) -> dict[str, str]:
-        """By the fields that name them."""
-        return self.model_dump(include={"weights", "graph", "integer_graph"}, exclude_none=True)
 
 
 class ColonoscopyRules(Value):

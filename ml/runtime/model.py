@@ -11,7 +11,6 @@ from ml.bundles.bundle import Bundle, load_bundle
 from ml.errors import InputError
 from ml.findings import Procedure
 from ml.runtime import gpu
-from ml.runtime.close_calls import CloseCallRunner
 from ml.runtime.runner import Outputs, Runner
 from ml.video.pictures.field import resize
 
@@ -34,13 +33,12 @@ class Model:
 
     def run(self, procedure: Procedure, pictures: NDArray[np.uint8]) -> Outputs:
         """Several threads may call this at once."""
-        network = self.bundle.network(procedure)
+        graph = self.bundle.network(procedure).graph
         with gpu.noting_failure():
-            runner = self._runner(procedure, network.graph)
-            if network.integer_graph and self.device == "cpu":
-                in_integers = self._runner(procedure, network.integer_graph)
-                runner = CloseCallRunner(in_integers, runner, procedure == Procedure.COLONOSCOPY)
-            return runner(pictures)
+            with self._loading:
+                if graph not in self._runners:
+                    self._runners[graph] = self._load(procedure)
+            return self._runners[graph](pictures)
 
     def warm_up(self) -> None:
         """Run a full batch through each network, so that a fault shows before any study."""
@@ -56,20 +54,14 @@ class Model:
         resized = np.stack([resize(picture, side, side) for picture in pictures])
         return self._shipped.run(Procedure.COLONOSCOPY, resized)
 
-    def _runner(self, procedure: Procedure, graph: str) -> Runner:
-        with self._loading:
-            if graph not in self._runners:
-                self._runners[graph] = self._load(procedure, graph)
-            return self._runners[graph]
-
-    def _load(self, procedure: Procedure, graph: str) -> Runner:
+    def _load(self, procedure: Procedure) -> Runner:
         if self.device == "cuda":
             from ml.runtime.torch_runner import TorchRunner
 
             return TorchRunner(self.bundle, procedure, "cuda", half_precision=True)
         from ml.runtime.onnx_runner import OnnxRunner
 
-        return OnnxRunner(self.bundle.folder / graph)
+        return OnnxRunner(self.bundle.folder / self.bundle.network(procedure).graph)
 
 
 def load_model(bundle: Bundle, device: Device = "auto") -> Model:

@@ -17,12 +17,9 @@ from ml.bundles.seen import write_seen
 from ml.findings import Procedure
 from ml.networks.predictor import Predictor
 
-SUFFIXES = {"weights": ".safetensors", "graph": ".onnx", "integer_graph": ".int8.onnx"}
-
 
 def export_network(network: nn.Module, kind: str, side: int, folder: Path, stem: str) -> Network:
-    weights_name, graph_name = stem + SUFFIXES["weights"], stem + SUFFIXES["graph"]
-    entry = Network(kind=kind, weights=weights_name, graph=graph_name, input_size=side)
+    entry = Network(kind=kind, weights=f"{stem}.safetensors", graph=f"{stem}.onnx", input_size=side)
     folder.mkdir(parents=True, exist_ok=True)
     predictor = Predictor(network).cpu().eval()
     weights = {name: values.contiguous() for name, values in network.state_dict().items()}
@@ -49,7 +46,7 @@ def export_network(network: nn.Module, kind: str, side: int, folder: Path, stem:
 def copy_network(bundle: Bundle, procedure: Procedure, folder: Path) -> Network:
     """Carry over a network that training left alone."""
     entry = bundle.network(procedure)
-    names = {role: f"{procedure}{SUFFIXES[role]}" for role in entry.files}
+    names = {"weights": f"{procedure}.safetensors", "graph": f"{procedure}.onnx"}
     folder.mkdir(parents=True, exist_ok=True)
     for role, name in names.items():
         shutil.copyfile(bundle.folder / getattr(entry, role), folder / name)
@@ -63,7 +60,7 @@ def write_manifest(
     **facts: object,
 ) -> Bundle:
     """`facts` are the manifest's other fields: name, version, architecture and rules."""
-    files = sorted({name for each in networks.values() for name in each.files.values()})
+    files = sorted({name for each in networks.values() for name in (each.weights, each.graph)})
     hashes = {name: file_hash(folder / name) for name in files} | write_seen(folder, seen)
     manifest = Manifest.model_validate({**facts, "networks": networks, "sha256": hashes})
     return save_manifest(folder, manifest)

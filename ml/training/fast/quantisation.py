@@ -22,7 +22,6 @@ from torch.nn import functional
 
 from ml.bundles.manifest import Network
 from ml.runtime.onnx_runner import RGBA_INPUT, OnnxRunner, open_session
-from ml.training.export import SUFFIXES
 from ml.training.fast.integer_nodes import Coding, IntegerNodes, IntegerWeights
 
 logger = logging.getLogger(__name__)
@@ -42,12 +41,12 @@ def with_integer_graph(network: Network, folder: Path, pictures: Pictures) -> Ne
     will see. A fifth of them are held back for the comparison."""
     held_back, used = np.split(pictures, [len(pictures) // 5])
     graph = folder / network.graph
-    written = graph.with_suffix(SUFFIXES["integer_graph"])
+    written = graph.with_suffix(".int8.onnx")
     onnx.save(_in_integers(onnx.load(graph), used), written)
     before, after = (OnnxRunner(each)(held_back) for each in (graph, written))
     difference = np.max([np.abs(after[name] - before[name]).mean() for name in before])
     if difference < LARGEST_DIFFERENCE:
-        return network.model_copy(update={"integer_graph": written.name})
+        return network.model_copy(update={"graph": written.name})
     written.unlink()
     logger.warning("The network stays in floating point: 8 bits move it by %.3f.", difference)
     return network

@@ -63,12 +63,17 @@ def train(job: TrainingJob) -> Trained:
     calibrate(network, store, validation, learnt)
     kind = "fast-gated" if isinstance(network, GatedNetwork) else "fast"
     entry = export_network(network, kind, INPUT_SIZE, job.out, "fast")
-    random = np.random.default_rng(job.seed)
-    pictures = np.stack([draw(random)["pictures"] for _ in range(QUANTISATION_EXAMPLES)])
-    entry = with_integer_graph(entry, job.out, pictures)
     # A procedure that had no frames here keeps the network it had.
     trained = {frame.procedure for frame in job.frames}
-    return Trained({procedure: entry for procedure in Procedure if procedure in trained})
+    entries = {procedure: entry for procedure in Procedure if procedure in trained}
+    # A capsule's score rests on thousands of frames, but one view's rounding can tip a segment.
+    if Procedure.CAPSULE in entries:
+        random = np.random.default_rng(job.seed)
+        pictures = np.stack([draw(random)["pictures"] for _ in range(QUANTISATION_EXAMPLES)])
+        entries[Procedure.CAPSULE] = with_integer_graph(entry, job.out, pictures)
+    if entry not in entries.values():
+        (job.out / entry.graph).unlink()
+    return Trained(entries)
 
 
 def learnable_outputs(frames: Sequence[LabelledFrame]) -> set[str]:

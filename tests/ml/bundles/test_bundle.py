@@ -11,7 +11,6 @@ from ml.bundles.bundle import SHIPPED, load_bundle
 from ml.errors import BundleError, InputError
 from ml.findings import Procedure
 from ml.runtime.model import choose_device
-from ml.runtime.onnx_runner import OnnxRunner
 from ml.runtime.torch_runner import TorchRunner
 from ml.synthetic.bowel import draw_colon
 
@@ -53,8 +52,7 @@ def pictures(model):
 
 def test_half_precision_hardly_changes_the_answer(model, pictures):
     runner = TorchRunner(model.bundle, Procedure.COLONOSCOPY, choose_device("auto"), True)
-    found = runner(pictures[:2])
-    expected = TorchRunner(model.bundle, Procedure.COLONOSCOPY, "cpu")(pictures[:2])
+    found, expected = runner(pictures[:2]), model.run(Procedure.COLONOSCOPY, pictures[:2])
     for name in expected:
         assert np.abs(found[name] - expected[name]).mean() < 0.005
 
@@ -75,7 +73,7 @@ def test_running_out_of_memory_shrinks_the_batch_and_goes_on(model, pictures):
 
 def test_the_exported_graph_agrees_with_torch(model, pictures):
     expected = TorchRunner(model.bundle, Procedure.COLONOSCOPY, "cpu")(pictures)
-    found = OnnxRunner(SHIPPED / "fast.onnx")(pictures)
+    found = model.run(Procedure.COLONOSCOPY, pictures)
     assert found.keys() == expected.keys()
     for name in expected:
         np.testing.assert_allclose(found[name], expected[name], atol=2e-3)

@@ -9,7 +9,6 @@ from ml.findings import Procedure
 from ml.networks.fast import INPUT_SIZE
 from ml.runtime.onnx_runner import OnnxRunner
 from ml.synthetic.bowel import draw_colon
-from ml.track import frame_scores
 from ml.training.fast.quantisation import with_integer_graph
 from ml.video.pictures.images import read_image
 from ml.video.pictures.picture import picture_of_still
@@ -36,11 +35,11 @@ def integer_kernels(graph):
 @pytest.fixture
 def network(tmp_path):
     shutil.copy(SHIPPED / "fast.onnx", tmp_path)
-    return load_bundle().network(COLONOSCOPY).model_copy(update={"integer_graph": None})
+    return load_bundle().network(COLONOSCOPY)
 
 
 def test_an_integer_graph_gives_the_same_answers_on_other_pictures(network, tmp_path):
-    graph = tmp_path / with_integer_graph(network, tmp_path, drawn(120, 0)).integer_graph
+    graph = tmp_path / with_integer_graph(network, tmp_path, drawn(120, 0)).graph
     assert len(integer_kernels(graph)) > 40
     pictures = drawn(23, 1)
     found, expected = OnnxRunner(graph)(pictures), in_floats(pictures)
@@ -62,15 +61,15 @@ def test_the_shipped_weights_cannot_overflow_a_processor_without_vnni():
     assert 2 * 255 * max(np.abs(each.astype(int)).max() for each in kernels) < 2**15
 
 
-def test_real_frames_get_the_scores_of_the_float_graph_and_close_calls_its_very_outputs(model):
-    folders = [shared("data/colon") / name for name in ("cvc-clinicdb", "nerthus", "by-class")]
-    paths = [path for folder in folders for path in sorted(folder.rglob("*.jpg"))]
+def test_real_capsule_frames_keep_their_visibility_and_colonoscopy_stays_in_floats(model):
+    paths = sorted(shared("data/capsule").rglob("*.jpg"))[::8]
     pictures = np.stack([picture_of_still(read_image(p), INPUT_SIZE)[0].pixels for p in paths])
-    found, expected = model.run(COLONOSCOPY, pictures), in_floats(pictures)
-    assert np.mean(frame_scores(found["bbps"]) == frame_scores(expected["bbps"])) > 0.995
-    first = OnnxRunner(SHIPPED / "fast.int8.onnx")(pictures)
-    close = (np.abs(first["bbps"].cumsum(axis=1) - 0.5) < 0.03).any(axis=1)
-    assert close.any()
-    for name in expected:
-        assert np.abs(found[name] - expected[name]).mean() < 0.01, name
-        np.testing.assert_allclose(found[name][close], expected[name][close], atol=1e-4)
+    found, expected = model.run(Procedure.CAPSULE, pictures), in_floats(pictures)
+    ours, theirs = ((each["content"] > 0.5).mean(axis=(1, 2)) for each in (found, expected))
+    assert len(pictures) > 100
+    assert 0 < np.abs(ours - theirs).mean() < 0.005
+    assert abs((ours - theirs).mean()) < 0.002
+    assert np.mean((found["bowel"] > 0.5) == (expected["bowel"] > 0.5)) > 0.99
+    np.testing.assert_array_equal(
+        model.run(COLONOSCOPY, pictures[:8])["bbps"], expected["bbps"][:8]
+    )
