@@ -21,7 +21,7 @@ LONGER_SIDE, LONGER_SIDE_FOR_COLOUR = 960, 640  # video stores colour at half si
 STRIDE = 32
 MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
 USUAL_REDNESS, REDNESS_DEVIATION = 150, 25  # Cr of mucosa
-PIXEL_THRESHOLD = 0.2
+PIXEL_THRESHOLD, THINNEST_CORE = 0.2, 3
 POSSIBLE_LINE, LIKELY_LINE = 0.3, 0.45
 # The detector takes a glint, and even the whole picture, for a single letter.
 LINE_ASPECT, TALL_LINE_ASPECT = 3, 2
@@ -50,14 +50,27 @@ def _proposals(frame: NDArray[np.uint8]) -> Iterator[tuple[cv2.typing.Rect, floa
     )
     _session(DETECTOR)  # or each thread would load one
     with ThreadPoolExecutor(len(views)) as threads:
-        maps = threads.map(partial(_run, DETECTOR), views)
-        # Slow to load and seldom needed, so it loads while the detector runs.
-        from rapidocr.ch_ppocr_det.utils import DBPostProcess
-    outline = DBPostProcess(PIXEL_THRESHOLD, POSSIBLE_LINE, use_dilation=True)
-    for each in maps:
-        boxes, scores = outline(each, frame.shape[:2])
-        for corners, score in zip(boxes, scores, strict=True):
-            yield cv2.boundingRect(np.asarray(corners, np.int32)), score
+        for found in threads.map(partial(_run, DETECTOR), views):
+            yield from _lines(found[0, 0], frame.shape[:2])
+
+
+def _lines(
+    probabilities: NDArray[np.float32], shape: tuple[int, ...]
+) -> Iterator[tuple[cv2.typing.Rect, float]]:
+    """The detector marks each line's shrunken core. The package can grow it back too, but takes
+    longer to load than the detector does to run."""
+    cores = cv2.dilate((probabilities > PIXEL_THRESHOLD).view(np.uint8), np.ones((2, 2), np.uint8))
+    size = np.array(shape[::-1])
+    for contour in cv2.findContours(cores, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        centre, (across, down), angle = core = cv2.minAreaRect(contour)
+        if min(across, down) < THINNEST_CORE:
+            continue
+        inside = cv2.fillPoly(np.zeros_like(cores), [cv2.boxPoints(core).astype(np.int32)], 1)
+        if (score := cv2.mean(probabilities, inside)[0]) >= POSSIBLE_LINE:
+            growth = 2 * across * down / (across + down)
+            corners = cv2.boxPoints((centre, (across + growth, down + growth), angle))
+            corners = np.rint(corners * size / cores.shape[::-1]).clip(0, size - 1)
+            yield cv2.boundingRect(corners.astype(np.int32)), score
 
 
 def _sized(frame: NDArray[np.uint8], longer_side: int) -> NDArray:
