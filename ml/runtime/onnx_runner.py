@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ml.runtime.runner import Outputs, joined
 
 # Larger batches fall out of the processor's cache and run slower.
-BATCH = 4
+BATCH, INTEGER_BATCH = 4, 8
 # An 8-bit graph also takes the pictures in this form, which it would be slow to make itself.
 RGBA_INPUT = "pictures_rgba"
 
@@ -28,8 +28,9 @@ class OnnxRunner:
         self._takes_rgba = any(each.name == RGBA_INPUT for each in self._session.get_inputs())
 
     def __call__(self, pictures: NDArray[np.uint8]) -> Outputs:
-        starts = range(0, len(pictures), BATCH)
-        return joined([self._run(pictures[start : start + BATCH]) for start in starts])
+        size = INTEGER_BATCH if self._takes_rgba else BATCH
+        starts = range(0, len(pictures), size)
+        return joined([self._run(pictures[start : start + size]) for start in starts])
 
     def _run(self, pictures: NDArray[np.uint8]) -> Outputs:
         inputs = {"pictures": pictures}

@@ -54,7 +54,7 @@ class SequenceReader(FrameReader):
     ) -> Iterator[Piece]:
         def sample(index: int) -> Sample:
             frame = self._read(index)
-            picture = None if frame is None else field.crop(frame, side)
+            picture = None if frame is None else field.crop_quickly(frame, side)
             return Sample(index + 1, self._times_s[index], picture)
 
         for indices in batched(map(int, sampled_indices(self._times_s, per_second)), size):

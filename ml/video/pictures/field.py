@@ -30,8 +30,19 @@ class Field:
         return left, top, max(right, left + 1), max(bottom, top + 1)
 
     def crop(self, frame: Image, side: int) -> Image:
+        return resize(self._box_of(frame), side, side)
+
+    def crop_quickly(self, frame: Image, side: int) -> Image:
+        """Differs from `crop` by rounding. OpenCV halves a picture far faster than it shrinks
+        one by a fraction, so one of a capsule's size is enlarged first."""
+        box = self._box_of(frame)
+        if side < min(box.shape[:2]) and max(box.shape[:2]) < 2 * side:
+            box = resize(box, 2 * side, 2 * side)
+        return resize(box, side, side)
+
+    def _box_of(self, frame: Image) -> Image:
         left, top, right, bottom = self.pixel_box(*frame.shape[:2])
-        return resize(frame[top:bottom, left:right], side, side)
+        return frame[top:bottom, left:right]
 
     def inside(self, height: int, width: int) -> Mask:
         """A pixel that touches anything left out is left out too."""

@@ -117,3 +117,11 @@ def test_the_field_is_the_main_picture_in_any_layout(main, inset, surround):
     found = find_field(list(frames)).in_frame(360, 640)
     assert (found & ~truth).sum() < 0.002 * truth.sum()
     assert found.sum() > 0.9 * truth.sum()
+
+
+@pytest.mark.parametrize("side", [100, 192, 256, 336, 383, 576])
+def test_the_quick_crop_is_the_plain_one_but_for_rounding(side):
+    frame = draw_colon(np.random.default_rng(0), side, 1).pixels
+    difference = WHOLE_FRAME.crop_quickly(frame, 192) - WHOLE_FRAME.crop(frame, 192).astype(int)
+    assert np.abs(difference).mean() < 0.5
+    assert abs(difference.mean()) < 0.1
