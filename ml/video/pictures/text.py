@@ -1,8 +1,7 @@
 """Find writing in one frame, with the PP-OCR networks that the rapidocr package holds."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache
 from importlib.resources import files
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -44,14 +43,11 @@ def find_text(frame: NDArray[np.uint8]) -> NDArray[np.bool_]:
 def _proposals(frame: NDArray[np.uint8]) -> Iterator[tuple[cv2.typing.Rect, float]]:
     # Green type is as bright as mucosa, and stands out only in how red it is.
     redness = cv2.cvtColor(_sized(frame, LONGER_SIDE_FOR_COLOUR), cv2.COLOR_RGB2YCrCb)[..., [1] * 3]
-    views = (
+    for view in (
         (_sized(frame, LONGER_SIDE)[..., ::-1] - MEAN) / DEVIATION,
         np.clip((redness.astype(np.float32) - USUAL_REDNESS) / REDNESS_DEVIATION, -2, 2),
-    )
-    _session(DETECTOR)  # or each thread would load one
-    with ThreadPoolExecutor(len(views)) as threads:
-        for found in threads.map(partial(_run, DETECTOR), views):
-            yield from _lines(found[0, 0], frame.shape[:2])
+    ):
+        yield from _lines(_run(DETECTOR, view)[0, 0], frame.shape[:2])
 
 
 def _lines(
