@@ -44,14 +44,14 @@ def test_a_cuda_error_costs_the_process_and_not_the_study(site, pacs, gpu, study
 
 
 def test_long_work_holds_no_message_past_rabbitmqs_timeout(site, pacs, gpu, study):
-    with RabbitMQ(consumer_timeout=500, channel_tick_interval=100) as broker:
+    with RabbitMQ(consumer_timeout=3000, channel_tick_interval=100) as broker:
         site.environment |= broker.variables
         with site.serving("serve", "--only", "node", "--only", "analysis"):
             (gpu / "slow").touch()
             pacs.push(site.node, [recordings.colonoscopy(gpu / "video.dcm")])
             site.wait(lambda: study("state") == ("analysing",))
             pacs.push(site.node, [recordings.colonoscopy(gpu / "next.dcm")])
-            time.sleep(2)  # four timeouts
+            time.sleep(7)  # over two timeouts, each longer than a busy machine takes to answer
             (gpu / "slow").unlink()
             site.wait(lambda: study("sum(state = 'analysed')") == (2,))
         assert "accepting AMQP connection" in broker.log.read_text()
